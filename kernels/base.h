@@ -49,11 +49,14 @@ typedef int64_t s64;
 #endif
 #endif
 
-/* Hides a value from the optimiser. MSan takes any asm operand for a use, as it does a branch. */
+/*
+ * Hides a value from the optimiser. MSan would report a secret that is an asm operand, so its build
+ * uses a volatile read instead.
+ */
 #ifdef ACCEL_SECRETS_MARKED
-#define HIDE(constraint, value) ((value) = *(volatile __typeof__(value) *)&(value))
+#define VALUE_BARRIER(constraint, value) ((value) = *(volatile __typeof__(value) *)&(value))
 #else
-#define HIDE(constraint, value) __asm__("" : constraint(value))
+#define VALUE_BARRIER(constraint, value) __asm__("" : constraint(value))
 #endif
 
 /* Checks a bound that the arithmetic relies on, in test builds only. */

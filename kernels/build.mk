@@ -24,18 +24,18 @@ KERNEL_OBJECTS := $(B)/obj/embedded/base_comb.o $(B)/obj/embedded/secret_comb.o
 
 CPU_BACKENDS := portable
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-CPU_BACKENDS += avx2 avx512 $(if $(SANITIZE),avx512_twin)
+CPU_BACKENDS += avx2 avx512 $(if $(SANITIZE),avx512_emulated)
 KERNEL_OBJECTS += $(B)/obj/kernels/cpu/sha_ni.o
 $(B)/obj/kernels/cpu/sha_ni.o: | $(CONSTANTS)
 endif
 
 ISA_avx2 := -mavx2
 ISA_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512ifma
-ISA_avx512_twin := -mavx2 -Wno-psabi
+ISA_avx512_emulated := -mavx2 -Wno-psabi
 FLAGS_kernels/cpu/sha_ni.c := -msha -msse4.1 -mno-avx
 
 PER_BACKEND := curve hash
-backend_flags = $(ISA_$1) -DLANES_HEADER='"kernels/lanes/$(1:_twin=).h"' -D'BACKEND(kind)=kind\#\#_$1'
+backend_flags = $(ISA_$1) -DLANES_HEADER='"kernels/lanes/$(1:_emulated=).h"' -D'BACKEND(kind)=kind\#\#_$1'
 LINT_BACKEND := portable
 $(foreach source,$(PER_BACKEND),\
 	$(eval FLAGS_kernels/cpu/$(source).c = $$(call backend_flags,$$(or $$(BACKEND),$$(LINT_BACKEND)))))
@@ -82,7 +82,7 @@ all: $(PTX_FILES)
 endif
 
 # The same sources as C, for the stand-in driver.
-CUDA_TWIN_OBJECTS := $(call objects,$(CUDA_SOURCES))
+CUDA_EMULATED_OBJECTS := $(call objects,$(CUDA_SOURCES))
 FLAGS_kernels/cuda := -x c
 
 $(B)/obj/%.o: %.cu | $(CONSTANTS)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Multiplying by combs, and building them. records.h has their layout. Nothing here is secret. */
+/*
+ * Fixed-base multiplication in variable time. A comb is a table of a point's multiples for every
+ * window of the scalar, so that no doubling is needed. records.h has the layout.
+ */
 #ifndef KERNELS_COMB_H
 #define KERNELS_COMB_H
 
@@ -72,8 +75,8 @@ INLINE void point_step(struct point *point, const struct addend *step)
 }
 
 /*
- * Fills @count entries with the projective multiples of @point from the @first, and leaves the last
- * of them in @point.
+ * Stores [@first]P, [@first + 1]P and so on in @count entries, where P is @point, as the forward
+ * pass of a batch inversion. Leaves the last multiple in @point.
  */
 INLINE void comb_fill(w64 entry, int first, int count, struct point *point, struct fe *product)
 {
@@ -98,7 +101,7 @@ INLINE void comb_fill(w64 entry, int first, int count, struct point *point, stru
 		if (i)
 			point_step(point, &step);
 		point_to_projective(&multiple, point);
-		projective_scale(&multiple, product);
+		batch_invert_step(&multiple, product);
 		comb_store(entry, &multiple.x, &multiple.y, &multiple.z);
 	}
 }
@@ -111,18 +114,18 @@ INLINE void comb_finish_entry(w64 entry, struct fe *inverse)
 	fe_load(&point.x, entry + offsetof(struct comb_entry, y_plus_x));
 	fe_load(&point.y, entry + offsetof(struct comb_entry, y_minus_x));
 	fe_load(&point.z, entry + offsetof(struct comb_entry, xy_2d));
-	projective_scale(&point, inverse);
+	batch_invert_step(&point, inverse);
 	fe_add(&sum, &point.y, &point.x);
 	fe_sub(&difference, &point.y, &point.x);
 	fe_constant(&xy_2d, curve_2d);
-	fe_product(&xy_2d, &xy_2d, &point.x);
-	fe_product(&xy_2d, &xy_2d, &point.y);
+	fe_mul_carry(&xy_2d, &xy_2d, &point.x);
+	fe_mul_carry(&xy_2d, &xy_2d, &point.y);
 	comb_store(entry, &sum, &difference, &xy_2d);
 }
 
 /*
- * Builds entries 1 + @first onwards of the comb of @key, with one inversion. The @count of them
- * are whole rows, or lie within one.
+ * Builds @count entries of the comb of @key, from entry 1 + @first, with one inversion. They must
+ * be whole rows, or lie within one row.
  */
 ROUTINE void comb_build(w64 comb, int window, const w64 key[4], int first, int count)
 {

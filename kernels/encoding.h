@@ -55,13 +55,13 @@ ROUTINE void decode_begin(struct decoding *decoding, struct fe *uv, const w64 wo
 	fe_small(&one, 1);
 	fe_constant(&d, curve_d);
 	fe_unpack(&decoding->y, words);
-	fe_product(&yy, &decoding->y, &decoding->y);
+	fe_mul_carry(&yy, &decoding->y, &decoding->y);
 	fe_sub(&decoding->u, &yy, &one);
-	fe_factor(&decoding->u, &decoding->u, 3);
-	fe_product(&decoding->v, &yy, &d);
+	fe_carry(&decoding->u, &decoding->u, 3);
+	fe_mul_carry(&decoding->v, &yy, &d);
 	fe_add(&decoding->v, &decoding->v, &one);
-	fe_factor(&decoding->v, &decoding->v, 2);
-	fe_product(uv, &decoding->u, &decoding->v);
+	fe_carry(&decoding->v, &decoding->v, 2);
+	fe_mul_carry(uv, &decoding->u, &decoding->v);
 }
 
 /* If u / v is a square, u * (uv)^((p - 5) / 8) is its root, or that times the root of -1. */
@@ -71,19 +71,19 @@ ROUTINE lane_mask decode_end(struct point *r, const struct decoding *decoding,
 	struct fe x, other, vxx, test;
 	lane_mask is_root, on_curve;
 
-	fe_product(&x, &decoding->u, power);
-	fe_product(&vxx, &x, &x);
-	fe_product(&vxx, &vxx, &decoding->v);
+	fe_mul_carry(&x, &decoding->u, power);
+	fe_mul_carry(&vxx, &x, &x);
+	fe_mul_carry(&vxx, &vxx, &decoding->v);
 	fe_sub(&test, &decoding->u, &vxx);
 	is_root = fe_is_zero(&test);
 	fe_add(&test, &decoding->u, &vxx);
 	on_curve = is_root | fe_is_zero(&test);
 
 	fe_constant(&other, field_sqrt_minus_1);
-	fe_product(&other, &other, &x);
+	fe_mul_carry(&other, &other, &x);
 	fe_select(&x, is_root, &x, &other);
 	fe_negate(&other, &x);
-	fe_factor(&other, &other, 2);
+	fe_carry(&other, &other, 2);
 	fe_select(&x, fe_is_odd(&x) ^ odd, &other, &x);
 	point_from_affine(r, &x, &decoding->y);
 	return on_curve;

@@ -24,7 +24,7 @@ INLINE void fe_small(struct fe *r, u64 value)
 	fe_constant(r, words);
 }
 
-/* Weight 1 in, 2 out. */
+/* Magnitude 1 in, 2 out. */
 INLINE void fe_negate(struct fe *r, const struct fe *a)
 {
 	struct fe zero;
@@ -33,11 +33,11 @@ INLINE void fe_negate(struct fe *r, const struct fe *a)
 	fe_sub(r, &zero, a);
 }
 
-/* The product as a factor. It is a call on a CPU, so the inner loops do without it. */
-ROUTINE void fe_product(struct fe *r, const struct fe *a, const struct fe *b)
+/* A carried product. On a CPU this is a function call, so the inner loops use fe_mul() instead. */
+ROUTINE void fe_mul_carry(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	fe_mul(r, a, b);
-	fe_factor(r, r, 1);
+	fe_carry(r, r, 1);
 }
 
 /* Reduces a number below 2p to below p. */
@@ -54,7 +54,7 @@ INLINE void words_reduce_once(w64 words[4])
 		words[i] = w64_select(over, more[i], words[i]);
 }
 
-/* The least representative. */
+/* The canonical value, below p. */
 ROUTINE void fe_to_words(w64 words[4], const struct fe *a)
 {
 	w64 excess;
@@ -98,9 +98,9 @@ INLINE void fe_store(w64 address, const struct fe *a)
 	lanes_store(address, words);
 }
 
-/* r = a^(2^squarings) * b, for each of @ways factors. */
-INLINE void fe_shift_in(struct fe *r, const struct fe *a, int squarings, const struct fe *b,
-			int ways)
+/* r = a^(2^squarings) * b, for each of @ways carried elements. */
+INLINE void fe_square_n_mul(struct fe *r, const struct fe *a, int squarings, const struct fe *b,
+			    int ways)
 {
 	struct fe power[FE_MAX_WAYS];
 
@@ -112,21 +112,23 @@ INLINE void fe_shift_in(struct fe *r, const struct fe *a, int squarings, const s
 		UNROLL
 		for (int way = 0; way < ways; way++) {
 			fe_square(&power[way], &power[way]);
-			fe_factor(&power[way], &power[way], 1);
+			fe_carry(&power[way], &power[way], 1);
 		}
 	}
 	UNROLL
 	for (int way = 0; way < ways; way++) {
 		struct fe last = power[way];
 
-		fe_product(&r[way], &last, &b[way]);
+		fe_mul_carry(&r[way], &last, &b[way]);
 	}
 }
 
 /*
- * r = a^((p - 5) / 8) = a^(2^252 - 3), for each of @ways factors: one chain of squarings would
- * leave a vector multiplier half idle. The exponent is 250 ones and then 01. The run of ones grows
- * along the bits of 250: shifting it into itself doubles it, and shifting in a adds one.
+ * r = a^((p - 5) / 8) = a^(2^252 - 3), for @ways carried elements at once, since a single chain of
+ * squarings leaves a vector multiplier half idle.
+ *
+ * In binary the exponent is 250 ones and then 01. With r = a^(2^n - 1), squaring n times and
+ * multiplying by r doubles n; squaring once and multiplying by a adds 1. The bits of 250 say which.
  */
 INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
 {
@@ -144,20 +146,20 @@ INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
 		UNROLL
 		for (int way = 0; way < ways; way++)
 			other[way] = doubles ? r[way] : a[way];
-		fe_shift_in(r, r, squarings, other, ways);
+		fe_square_n_mul(r, r, squarings, other, ways);
 		ones += squarings;
 		bit -= doubles;
 	}
 }
 
-/* Factors in and out. p - 2 is 8 * (p - 5) / 8 + 3. */
+/* a^(p - 2), where p - 2 = 8 * ((p - 5) / 8) + 3. Carried in and out. */
 ROUTINE void fe_invert(struct fe *r, const struct fe *a)
 {
 	struct fe cube, power;
 
-	fe_shift_in(&cube, a, 1, a, 1);
+	fe_square_n_mul(&cube, a, 1, a, 1);
 	fe_power_p58(&power, a, 1);
-	fe_shift_in(r, &power, 3, &cube, 1);
+	fe_square_n_mul(r, &power, 3, &cube, 1);
 }
 
 #endif

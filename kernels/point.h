@@ -9,24 +9,24 @@
 #include "kernels/field.h"
 
 /*
- * x = e / g and y = h / f, all factors. Each operation ends in this form and the next multiplies
- * out what it needs, so T is only ever computed for an addition.
+ * Completed coordinates, all carried: x = e / g and y = h / f. Each operation ends in this form,
+ * and the next computes only the coordinates that it needs: a doubling needs no T.
  */
 struct point {
 	struct fe e, f, g, h;
 };
 
-/* (Y + X, Y - X, 2dT, 2Z), all factors: a point that is ready to be added. */
+/* (Y + X, Y - X, 2dT, 2Z), all carried: the second operand of an addition (Niels form). */
 struct addend {
 	struct fe y_plus_x, y_minus_x, t_2d, z_2;
 };
 
-/* A point multiplied out, as the left side of an addition. @z is no factor. */
+/* Extended coordinates: the first operand of an addition. All but @z are carried. */
 struct extended {
 	struct fe y_plus_x, y_minus_x, t, z;
 };
 
-/* All factors. */
+/* All carried. */
 struct projective {
 	struct fe x, y, z;
 };
@@ -66,10 +66,10 @@ ROUTINE void point_double(struct point *p, int times)
 		fe_mul(&y, &p->g, &p->h);
 		fe_mul(&z, &p->f, &p->g);
 		fe_add(&sum, &x, &y);
-		fe_factor(&x, &x, 1);
-		fe_factor(&y, &y, 1);
-		fe_factor(&sum, &sum, 2);
-		fe_factor(&z, &z, 1);
+		fe_carry(&x, &x, 1);
+		fe_carry(&y, &y, 1);
+		fe_carry(&sum, &sum, 2);
+		fe_carry(&z, &z, 1);
 		fe_square(&x, &x);
 		fe_square(&y, &y);
 		fe_square(&sum, &sum);
@@ -79,10 +79,10 @@ ROUTINE void point_double(struct point *p, int times)
 		fe_sub(&e, &h, &sum);
 		fe_add(&f, &g, &z);
 		fe_add(&f, &f, &z);
-		fe_factor(&p->g, &g, 3);
-		fe_factor(&p->h, &h, 2);
-		fe_factor(&p->e, &e, 4);
-		fe_factor(&p->f, &f, 5);
+		fe_carry(&p->g, &g, 3);
+		fe_carry(&p->h, &h, 2);
+		fe_carry(&p->e, &e, 4);
+		fe_carry(&p->f, &f, 5);
 	}
 }
 
@@ -96,9 +96,9 @@ ROUTINE void point_extend(struct extended *r, const struct point *p)
 	fe_mul(&r->z, &p->f, &p->g);
 	fe_add(&sum, &y, &x);
 	fe_sub(&difference, &y, &x);
-	fe_factor(&r->y_plus_x, &sum, 2);
-	fe_factor(&r->y_minus_x, &difference, 3);
-	fe_factor(&r->t, &t, 1);
+	fe_carry(&r->y_plus_x, &sum, 2);
+	fe_carry(&r->y_minus_x, &difference, 3);
+	fe_carry(&r->t, &t, 1);
 }
 
 INLINE void extended_to_addend(struct addend *r, const struct extended *p)
@@ -108,14 +108,14 @@ INLINE void extended_to_addend(struct addend *r, const struct extended *p)
 	r->y_plus_x = p->y_plus_x;
 	r->y_minus_x = p->y_minus_x;
 	fe_constant(&constant, curve_2d);
-	fe_product(&r->t_2d, &p->t, &constant);
+	fe_mul_carry(&r->t_2d, &p->t, &constant);
 	fe_add(&z_2, &p->z, &p->z);
-	fe_factor(&r->z_2, &z_2, 2);
+	fe_carry(&r->z_2, &z_2, 2);
 }
 
 /*
- * Negating an addend swaps its first two members and negates the third. This does the swap, and
- * the addition takes the same mask for the rest.
+ * Negating an addend swaps its first two members and negates the third. This does the swap. Pass
+ * the same mask to the addition, which applies the sign of the third.
  */
 INLINE void addend_swap(struct addend *q, lane_mask negative)
 {
@@ -125,9 +125,9 @@ INLINE void addend_swap(struct addend *q, lane_mask negative)
 	fe_select(&q->y_minus_x, negative, &y_plus_x, &q->y_minus_x);
 }
 
-/* @zz is 2 * Z1 * Z2, of weight @zz_weight. */
+/* @zz is 2 * Z1 * Z2, of magnitude @zz_magnitude. */
 INLINE void point_finish_add(struct point *r, const struct extended *p, const struct addend *q,
-			     lane_mask negative, const struct fe *zz, int zz_weight)
+			     lane_mask negative, const struct fe *zz, int zz_magnitude)
 {
 	struct fe a, b, c, sum, difference;
 
@@ -136,14 +136,14 @@ INLINE void point_finish_add(struct point *r, const struct extended *p, const st
 	fe_mul(&b, &p->y_plus_x, &q->y_plus_x);
 	fe_add(&sum, zz, &c);
 	fe_sub(&difference, zz, &c);
-	fe_factor(&sum, &sum, zz_weight + 1);
-	fe_factor(&difference, &difference, zz_weight + 2);
+	fe_carry(&sum, &sum, zz_magnitude + 1);
+	fe_carry(&difference, &difference, zz_magnitude + 2);
 	fe_select(&r->f, negative, &sum, &difference);
 	fe_select(&r->g, negative, &difference, &sum);
 	fe_add(&sum, &b, &a);
 	fe_sub(&difference, &b, &a);
-	fe_factor(&r->e, &difference, 3);
-	fe_factor(&r->h, &sum, 2);
+	fe_carry(&r->e, &difference, 3);
+	fe_carry(&r->h, &sum, 2);
 }
 
 ROUTINE void point_add(struct point *r, const struct extended *p, const struct addend *q,
@@ -151,7 +151,7 @@ ROUTINE void point_add(struct point *r, const struct extended *p, const struct a
 {
 	struct fe zz;
 
-	fe_factor(&zz, &p->z, 1);
+	fe_carry(&zz, &p->z, 1);
 	fe_mul(&zz, &zz, &q->z_2);
 	point_finish_add(r, p, q, negative, &zz, 1);
 }
@@ -168,9 +168,9 @@ ROUTINE void point_add_affine(struct point *r, const struct extended *p, const s
 
 INLINE void point_to_projective(struct projective *r, const struct point *p)
 {
-	fe_product(&r->x, &p->e, &p->f);
-	fe_product(&r->y, &p->g, &p->h);
-	fe_product(&r->z, &p->f, &p->g);
+	fe_mul_carry(&r->x, &p->e, &p->f);
+	fe_mul_carry(&r->y, &p->g, &p->h);
+	fe_mul_carry(&r->z, &p->f, &p->g);
 }
 
 INLINE lane_mask point_is_identity(const struct point *p)
@@ -183,15 +183,15 @@ INLINE lane_mask point_is_identity(const struct point *p)
 }
 
 /*
- * Montgomery's trick, with no memory beyond the points. Call this on each point in turn, starting
+ * Montgomery's batch inversion, in place. Call this on each point in turn, starting
  * from a product of 1; invert the product; and call it on each again in reverse. X and Y are then
  * affine.
  */
-INLINE void projective_scale(struct projective *p, struct fe *product)
+INLINE void batch_invert_step(struct projective *p, struct fe *product)
 {
-	fe_product(&p->x, &p->x, product);
-	fe_product(&p->y, &p->y, product);
-	fe_product(product, product, &p->z);
+	fe_mul_carry(&p->x, &p->x, product);
+	fe_mul_carry(&p->y, &p->y, product);
+	fe_mul_carry(product, product, &p->z);
 }
 
 /* Makes X and Y affine in points[0], points[stride] and so on, with one inversion for all. */
@@ -204,7 +204,7 @@ ROUTINE void projective_normalise(struct projective *points, u32 count, u32 stri
 	for (u32 step = 0; step < 2 * count; step++) {
 		if (step == count)
 			fe_invert(&product, &product);
-		projective_scale(
+		batch_invert_step(
 			&points[(size_t)(step < count ? step : 2 * count - 1 - step) * stride],
 			&product);
 	}

@@ -31,8 +31,7 @@ enum verify_outcome {
 	VERIFY_VALID = 1 << 7,
 };
 
-/* Record order[i] is to be verified, for each i below @count; outcomes[] is indexed as records[].
- */
+/* Verifies records[order[i]] for each i below @count, into outcomes[order[i]]. */
 struct verify_batch {
 	const struct verify_record *records;
 	const u32 *order;
@@ -116,7 +115,7 @@ struct sample_record {
 struct sample_batch {
 	struct sample_record *records;
 	const u32 *input; /* whole blocks */
-	const u32 *units; /* which to hash, counted from @input, in order; chunks never go back */
+	const u32 *units; /* which to hash, counted from @input; sorted by chunk */
 	u32 count, blocks, unit_count;
 };
 

@@ -36,9 +36,10 @@ INLINE void chacha_block(w32 block[16])
 	for (int round = 0; round < CHACHA_DOUBLE_ROUNDS; round++) {
 		UNROLL
 		for (int i = 0; i < 8; i++) {
-			int slant = i / 4;
-			w32 *a = &x[i % 4], *b = &x[4 + (i + slant) % 4];
-			w32 *c = &x[8 + (i + 2 * slant) % 4], *d = &x[12 + (i + 3 * slant) % 4];
+			int diagonal = i / 4;
+			w32 *a = &x[i % 4], *b = &x[4 + (i + diagonal) % 4];
+			w32 *c = &x[8 + (i + 2 * diagonal) % 4],
+			    *d = &x[12 + (i + 3 * diagonal) % 4];
 
 			chacha_mix(a, *b, d, 16);
 			chacha_mix(c, *d, b, 12);

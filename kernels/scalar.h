@@ -41,7 +41,7 @@ INLINE void limbs_to_words(w64 words[4], const w64 limbs[SCALAR_LIMBS])
 	}
 }
 
-/* Limbs may come in negative. The last keeps the sign and the excess. */
+/* Limbs may come in negative. The top limb keeps the sign and any overflow. */
 INLINE void limbs_carry(w64 *limbs, int count)
 {
 	UNROLL
@@ -58,7 +58,7 @@ INLINE void limbs_splat(w64 limbs[SCALAR_LIMBS], const u32 value[SCALAR_LIMBS])
 		limbs[i] = w64_splat(value[i]);
 }
 
-/* The low @count limbs of a * b, with the last unmasked. */
+/* The low @count limbs of a * b, with any overflow left in the top one. */
 INLINE void limbs_multiply(w64 *product, int count, const w64 *a, int a_count,
 			   const w64 b[SCALAR_LIMBS])
 {

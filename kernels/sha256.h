@@ -32,7 +32,7 @@ INLINE void sha256_compress(w32 state[][8], w32 block[][16], int ways)
 	w32 v[SHA256_MAX_WAYS][8];
 
 #if LANES > 1
-	/* Unseen, each is a memory operand. GCC would build it in a register with two more steps.
+	/* Keeps the constants in memory: GCC spends two instructions on each one that it can see.
 	 */
 	__asm__ volatile("" : "+r"(k));
 #endif
@@ -53,7 +53,7 @@ INLINE void sha256_compress(w32 state[][8], w32 block[][16], int ways)
 		state[i / 8][i % 8] += v[i / 8][i % 8];
 }
 
-/* For blocks that are not worth a copy of the code each. */
+/* An out-of-line copy, for callers that are not hot enough to inline the unrolled rounds. */
 ROUTINE void sha256_block(w32 state[8], w32 block[16])
 {
 	sha256_compress((w32(*)[8])state, (w32(*)[16])block, 1);

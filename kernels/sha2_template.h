@@ -26,7 +26,7 @@ INLINE void SHA2(schedule)(SHA2_WORD w[16], int i)
 	w[i] = SHA2_ADD(SHA2_ADD(early, w[(i + 9) % 16]), SHA2(sigma)(w[(i + 14) % 16], 3));
 }
 
-/* The variables stay in place and their roles turn: in round i, a is v[-i mod 8]. */
+/* The working variables are renamed instead of moved: in round i, a is v[-i mod 8]. */
 INLINE void SHA2(round)(SHA2_WORD v[8], int i, SHA2_WORD w_plus_k)
 {
 	SHA2_WORD a = v[(16 - i) % 8], b = v[(17 - i) % 8], c = v[(18 - i) % 8];

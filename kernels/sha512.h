@@ -38,7 +38,10 @@ ROUTINE void sha512_compress(w64 state[8], w64 block[16], lane_mask active)
 		state[i] += w64_select(active, v[i], w64_splat(0));
 }
 
-/* Reads 32 bytes of the message followed by 0x80 and zeros. @left is what remains of it, signed. */
+/*
+ * Reads 32 bytes of the padded message. @left counts the bytes from @address to the message's end,
+ * and is negative past it.
+ */
 ROUTINE void sha512_read(w64 words[4], w64 address, w64 left)
 {
 	if (!lanes_any(w64_lt(left, w64_splat(32)))) {

@@ -100,7 +100,7 @@ struct sign_lanes {
 	w64 signature;
 };
 
-INLINE void sign_pick(struct sign_lanes *lanes, const struct sign_batch *batch, u32 first)
+INLINE void sign_load_lanes(struct sign_lanes *lanes, const struct sign_batch *batch, u32 first)
 {
 	lanes->key = lanes->message = lanes->length = lanes->signature = w64_splat(0);
 	for_each_lane(lane) {
@@ -119,7 +119,7 @@ INLINE void sign_nonce(w64 nonce[4], const struct sign_batch *batch, u32 first)
 	struct sign_lanes lanes;
 	w64 prefix[4], digest[8];
 
-	sign_pick(&lanes, batch, first);
+	sign_load_lanes(&lanes, batch, first);
 	lanes_load(prefix, lanes.key + offsetof(struct signing_key, prefix));
 	sha512(digest, prefix, 4, lanes.message, lanes.length);
 	scalar_from_digest(nonce, digest);
@@ -131,7 +131,7 @@ INLINE void sign_respond(const struct sign_batch *batch, u32 first, const w64 no
 	w64 r_and_key[8], digest[8], k[4], scalar[4], s[4];
 	struct sign_lanes lanes;
 
-	sign_pick(&lanes, batch, first);
+	sign_load_lanes(&lanes, batch, first);
 	affine_encode(r_and_key, affine_r);
 	lanes_store(lanes.signature, r_and_key);
 	lanes_load(r_and_key + 4, lanes.key + offsetof(struct signing_key, public_key));

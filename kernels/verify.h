@@ -3,7 +3,7 @@
  * Ed25519 verification of LANES signatures. Both policies ask about D = [k]A + R - [S]B: strict
  * that it is the identity, with R's bytes canonical, and zip215 that [8]D is.
  *
- * A new key takes verify_challenge(), verify_halve(), verify_tabulate() and verify_new(), which
+ * A new key takes verify_challenge(), verify_split(), verify_precompute() and verify_new(), which
  * compute [v]D. A known key, which has a comb, takes verify_challenge() and verify_known_sum(),
  * and then the ending for its policy.
  */
@@ -11,11 +11,11 @@
 #define KERNELS_VERIFY_H
 
 #include "kernels/comb.h"
-#include "kernels/halve.h"
-#include "kernels/ladder.h"
+#include "kernels/lattice.h"
 #include "kernels/sha512.h"
+#include "kernels/straus.h"
 
-/* The addresses of each lane's record and message. */
+/* Each lane's record and message, and the number of its key's comb. */
 struct verify_lanes {
 	w64 record;
 	w64 message;
@@ -29,7 +29,8 @@ struct challenge {
 	w64 flaws;
 };
 
-INLINE void verify_pick(struct verify_lanes *lanes, const struct verify_batch *batch, u32 first)
+INLINE void verify_load_lanes(struct verify_lanes *lanes, const struct verify_batch *batch,
+			      u32 first)
 {
 	lanes->record = lanes->message = lanes->length = lanes->comb = w64_splat(0);
 	for_each_lane(lane) {
@@ -78,29 +79,29 @@ ROUTINE void verify_challenge(struct challenge *challenge, const struct verify_l
 
 /* [v]D = [scalars[0]]P + [scalars[1]]Q - [base_scalar]B, where P is A or -A, and Q is R. */
 struct ALIGNED(128) verify_work {
-	struct ladder ladder;
+	struct straus straus;
 	w64 points[2][4];
 	w64 base_scalar[4];
 	w64 flaws;
 };
 
 /* Several threads may share @work, so each word of it is written once, with its final value. */
-INLINE void verify_halve(struct verify_work *work, const struct challenge *challenge,
+INLINE void verify_split(struct verify_work *work, const struct challenge *challenge,
 			 const struct verify_lanes *lanes)
 {
 	const u64 none[4] = { 0 };
-	struct halves halves;
+	struct split_scalar split;
 	w64 zero[4], base_scalar[4], key[4];
 
-	scalar_halve(&halves, challenge->k);
+	scalar_split(&split, challenge->k);
 	words_splat(zero, none);
-	scalar_multiply_add(base_scalar, halves.v, challenge->s, zero);
+	scalar_multiply_add(base_scalar, split.v, challenge->s, zero);
 	lanes_load(key, lanes->record + offsetof(struct verify_record, key));
-	key[3] ^= w64_where(halves.negative, 1ULL << 63);
+	key[3] ^= w64_where(split.negative, 1ULL << 63);
 	UNROLL
 	for (int i = 0; i < 4; i++) {
-		work->ladder.scalars[0][i] = halves.u[i];
-		work->ladder.scalars[1][i] = halves.v[i];
+		work->straus.scalars[0][i] = split.u[i];
+		work->straus.scalars[1][i] = split.v[i];
 		work->base_scalar[i] = base_scalar[i];
 		work->points[0][i] = key[i];
 	}
@@ -113,8 +114,8 @@ INLINE u64 off_curve_flaw(u32 point)
 	return point ? FLAW_MISMATCH : FLAW_KEY_OFF_CURVE;
 }
 
-/* Decodes and tabulates @ways of the two points, from number @first. Returns their flaws. */
-INLINE w64 verify_tabulate(struct verify_work *work, int first, int ways)
+/* Decodes @ways of the two points, from number @first, into Straus tables. Returns their flaws. */
+INLINE w64 verify_precompute(struct verify_work *work, int first, int ways)
 {
 	struct point points[FE_MAX_WAYS];
 	lane_mask on_curve[FE_MAX_WAYS];
@@ -124,12 +125,12 @@ INLINE w64 verify_tabulate(struct verify_work *work, int first, int ways)
 	UNROLL
 	for (int way = 0; way < ways; way++) {
 		flaws |= w64_where(~on_curve[way], off_curve_flaw(first + way));
-		ladder_tabulate(work->ladder.multiples[first + way], &points[way]);
+		straus_precompute(work->straus.multiples[first + way], &points[way]);
 	}
 	return flaws;
 }
 
-INLINE lane_mask verify_difference(struct point *difference, bool zip215)
+INLINE lane_mask difference_passes(struct point *difference, bool zip215)
 {
 	point_double(difference, zip215 ? 3 : 0);
 	return point_is_identity(difference);
@@ -140,10 +141,10 @@ INLINE lane_mask verify_new(const struct verify_work *work, const struct verify_
 {
 	struct point sum;
 
-	ladder_climb(&sum, &work->ladder);
+	straus_multiply(&sum, &work->straus);
 	comb_add(&sum, w64_splat((u64)batch->base_comb), (int)batch->base_window, work->base_scalar,
 		 ~no_lanes());
-	return verify_difference(&sum, batch->zip215);
+	return difference_passes(&sum, batch->zip215);
 }
 
 /* [S]B - [k]A, which R should be. */
@@ -190,7 +191,7 @@ INLINE lane_mask verify_known_zip215(struct point *sum, const struct verify_lane
 	extended_to_addend(&addend, &extended);
 	point_extend(&extended, sum);
 	point_add_affine(sum, &extended, &addend, no_lanes());
-	return on_curve & verify_difference(sum, true);
+	return on_curve & difference_passes(sum, true);
 }
 
 #endif

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * verify_tabulate() and verify_new() with four threads to a signature, for batches too small to
- * fill a GPU. The formulas of point.h have four independent products in each half.
+ * verify_precompute() and verify_new() with four threads to a signature, for batches too small to
+ * fill a GPU. Each half of a formula of point.h is four independent products, one for each thread.
  *
- * The roles hold a point as (e, f, g, h), and an addend as (Y - X, 2Z, Y + X, 2dT).
+ * A thread's role, 0 to 3, says which coordinate it holds: of a point, (e, f, g, h); of an addend,
+ * (Y - X, 2Z, Y + X, 2dT).
  */
 #ifndef KERNELS_VERIFY_TEAM_H
 #define KERNELS_VERIFY_TEAM_H
@@ -105,7 +106,7 @@ INLINE void team_point_add(struct team_fe *point, const struct team_fe *extended
 	team_add(point, &left, &right, negative ? BY_ROLE(1, 0, 1, 0) : BY_ROLE(1, 1, 0, 0));
 }
 
-INLINE void team_tabulate(struct team_fe multiples[LADDER_MULTIPLES], struct team_fe *point)
+INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct team_fe *point)
 {
 	struct team_fe scale, extended;
 	struct fe twice_d;
@@ -117,16 +118,16 @@ INLINE void team_tabulate(struct team_fe multiples[LADDER_MULTIPLES], struct tea
 		fe_select(&scale.of[member], role_mask(BY_ROLE(0, 0, 0, 1), member), &twice_d,
 			  &scale.of[member]);
 	NO_UNROLL
-	for (int i = 1; i < LADDER_MULTIPLES; i++) {
+	for (int i = 1; i < STRAUS_MULTIPLES; i++) {
 		team_extend(&extended, point);
 		team_mul(&multiples[i], &extended, &scale);
-		if (i < LADDER_MULTIPLES - 1)
+		if (i < STRAUS_MULTIPLES - 1)
 			team_point_add(point, &extended, &multiples[1], no_lanes());
 	}
 }
 
 /* Even roles decode the key and odd ones R. Returns their flaws. */
-INLINE w64 team_decode(struct team_fe multiples[2][LADDER_MULTIPLES],
+INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
 		       const struct verify_work *work)
 {
 	struct team_fe coordinates, point, ones;
@@ -147,15 +148,15 @@ INLINE w64 team_decode(struct team_fe multiples[2][LADDER_MULTIPLES],
 		team_take(&point, &coordinates, BY_ROLE(which, 0, 0, 2 + which),
 			  BY_ROLE(1, 0, 0, 1));
 		team_add(&point, &point, &ones, 0);
-		team_tabulate(multiples[which], &point);
+		team_precompute(multiples[which], &point);
 	}
 	return team_or(flaws);
 }
 
-INLINE void team_climb(struct team_fe *sum, struct team_fe multiples[2][LADDER_MULTIPLES],
-		       const w64 scalars[2][4])
+INLINE void team_straus_multiply(struct team_fe *sum, struct team_fe multiples[2][STRAUS_MULTIPLES],
+				 const w64 scalars[2][4])
 {
-	const int top = warp_max(ladder_top_digit(scalars));
+	const int top = warp_max(straus_top_digit(scalars));
 
 	team_small(sum, BY_ROLE(0, 1, 1, 1));
 	NO_UNROLL
@@ -165,13 +166,13 @@ INLINE void team_climb(struct team_fe *sum, struct team_fe multiples[2][LADDER_M
 
 		UNROLL
 		for (int i = 0; i < 2; i++) {
-			struct digit digit = scalar_digit(scalars[i], index, LADDER_WINDOW);
+			struct digit digit = scalar_digit(scalars[i], index, STRAUS_WINDOW);
 
 			addends[i] = multiples[i][digit.magnitude];
 			negative[i] = digit.negative;
 		}
 		NO_UNROLL
-		for (int i = 0; i < (index == top ? 0 : LADDER_WINDOW); i++)
+		for (int i = 0; i < (index == top ? 0 : STRAUS_WINDOW); i++)
 			team_double(sum);
 		UNROLL
 		for (int i = 0; i < 2; i++) {
@@ -208,11 +209,11 @@ INLINE void team_subtract_base(struct team_fe *sum, w64 comb, int window, const 
 INLINE lane_mask team_verify(const struct verify_work *work, const struct verify_batch *batch,
 			     w64 *flaws)
 {
-	struct team_fe multiples[2][LADDER_MULTIPLES], sum, parts[TEAM_SIZE];
+	struct team_fe multiples[2][STRAUS_MULTIPLES], sum, parts[TEAM_SIZE];
 	struct point whole;
 
 	*flaws = work->flaws | team_decode(multiples, work);
-	team_climb(&sum, multiples, work->ladder.scalars);
+	team_straus_multiply(&sum, multiples, work->straus.scalars);
 	team_subtract_base(&sum, (u64)batch->base_comb, (int)batch->base_window, work->base_scalar);
 	UNROLL
 	for (int role = 0; role < TEAM_SIZE; role++)
@@ -221,7 +222,7 @@ INLINE lane_mask team_verify(const struct verify_work *work, const struct verify
 	whole.f = parts[1].of[0];
 	whole.g = parts[2].of[0];
 	whole.h = parts[3].of[0];
-	return verify_difference(&whole, batch->zip215);
+	return difference_passes(&whole, batch->zip215);
 }
 
 #endif

@@ -35,8 +35,8 @@ struct curve_backend {
 
 #define SECRET_STACK_BYTES (96 << 10)
 
-extern const struct curve_backend curve_portable, curve_avx2, curve_avx512, curve_avx512_twin;
-extern const struct hash_backend hash_portable, hash_avx2, hash_avx512, hash_avx512_twin,
+extern const struct curve_backend curve_portable, curve_avx2, curve_avx512, curve_avx512_emulated;
+extern const struct hash_backend hash_portable, hash_avx2, hash_avx512, hash_avx512_emulated,
 	hash_sha_ni;
 
 #endif

@@ -10,7 +10,7 @@
 /* How many groups of lanes share an inversion. */
 #define INVERSION_GROUPS 32
 
-/* A signal, or a symbol being bound, would write what is left in the registers to a stack. */
+/* Secrets left in registers would be saved to a stack by a signal or by lazy symbol binding. */
 #if __has_attribute(zero_call_used_regs)
 #define CLEARS_REGISTERS __attribute__((zero_call_used_regs("all")))
 #else
@@ -24,10 +24,10 @@ static void verify_new_keys(const struct verify_batch *batch)
 		struct verify_lanes lanes;
 		struct verify_work work;
 
-		verify_pick(&lanes, batch, first);
+		verify_load_lanes(&lanes, batch, first);
 		verify_challenge(&challenge, &lanes, batch->zip215);
-		verify_halve(&work, &challenge, &lanes);
-		work.flaws |= verify_tabulate(&work, 0, 2);
+		verify_split(&work, &challenge, &lanes);
+		work.flaws |= verify_precompute(&work, 0, 2);
 		verify_report(batch, first, work.flaws, verify_new(&work, batch));
 	}
 }
@@ -44,7 +44,7 @@ static void verify_known_keys(const struct verify_batch *batch)
 			struct challenge challenge;
 			struct point sum;
 
-			verify_pick(&lanes, batch, at);
+			verify_load_lanes(&lanes, batch, at);
 			verify_challenge(&challenge, &lanes, batch->zip215);
 			verify_known_sum(&sum, &challenge, &lanes, batch, CPU_KEY_WINDOW);
 			if (batch->zip215)
@@ -58,7 +58,7 @@ static void verify_known_keys(const struct verify_batch *batch)
 			continue;
 		projective_normalise(sums, groups, 1);
 		for (u32 group = 0; group < groups; group++) {
-			verify_pick(&lanes, batch, first + group * LANES);
+			verify_load_lanes(&lanes, batch, first + group * LANES);
 			verify_report(batch, first + group * LANES, flaws[group],
 				      verify_known_strict(&sums[group], &lanes));
 		}

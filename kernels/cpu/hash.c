@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* PoH and sampling on a CPU. Compiled once for each back end, which LANES_HEADER and BACKEND name.
- */
+/* PoH and sampling on a CPU. Compiled once for each back end, as curve.c is. */
 #include LANES_HEADER
 
 #include "kernels/cpu/backends.h"
@@ -33,7 +32,7 @@ static void advance_one_way(u32 *const hashes[], u32 steps)
 }
 
 #if LANES == 8
-/* Only AVX-512 has the registers for two. */
+/* Only AVX-512 has enough registers to interleave two vectors of chains. */
 static void advance_two_ways(u32 *const hashes[], u32 steps)
 {
 	advance(hashes, steps, 2);

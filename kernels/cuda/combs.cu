@@ -3,7 +3,10 @@
 
 #include "kernels/comb.h"
 
-/* Neighbouring threads take the same run of different combs, since that decides their time. */
+/*
+ * A thread builds a run of entries, in a time that depends on the run's row. So neighbouring
+ * threads take the same run of different combs, and a warp does not diverge.
+ */
 KERNEL(2) void build_combs(struct comb_args args)
 {
 	const struct comb_request *request = &args.requests[thread_number() % args.count];

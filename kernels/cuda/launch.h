@@ -13,9 +13,10 @@
 #define CUDA_SIGN_SCRATCH 128
 
 /*
- * verify_singly takes a thread for each new key, and from the next whole block one for each known
- * key, which verify_known_finish then shares among @threads or verify_known_cofactored takes
- * singly. verify_in_teams takes TEAM_SIZE threads for each new key.
+ * Threads to launch:
+ *   verify_singly            one for each new key; then, from the next block, one for each known
+ * key verify_in_teams          TEAM_SIZE for each new key verify_known_finish      @threads, which
+ * divide the known keys among them verify_known_cofactored  one for each known key
  */
 struct verify_args {
 	struct verify_batch new_keys, known_keys;

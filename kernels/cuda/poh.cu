@@ -3,8 +3,8 @@
 
 #ifdef __CUDACC__
 /*
- * Shifts and logic keep the integer unit full. Times a 1 that the compiler cannot see, an addition
- * goes to the multiplier instead, which is idle.
+ * Shifts and logic saturate the integer unit while the multiplier is idle. Writing an addition as
+ * a * 1 + b, with a 1 that the compiler cannot see, moves it to the multiplier.
  */
 __constant__ u32 opaque_one = 1;
 #define SHA256_ADD(a, b) ((a)*opaque_one + (b))

@@ -28,7 +28,7 @@ INLINE void finish_new(const struct verify_args *args, u32 position)
 
 	NO_UNROLL
 	for (int point = 0; point < 2; point++)
-		work->flaws |= verify_tabulate(work, point, 1);
+		work->flaws |= verify_precompute(work, point, 1);
 	holds = verify_new(work, &args->new_keys);
 	verify_report(&args->new_keys, position, work->flaws, holds);
 }
@@ -45,10 +45,10 @@ KERNEL(4) void verify_singly(struct verify_args args)
 
 	if (position >= batch.count)
 		return;
-	verify_pick(&lanes, &batch, position);
+	verify_load_lanes(&lanes, &batch, position);
 	verify_challenge(&challenge, &lanes, batch.zip215);
 	if (known) {
-		/* Digits are read by index, which registers do not allow. */
+		/* Digits are read at a variable index, so the scalars must be in memory. */
 		struct challenge *stored = challenge_at(&args, position);
 		struct point sum;
 
@@ -56,7 +56,7 @@ KERNEL(4) void verify_singly(struct verify_args args)
 		verify_known_sum(&sum, stored, &lanes, &args.known_keys, CUDA_KEY_WINDOW);
 		point_to_projective(sum_at(&args, position), &sum);
 	} else {
-		verify_halve(work_at(&args, position), &challenge, &lanes);
+		verify_split(work_at(&args, position), &challenge, &lanes);
 		finish_new(&args, position);
 	}
 }
@@ -77,9 +77,9 @@ KERNEL(2) void verify_in_teams(struct verify_args args)
 
 	if (MEMBERS_HERE == TEAM_SIZE && !reports)
 		return;
-	verify_pick(&lanes, batch, position);
+	verify_load_lanes(&lanes, batch, position);
 	verify_challenge(&challenge, &lanes, batch->zip215);
-	verify_halve(work_at(&args, position), &challenge, &lanes);
+	verify_split(work_at(&args, position), &challenge, &lanes);
 	holds = team_verify(work_at(&args, position), batch, &flaws);
 	if (reports)
 		verify_report(batch, position, flaws, holds);
@@ -96,7 +96,7 @@ KERNEL(4) void verify_known_finish(struct verify_args args)
 	for (u32 position = first; position < batch->count; position += args.threads) {
 		struct verify_lanes lanes;
 
-		verify_pick(&lanes, batch, position);
+		verify_load_lanes(&lanes, batch, position);
 		verify_report(batch, position, challenge_at(&args, position)->flaws,
 			      verify_known_strict(sum_at(&args, position), &lanes));
 	}
@@ -116,7 +116,7 @@ KERNEL(2) void verify_known_cofactored(struct verify_args args)
 	sum.e = stored->x;
 	sum.h = stored->y;
 	sum.f = sum.g = stored->z;
-	verify_pick(&lanes, batch, position);
+	verify_load_lanes(&lanes, batch, position);
 	verify_report(batch, position, challenge_at(&args, position)->flaws,
 		      verify_known_zip215(&sum, &lanes));
 }

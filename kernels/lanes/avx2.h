@@ -10,7 +10,7 @@
 
 #define FE_LIMBS 10
 #define FE_SLACK_BITS 0
-#define FE_FACTOR_WEIGHT 3 /* 19 times a limb must fit in 32 bits */
+#define FE_MAX_MUL_MAGNITUDE 3 /* 19 times a limb must fit in 32 bits */
 
 INLINE w64 w64_select(lane_mask mask, w64 a, w64 b)
 {
@@ -54,12 +54,12 @@ INLINE w64 add_times_19(w64 a, w64 carry)
 #include "kernels/lanes/host_memory.h"
 #include "kernels/lanes/limbs.h"
 
-/* Left to itself, the compiler makes all products first and spills them. */
+/* Without the barrier, the compiler computes all the products first and spills them. */
 INLINE void accumulate(w64 *column, w64 a, w64 b)
 {
 	*column += w64_mul32(a, b);
 #ifndef __CHECKER__
-	HIDE("+x", *column);
+	VALUE_BARRIER("+x", *column);
 #endif
 }
 
@@ -74,7 +74,7 @@ INLINE void carry_column(w64 column[10], int i)
 		column[0] += carry + (carry << 1) + (carry << 4);
 }
 
-/* Two chains at once, from columns 0 and 5. */
+/* Two interleaved carry chains, from columns 0 and 5. */
 INLINE void fe_carry_columns(struct fe *r, w64 column[10])
 {
 	UNROLL
@@ -85,15 +85,15 @@ INLINE void fe_carry_columns(struct fe *r, w64 column[10])
 	UNROLL
 	for (int i = 0; i < 10; i++)
 		r->limb[i] = column[i];
-	CHECK(fe_has_weight(r, 1));
+	CHECK(fe_has_magnitude(r, 1));
 }
 
-/* Odd limbs start half a bit late, so the product of two counts double. */
+/* Limb i starts at bit ceil(25.5 i), so a product of two odd limbs must be doubled. */
 ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	w64 column[10] = { 0 }, wrapped[10];
 
-	CHECK(fe_is_factor(a) && fe_is_factor(b));
+	CHECK(fe_is_carried(a) && fe_is_carried(b));
 	UNROLL
 	for (int j = 1; j < 10; j++)
 		wrapped[j] = w64_mul32(b->limb[j], w64_splat(19));
@@ -115,7 +115,7 @@ ROUTINE void fe_square(struct fe *r, const struct fe *a)
 {
 	w64 column[10] = { 0 }, wrapped[10];
 
-	CHECK(fe_is_factor(a));
+	CHECK(fe_is_carried(a));
 	UNROLL
 	for (int j = 5; j < 10; j++)
 		wrapped[j] = w64_mul32(a->limb[j], w64_splat(19));

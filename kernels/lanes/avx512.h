@@ -9,13 +9,14 @@
 #ifdef __AVX512IFMA__
 #include "kernels/lanes/avx512_native.h"
 #else
-#include "kernels/lanes/avx512_twin.h"
+#include "kernels/lanes/avx512_emulated.h"
 #endif
 
-/* The multiplier has no bit to spare, so products stay uncarried until they become factors. */
+/* IFMA reads only 52 bits, so every operand needs a carry. Products are left uncarried until then.
+ */
 #define FE_LIMBS 5
 #define FE_SLACK_BITS 8
-#define FE_FACTOR_WEIGHT 0
+#define FE_MAX_MUL_MAGNITUDE 0
 
 INLINE w64 add_times_19(w64 a, w64 carry)
 {
@@ -34,7 +35,7 @@ INLINE void fe_fold_columns(struct fe *r, const w64 column[10])
 
 		r->limb[i] = column[i] + high + w64_double(high) + (high << 4);
 	}
-	CHECK(fe_has_weight(r, 1));
+	CHECK(fe_has_magnitude(r, 1));
 }
 
 /* A product splits at bit 52 and a limb ends at 51, so high halves count double. */
@@ -42,7 +43,7 @@ INLINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	w64 column[10] = { 0 };
 
-	CHECK(fe_is_factor(a) && fe_is_factor(b));
+	CHECK(fe_is_carried(a) && fe_is_carried(b));
 	UNROLL
 	for (int i = 0; i < 5; i++) {
 		UNROLL
@@ -61,12 +62,13 @@ INLINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 	fe_fold_columns(r, column);
 }
 
-/* Terms that count four times, twice and once go in by turns, with a doubling between. */
+/* Horner's rule on the coefficients: add the terms that count 4 times, double, add those that count
+ * twice, double, add the rest. */
 INLINE void fe_square(struct fe *r, const struct fe *a)
 {
 	w64 column[10] = { 0 };
 
-	CHECK(fe_is_factor(a));
+	CHECK(fe_is_carried(a));
 	UNROLL
 	for (int i = 0; i < 5; i++) {
 		UNROLL

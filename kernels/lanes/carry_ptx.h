@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * PTX's carry chains. The flag is the hardware's, and lasts from one volatile statement to the
- * next; @flag stands for it so that the C twins have somewhere to keep theirs.
+ * next; @flag is unused here, and holds the carry in carry_emulated.h.
  */
 #ifndef KERNELS_LANES_CARRY_PTX_H
 #define KERNELS_LANES_CARRY_PTX_H

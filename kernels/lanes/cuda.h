@@ -8,7 +8,7 @@
 #ifdef __CUDACC__
 #include "kernels/lanes/carry_ptx.h"
 
-/* The answer is the warp's, so that loops which end on it keep its threads in step. */
+/* True if any thread of the warp says so: a loop that ends on this then does not diverge. */
 INLINE bool lanes_any(lane_mask mask)
 {
 	return __any_sync(__activemask(), mask);
@@ -16,7 +16,7 @@ INLINE bool lanes_any(lane_mask mask)
 
 #define ASSUME_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
 #else
-#include "kernels/lanes/carry_twin.h"
+#include "kernels/lanes/carry_emulated.h"
 
 INLINE bool lanes_any(lane_mask mask)
 {
@@ -71,12 +71,12 @@ INLINE void lanes_store(w64 address, const w64 words[4])
 	}
 }
 
-/* Any 256-bit number; at weight 1, one below 2^255 + 2^224. All are factors. */
+/* Any 256-bit number; at magnitude 1, one below 2^255 + 2^224. None needs a carry. */
 struct ALIGNED(16) fe {
 	u32 limb[8];
 };
 
-/* 2^256 is 38. With @b at weight 1, making up for one overflow cannot cause another. */
+/* 2^256 is 38. With @b at magnitude 1, making up for one overflow cannot cause another. */
 INLINE void fe_add(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	u32 flag;
@@ -107,7 +107,8 @@ INLINE void fe_sub(struct fe *r, const struct fe *a, const struct fe *b)
 	CHECK(!flag);
 }
 
-/* a + b, or a - b where @subtract, at any weights: for threads of a warp that must not diverge. */
+/* a + b, or a - b where @subtract, at any magnitudes: for threads of a warp that must not diverge.
+ */
 INLINE void fe_add_or_sub(struct fe *r, const struct fe *a, const struct fe *b, lane_mask subtract)
 {
 	const u32 flip = (u32)subtract;
@@ -134,9 +135,9 @@ INLINE void fe_select(struct fe *r, lane_mask mask, const struct fe *a, const st
 		r->limb[i] = b->limb[i] ^ ((a->limb[i] ^ b->limb[i]) & (u32)mask);
 }
 
-INLINE void fe_factor(struct fe *r, const struct fe *a, int weight)
+INLINE void fe_carry(struct fe *r, const struct fe *a, int magnitude)
 {
-	(void)weight;
+	(void)magnitude;
 	*r = *a;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Field elements as FE_LIMBS unsaturated limbs: everything but the multiplier. At weight 1 a limb
- * has FE_SLACK_BITS more than its width, and up to FE_FACTOR_WEIGHT it needs no carry to be
- * multiplied. The back end defines those three, and add_times_19() for a carry of up to 32 bits.
+ * Field elements as FE_LIMBS unsaturated limbs: everything but the multiplier. At magnitude 1 a
+ * limb has FE_SLACK_BITS more than its width, and up to FE_MAX_MUL_MAGNITUDE it needs no carry to
+ * be multiplied. The back end defines those three, and add_times_19() for a carry of up to 32 bits.
  */
 #ifndef KERNELS_LANES_LIMBS_H
 #define KERNELS_LANES_LIMBS_H
@@ -26,31 +26,31 @@ INLINE u64 limb_mask(int i)
 	return (1ULL << limb_width(i)) - 1;
 }
 
-/* The sixty-fourth on top is room for the last carry of a product. */
-INLINE bool fe_within(const struct fe *a, int weight, int slack_bits)
+/* The bound has 1/64 to spare, for the last carry of a product. */
+INLINE bool fe_within(const struct fe *a, int magnitude, int slack_bits)
 {
 	for (int i = 0; i < FE_LIMBS; i++) {
 		u64 unit = 1ULL << (limb_width(i) + slack_bits);
 
-		if (lanes_any(w64_ltu(w64_splat(weight * (unit + unit / 64)), a->limb[i])))
+		if (lanes_any(w64_ltu(w64_splat(magnitude * (unit + unit / 64)), a->limb[i])))
 			return false;
 	}
 	return true;
 }
 
-INLINE bool fe_has_weight(const struct fe *a, int weight)
+INLINE bool fe_has_magnitude(const struct fe *a, int magnitude)
 {
-	return fe_within(a, weight, FE_SLACK_BITS);
+	return fe_within(a, magnitude, FE_SLACK_BITS);
 }
 
-INLINE bool fe_is_factor(const struct fe *a)
+INLINE bool fe_is_carried(const struct fe *a)
 {
-	return fe_within(a, FE_FACTOR_WEIGHT ? FE_FACTOR_WEIGHT : 1, 0);
+	return fe_within(a, FE_MAX_MUL_MAGNITUDE ? FE_MAX_MUL_MAGNITUDE : 1, 0);
 }
 
 INLINE void fe_add(struct fe *r, const struct fe *a, const struct fe *b)
 {
-	CHECK(fe_has_weight(b, 1));
+	CHECK(fe_has_magnitude(b, 1));
 	UNROLL
 	for (int i = 0; i < FE_LIMBS; i++)
 		r->limb[i] = a->limb[i] + b->limb[i];
@@ -58,7 +58,7 @@ INLINE void fe_add(struct fe *r, const struct fe *a, const struct fe *b)
 
 INLINE void fe_sub(struct fe *r, const struct fe *a, const struct fe *b)
 {
-	CHECK(fe_has_weight(b, 1));
+	CHECK(fe_has_magnitude(b, 1));
 	UNROLL
 	for (int i = 0; i < FE_LIMBS; i++) {
 		u64 p = limb_mask(i) - (i ? 0 : 18);
@@ -74,12 +74,12 @@ INLINE void fe_select(struct fe *r, lane_mask mask, const struct fe *a, const st
 		r->limb[i] = w64_select(mask, a->limb[i], b->limb[i]);
 }
 
-INLINE void fe_factor(struct fe *r, const struct fe *a, int weight)
+INLINE void fe_carry(struct fe *r, const struct fe *a, int magnitude)
 {
 	w64 carry[FE_LIMBS];
 
-	CHECK(fe_has_weight(a, weight));
-	if (weight <= FE_FACTOR_WEIGHT) {
+	CHECK(fe_has_magnitude(a, magnitude));
+	if (magnitude <= FE_MAX_MUL_MAGNITUDE) {
 		UNROLL
 		for (int i = 0; i < FE_LIMBS; i++)
 			r->limb[i] = a->limb[i];
@@ -112,7 +112,7 @@ INLINE void fe_pack(w64 words[4], const struct fe *a)
 	const int top = FE_LIMBS - 1;
 	w64 carry = add_times_19(w64_splat(0), a->limb[top] >> limb_width(top));
 
-	CHECK(fe_has_weight(a, 5));
+	CHECK(fe_has_magnitude(a, 5));
 	UNROLL
 	for (int i = 0; i < 4; i++)
 		words[i] = w64_splat(0);

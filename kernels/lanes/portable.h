@@ -7,7 +7,7 @@
 
 #define FE_LIMBS 5
 #define FE_SLACK_BITS 0
-#define FE_FACTOR_WEIGHT 5
+#define FE_MAX_MUL_MAGNITUDE 5
 
 typedef unsigned __int128 u128;
 
@@ -29,7 +29,7 @@ INLINE w64 add_times_19(w64 a, w64 carry)
 #include "kernels/lanes/host_memory.h"
 #include "kernels/lanes/limbs.h"
 
-/* Factors are under 2^53.4, so a column is under 2^113.1, and the last under 2^109.2. */
+/* Operands' limbs are under 2^53.4, so a column is under 2^113.1, and the last under 2^109.2. */
 INLINE void fe_carry_columns(struct fe *r, u128 column[5])
 {
 	UNROLL
@@ -41,14 +41,14 @@ INLINE void fe_carry_columns(struct fe *r, u128 column[5])
 	r->limb[0] += 19 * (u64)(column[4] >> 51);
 	r->limb[1] += r->limb[0] >> 51;
 	r->limb[0] &= limb_mask(0);
-	CHECK(fe_has_weight(r, 1));
+	CHECK(fe_has_magnitude(r, 1));
 }
 
 ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	u128 column[5] = { 0 };
 
-	CHECK(fe_is_factor(a) && fe_is_factor(b));
+	CHECK(fe_is_carried(a) && fe_is_carried(b));
 	UNROLL
 	for (int k = 0; k < 5; k++) {
 		UNROLL
@@ -63,7 +63,7 @@ INLINE void fe_square(struct fe *r, const struct fe *a)
 {
 	u128 column[5] = { 0 };
 
-	CHECK(fe_is_factor(a));
+	CHECK(fe_is_carried(a));
 	UNROLL
 	for (int k = 0; k < 5; k++) {
 		UNROLL

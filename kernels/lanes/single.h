@@ -30,7 +30,7 @@ INLINE lane_mask mask_from(bool condition)
 
 #ifndef __CUDACC__
 	/* Hides that it has two values, or the compiler may turn a select into a branch. */
-	HIDE("+r", mask);
+	VALUE_BARRIER("+r", mask);
 #endif
 	return mask;
 }

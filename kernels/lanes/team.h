@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Four GPU threads that hold a field element each and swap them. The twin for the host keeps all
- * four in the first thread. Every thread of a warp must make the same calls.
+ * Four GPU threads that hold a field element each and exchange them. Compiled for the host, the
+ * first thread holds all four. Every thread of a warp must make the same calls.
  */
 #ifndef KERNELS_LANES_TEAM_H
 #define KERNELS_LANES_TEAM_H

@@ -49,8 +49,8 @@ static void find_vectors(struct choice choices[CHOICES], bool named)
 		choices[AVX512].hash = &hash_avx512;
 	} else if (named) {
 #ifdef ACCEL_TEST_BUILD
-		choices[AVX512].curve = &curve_avx512_twin;
-		choices[AVX512].hash = &hash_avx512_twin;
+		choices[AVX512].curve = &curve_avx512_emulated;
+		choices[AVX512].hash = &hash_avx512_emulated;
 #endif
 	}
 }

@@ -6,7 +6,7 @@ STAND_IN := $(B)/selftests/cuda-driver/libcuda.so.1
 FLAGS_selftests/cuda-driver := -isystem $(CUDA_HOME)/include -fPIC -fvisibility=hidden
 NO_GPU_TESTS += selftests/cuda-driver/%
 
-$(STAND_IN): $(call objects,$(STAND_IN_SOURCES)) $(CUDA_TWIN_OBJECTS)
+$(STAND_IN): $(call objects,$(STAND_IN_SOURCES)) $(CUDA_EMULATED_OBJECTS)
 	$(LINK) -shared -Wl,-soname,$(@F),-z,nodelete
 
 $(B)/selftests/cuda-driver/driver_test: $(STAND_IN)

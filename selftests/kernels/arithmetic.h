@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A back end's arithmetic against GMP and libsodium, on values that no hash would ever give: long
- * carries, the edges of p and L, and challenges that have no short halves.
+ * carries, the edges of p and L, and challenges that have no short split.
  */
 #ifndef SELFTESTS_KERNELS_ARITHMETIC_H
 #define SELFTESTS_KERNELS_ARITHMETIC_H
@@ -108,8 +108,8 @@ static void draw_fe(struct fe *element, mpz_t value)
 	fe_unpack(element, words);
 }
 
-/* A factor of weight 5, the heaviest: a - b + c + d. */
-static void draw_heavy(struct fe *sum, mpz_t value)
+/* A carried element of magnitude 5, the largest: a - b + c + d. */
+static void draw_max_magnitude(struct fe *sum, mpz_t value)
 {
 	struct fe term;
 	mpz_t part;
@@ -121,7 +121,7 @@ static void draw_heavy(struct fe *sum, mpz_t value)
 		(i ? fe_add : fe_sub)(sum, sum, &term);
 		(i ? mpz_add : mpz_sub)(value, value, part);
 	}
-	fe_factor(sum, sum, 5);
+	fe_carry(sum, sum, 5);
 	mpz_clear(part);
 }
 
@@ -132,8 +132,8 @@ TEST(the_field)
 
 	mpz_inits(a, b, expected, NULL);
 	for (int i = 0; i < ROUNDS; i++) {
-		(i & 1 ? draw_heavy : draw_fe)(&first, a);
-		(i & 2 ? draw_heavy : draw_fe)(&second, b);
+		(i & 1 ? draw_max_magnitude : draw_fe)(&first, a);
+		(i & 2 ? draw_max_magnitude : draw_fe)(&second, b);
 		ASSERT_TRUE(fe_is(&first, a));
 		fe_mul(&product, &first, &second);
 		mpz_mul(expected, a, b);
@@ -192,7 +192,7 @@ TEST(digits_of_every_width_add_up)
 
 	mpz_inits(scalar, sum, NULL);
 	for (int i = 0; i < ROUNDS / 4; i++) {
-		const int width = LADDER_WINDOW + i % 12;
+		const int width = STRAUS_WINDOW + i % 12;
 		w64 words[4];
 
 		draw_scalar(scalar);
@@ -211,9 +211,9 @@ TEST(digits_of_every_width_add_up)
 }
 
 /* Returns the length in bits of the longer half, or 0 if they are wrong. */
-static size_t halve(const mpz_t k)
+static size_t split_length(const mpz_t k)
 {
-	struct halves halves;
+	struct split_scalar split;
 	size_t bits = 0;
 	mpz_t u, v, order;
 	w64 words[4];
@@ -221,12 +221,12 @@ static size_t halve(const mpz_t k)
 	mpz_inits(u, v, order, NULL);
 	set_order(order);
 	to_lanes(words, k);
-	scalar_halve(&halves, words);
-	from_lanes(u, halves.u);
-	from_lanes(v, halves.v);
+	scalar_split(&split, words);
+	from_lanes(u, split.u);
+	from_lanes(v, split.v);
 	if (mpz_odd_p(v) && mpz_cmp(u, order) < 0 && mpz_cmp(v, order) < 0)
 		bits = mpz_sizeinbase(mpz_cmp(u, v) > 0 ? u : v, 2);
-	(lanes_any(halves.negative) ? mpz_addmul : mpz_submul)(u, v, k);
+	(lanes_any(split.negative) ? mpz_addmul : mpz_submul)(u, v, k);
 	mpz_mul_ui(order, order, 8);
 	if (!mpz_divisible_p(u, order))
 		bits = 0;
@@ -234,7 +234,7 @@ static size_t halve(const mpz_t k)
 	return bits;
 }
 
-TEST(halves_are_exact_and_mostly_short)
+TEST(splits_are_exact_and_mostly_short)
 {
 	int long_ones = 0;
 	mpz_t k;
@@ -245,11 +245,11 @@ TEST(halves_are_exact_and_mostly_short)
 		size_t bits;
 
 		draw_scalar(k);
-		ASSERT_NE(0, halve(k));
+		ASSERT_NE(0, split_length(k));
 		random_bytes(wide, sizeof(wide));
 		crypto_core_ed25519_scalar_reduce(reduced, wide);
 		mpz_import(k, sizeof(reduced), -1, 1, 0, 0, reduced);
-		bits = halve(k);
+		bits = split_length(k);
 		ASSERT_NE(0, bits);
 		long_ones += bits > 131;
 	}
@@ -283,17 +283,17 @@ static void prepare_equation(struct verify_work *work, int number, bool spoiled)
 	crypto_core_ed25519_scalar_add(s, s, spoiled ? secret : nonce);
 	mpz_import(value, sizeof(s), -1, 1, 0, 0, s);
 	to_lanes(challenge.s, value);
-	verify_halve(work, &challenge, &lanes);
+	verify_split(work, &challenge, &lanes);
 	mpz_clear(value);
 }
 
-TEST(the_ladder_takes_any_challenge)
+TEST(straus_takes_any_challenge)
 {
 	for (int i = 0; i < CHALLENGES; i++) {
 		struct verify_work work;
 
 		prepare_equation(&work, i, i % 2);
-		EXPECT_FALSE(lanes_any(~w64_is_zero(verify_tabulate(&work, 0, 2))));
+		EXPECT_FALSE(lanes_any(~w64_is_zero(verify_precompute(&work, 0, 2))));
 		EXPECT_EQ(i % 2 == 0, lanes_any(verify_new(&work, &base_only)));
 	}
 }

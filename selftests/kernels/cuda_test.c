@@ -5,7 +5,7 @@
 #include "kernels/verify_team.h"
 #include "selftests/kernels/arithmetic.h"
 
-/* Teams add at any weight, and so can need the second correction that nothing else does. */
+/* Teams add at any magnitude, and so can need the second correction that nothing else does. */
 TEST(a_team_adds_and_subtracts_any_numbers)
 {
 	mpz_t a, b, expected;

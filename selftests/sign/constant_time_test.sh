@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs taint.c on each CPU back end. Without AVX-512, "avx512" is its C twin.
+# Runs taint.c on each CPU back end. Without AVX-512, "avx512" is emulated in C.
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 

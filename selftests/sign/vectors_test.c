@@ -23,7 +23,7 @@ TEST_F(on, sign_input)
 	for (; cases < CASES && (line = next_field(&text, "\n")); cases++) {
 		struct accel_sign_item *item = &items[job.count];
 
-		/* The plain build takes them all, but cannot run the twin of AVX-512. */
+		/* The plain build takes them all, but cannot emulate AVX-512. */
 		if (SANITIZED && cases % 29 && strcmp(variant->backend, "avx512") != 0)
 			continue;
 		seeds[job.count] = from_hex(next_field(&line, ":"), NULL);

@@ -35,7 +35,7 @@ const struct stand_in *find_stand_in(void);
 /* The reason to skip the back end's tests, or NULL. */
 const char *why_not_runnable(const char *backend);
 
-/* The back end runs on C twins of its instructions, or under a sanitizer. */
+/* The back end runs on emulated instructions, or under a sanitizer. */
 bool is_slow(const char *backend);
 
 /* So many signatures take a GPU's kernels for large batches. 0 for a back end with no GPU. */

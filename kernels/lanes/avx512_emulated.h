@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* C twins of avx512_native.h, so that tests reach the avx512 back end on any CPU. */
-#ifndef KERNELS_LANES_AVX512_TWIN_H
-#define KERNELS_LANES_AVX512_TWIN_H
+/* avx512_native.h in plain C, so that tests reach the avx512 back end on any CPU. */
+#ifndef KERNELS_LANES_AVX512_EMULATED_H
+#define KERNELS_LANES_AVX512_EMULATED_H
 
 #define LOW_52 ((1ULL << 52) - 1)
 

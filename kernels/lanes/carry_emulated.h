@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* C twins of carry_ptx.h, for the stand-in driver. */
-#ifndef KERNELS_LANES_CARRY_TWIN_H
-#define KERNELS_LANES_CARRY_TWIN_H
+/* carry_ptx.h in plain C, for the stand-in driver. */
+#ifndef KERNELS_LANES_CARRY_EMULATED_H
+#define KERNELS_LANES_CARRY_EMULATED_H
 
 INLINE u32 addc(const u32 *flag, u32 a, u32 b)
 {

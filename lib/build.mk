@@ -1,19 +1,20 @@
 # SPDX-License-Identifier: MIT
 
-NEEDS_CUDA := $(filter-out %/absent.c %/staging.c,$(wildcard lib/cuda/*.c))
-LIB_SOURCES := $(filter-out lib/dropin/% $(if $(NVCC),lib/cuda/absent.c,$(NEEDS_CUDA)),$(wildcard lib/*/*.c))
-NEEDS_CUPTI := lib/query/cupti.c lib/query/profiler.c
+NEEDS_CUDA := $(filter-out %/absent.c %/staging.c,$(wildcard lib/engine/cuda/*.c))
+LIB_SOURCES := $(filter-out lib/dropin/% lib/monitor/% $(if $(NVCC),lib/engine/cuda/absent.c,$(NEEDS_CUDA)), \
+	$(wildcard lib/*/*.c lib/*/*/*.c))
+NEEDS_CUPTI := lib/profile/query/cupti.c lib/profile/query/profiler.c
 CUPTI_INCLUDE := $(if $(NVCC),$(dir $(firstword $(wildcard \
 	$(addprefix $(CUDA_HOME)/,$(addsuffix /cupti_range_profiler.h,include extras/CUPTI/include))))))
-LIB_SOURCES := $(filter-out $(if $(CUPTI_INCLUDE),lib/query/absent.c,$(NEEDS_CUPTI)),$(LIB_SOURCES))
+LIB_SOURCES := $(filter-out $(if $(CUPTI_INCLUDE),lib/profile/query/absent.c,$(NEEDS_CUPTI)),$(LIB_SOURCES))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES)) $(KERNEL_OBJECTS)
 LIB_LDLIBS := -ldl
 SONAME := libaccel.so.0
 
 FLAGS_lib := -I. -I$(GEN) -fPIC -fvisibility=hidden
-FLAGS_lib/cuda := $(if $(NVCC),-isystem $(CUDA_HOME)/include)
+FLAGS_lib/engine/cuda := $(if $(NVCC),-isystem $(CUDA_HOME)/include)
 
-$(call objects,lib/sample/state.c lib/verify/gpu.c lib/verify/checks.c): | $(CONSTANTS)
+$(call objects,lib/jobs/sample/state.c lib/jobs/verify/gpu.c lib/jobs/verify/checks.c): | $(CONSTANTS)
 
 $(B)/lib/$(SONAME): $(LIB_OBJECTS) lib/libaccel.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,lib/libaccel.map,-z,nodelete,-z,now $(LIB_LDLIBS)

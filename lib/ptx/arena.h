@@ -9,7 +9,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 
 struct arena {
 	struct arena_chunk *chunks;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Integer arithmetic as the PTX ISA defines it. */
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 #include "opcode.h"
 
 static uint64_t low_bits(unsigned int count)

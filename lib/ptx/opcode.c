@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 
 #define PURE IS_PURE
 #define SLOW (IS_PURE | IS_VARIABLE_TIME)

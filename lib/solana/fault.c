@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <accel/solana.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 
 static const char *const texts[] = {
 	[ACCEL_FAULT_NONE] = "well formed",

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 
 #define VERSION_FLAG 0x80
 #define V0_PREFIX 0x80

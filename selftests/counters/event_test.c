@@ -2,8 +2,8 @@
 /* Names, reasons, scaling and metrics: what does not depend on where a count comes from. */
 #include <linux/perf_event.h>
 
-#include "lib/core/proc.h"
-#include "lib/counters/set.h"
+#include "lib/base/proc.h"
+#include "lib/profile/counters/set.h"
 #include "selftests/counters/confine.h"
 #include "selftests/counters/harness.h"
 

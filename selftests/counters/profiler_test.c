@@ -3,8 +3,8 @@
 #include <cupti_result.h>
 #include <math.h>
 
-#include "lib/cuda/fleet.h"
-#include "lib/cuda/gpu.h"
+#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu.h"
 #include "selftests/counters/harness.h"
 
 FIXTURE(profiler)

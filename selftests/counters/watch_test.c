@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "lib/core/context.h"
-#include "lib/watch/watch.h"
+#include "lib/engine/engine.h"
+#include "lib/profile/watch/watch.h"
 #include "selftests/counters/harness.h"
 
 #define WATCH(watch, ...)                                                                         \

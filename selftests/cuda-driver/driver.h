@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 #include "selftests/cuda-driver/stand_in.h"
 
 struct CUctx_st {

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <sodium.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 #include "selftests/fuzz/target.h"
 #include "selftests/support/memory.h"
 #include "selftests/support/random.h"

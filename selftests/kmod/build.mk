@@ -60,14 +60,14 @@ $(B)/obj/%$1.o: %.c
 endif
 endef
 
-SUPPORT := selftests/kmod/programs/support lib/module/device
+SUPPORT := selftests/kmod/programs/support lib/base/module
 $(eval $(call guest_architecture,,,$(AMD64_PROGRAMS) fail_nth,$$(GUEST_LDLIBS)))
 $(eval $(call guest_architecture,.i386,i686-linux-gnu-gcc,$(I386_PROGRAMS),-static -s))
 $(eval $(call guest_architecture,.arm64,aarch64-linux-gnu-gcc,$(ARM64_PROGRAMS),-static -s))
 
 $(GUEST_BUILD)/netlink: $(MONITOR_LIBRARY)
 $(GUEST_BUILD)/netlink $(GUEST_BUILD)/fail_nth: private GUEST_LDLIBS = $(MONITOR_LDLIBS)
-$(GUEST_BUILD)/sources: $(call objects,$(addprefix lib/counters/,source.c perf_counter.c user_read.c))
+$(GUEST_BUILD)/sources: $(call objects,$(addprefix lib/profile/counters/,source.c perf_counter.c user_read.c))
 $(GUEST_BUILD)/library: $(B)/lib/libaccel.a
 $(GUEST_BUILD)/library: private GUEST_LDLIBS = $(LIB_LDLIBS)
 

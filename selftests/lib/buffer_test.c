@@ -5,8 +5,8 @@
 
 #include "selftests/support/harness.h"
 
-#include "lib/core/context.h"
-#include "lib/verify/job.h"
+#include "lib/engine/engine.h"
+#include "lib/jobs/verify/job.h"
 
 #define MIB ((size_t)1 << 20)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Eviction under many threads. A "comb" here is a copy of its key, and costs nothing. */
-#include "lib/verify/key_cache.h"
+#include "lib/jobs/verify/key_cache.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "lib/cpu/cpu.h"
+#include "lib/engine/cpu/cpu.h"
 #include "selftests/lib/endless.h"
 #include "selftests/support/harness.h"
 

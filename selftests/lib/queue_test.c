@@ -6,7 +6,7 @@
 #include "selftests/lib/endless.h"
 #include "selftests/support/harness.h"
 
-#include "lib/core/context.h"
+#include "lib/engine/engine.h"
 #include "selftests/support/outcome.h"
 
 FIXTURE(queue)

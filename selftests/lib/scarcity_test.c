@@ -9,7 +9,7 @@
 
 #include "selftests/support/harness.h"
 
-#include "lib/sched/sched.h"
+#include "lib/engine/sched/sched.h"
 
 static atomic_bool counting, for_good;
 static atomic_int requests, first_refused;

@@ -6,7 +6,7 @@
 #ifndef SELFTESTS_SCHED_SIMULATION_H
 #define SELFTESTS_SCHED_SIMULATION_H
 
-#include "lib/sched/internal.h"
+#include "lib/engine/sched/internal.h"
 
 #define MAX_SIMULATED_THREADS 64
 #define MAX_SIMULATED_GPUS 4

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 #include "kernels/tables.h"
-#include "lib/core/context.h"
+#include "lib/engine/engine.h"
 
 #define MESSAGES 40
 #define OWN_STACK (1 << 20)

@@ -11,7 +11,7 @@
 
 #include "selftests/support/harness.h"
 
-#include "lib/core/thread.h"
+#include "lib/base/thread.h"
 #include "selftests/lib/endless.h"
 #include "selftests/support/generate.h"
 

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_SUPPORT_HARNESS_H
 #define SELFTESTS_SUPPORT_HARNESS_H
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 
 #include <kselftest_harness.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Knows every metric that ends with ".sum", and takes a pass for every four. */
-#include "lib/query/cupti.h"
+#include "lib/profile/query/cupti.h"
 
 #include <assert.h>
 #include <pthread.h>

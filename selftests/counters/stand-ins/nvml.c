@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "lib/counters/nvml.h"
+#include "lib/profile/counters/nvml.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-#include "lib/core/util.h"
+#include "lib/base/util.h"
 #include "selftests/counters/stand-ins/stand_ins.h"
 
 struct nvml_control control = {

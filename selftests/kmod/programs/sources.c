@@ -2,7 +2,7 @@
 /* The library's counter sources give the same answers through the module and without it. */
 #include "harness.h"
 
-#include "lib/counters/source.h"
+#include "lib/profile/counters/source.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define ADD(...) source_add(self->source, &(struct kaccel_set_add){ __VA_ARGS__ })

@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "lib/module/device.h"
+#include "lib/base/module.h"
 
 #define KB (1UL << 10)
 #define MB (1UL << 20)

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+#include "lib/engine/engine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/util.h"
+#include "lib/engine/cuda/fleet.h"
+
+#define DEFAULT_DEVICE_TIMEOUT_MS 5000
+#define DEFAULT_DEVICE_MEMORY (1U << 30)
+#define DEFAULT_KNOWN_KEYS 2048
+
+/* An empty variable counts as unset. */
+static const char *environment(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static int choose_threads(struct accel_ctx *ctx, const struct affinity *affinity)
+{
+	const char *text = environment("ACCEL_THREADS");
+	unsigned long threads;
+	char *end;
+
+	if (ctx->opts.threads == ACCEL_ALLOWED_THREADS || (!ctx->opts.threads && !text))
+		ctx->opts.threads = MIN(cpu_allowance(affinity), ACCEL_MAX_THREADS);
+	if (ctx->opts.threads > ACCEL_MAX_THREADS)
+		return log_error(&ctx->log, -EINVAL, "%u threads are more than the limit of %u",
+				 ctx->opts.threads, ACCEL_MAX_THREADS);
+	if (ctx->opts.threads)
+		return 0;
+	threads = strtoul(text, &end, 10);
+	if (*end || !threads || threads > ACCEL_MAX_THREADS)
+		return log_error(&ctx->log, -EINVAL, "ACCEL_THREADS must be a number from 1 to %u",
+				 ACCEL_MAX_THREADS);
+	ctx->opts.threads = threads;
+	return 0;
+}
+
+static int complete_options(struct accel_ctx *ctx, const struct affinity *affinity)
+{
+	struct accel_ctx_opts *opts = &ctx->opts;
+
+	opts->backend = opts->backend ?: environment("ACCEL_BACKEND") ?: "auto";
+	opts->device_timeout_ms = opts->device_timeout_ms ?: DEFAULT_DEVICE_TIMEOUT_MS;
+	opts->device_memory = opts->device_memory ?: DEFAULT_DEVICE_MEMORY;
+	if (opts->known_keys == ACCEL_NO_KNOWN_KEYS)
+		opts->known_keys = 0;
+	else if (!opts->known_keys)
+		opts->known_keys = DEFAULT_KNOWN_KEYS;
+
+	if (opts->reserved || opts->flags & ~ACCEL_CTX_NO_COUNTERS)
+		return log_error(&ctx->log, -EINVAL,
+				 "unknown flags, or the reserved option is set");
+	if (opts->device_memory < ACCEL_MIN_DEVICE_MEMORY)
+		return log_error(&ctx->log, -EINVAL, "device_memory must be at least %u bytes",
+				 ACCEL_MIN_DEVICE_MEMORY);
+	if (opts->known_keys > ACCEL_MAX_KNOWN_KEYS)
+		return log_error(&ctx->log, -EINVAL, "known_keys must be at most %u",
+				 ACCEL_MAX_KNOWN_KEYS);
+	return choose_threads(ctx, affinity);
+}
+
+static int add_gpus(struct accel_ctx *ctx, bool required)
+{
+	int error = fleet_create(ctx);
+
+	if (error || !required)
+		return error;
+	ctx->sched.gpu_only = true;
+	if (accel_ctx_start_gpus(ctx))
+		return 0;
+	for (unsigned int i = 0;; i++) {
+		struct accel_component gpu;
+
+		if (fleet_component(ctx, i, &gpu))
+			return -ENODEV;
+		log_print(&ctx->log, ACCEL_LOG_ERROR, "the cuda back end cannot run: %s: %s",
+			  gpu.name, gpu.detail);
+	}
+}
+
+static int set_up(struct accel_ctx *ctx)
+{
+	struct affinity *affinity = &ctx->sched.affinity;
+	bool cuda, automatic;
+	int error;
+
+	if (sched_getaffinity(0, sizeof(affinity->sets), affinity->sets))
+		return -errno;
+	error = complete_options(ctx, affinity) ?: stats_init(&ctx->stats);
+	if (error)
+		return error;
+	ctx->stats.is_off = ctx->opts.flags & ACCEL_CTX_NO_COUNTERS;
+	if (!ctx->stats.is_off)
+		audience_init(&ctx->stats.audience, stats_is_outsider(&ctx->stats));
+
+	cuda = !strcmp(ctx->opts.backend, "cuda");
+	automatic = !strcmp(ctx->opts.backend, "auto");
+	error = cpu_init(&ctx->cpu, cuda || automatic ? "cpu" : ctx->opts.backend,
+			 ctx->opts.known_keys, &ctx->log);
+	ctx->opts.backend = NULL; /* the caller's string need not outlive this call */
+	if (error)
+		return error;
+	sched_size_pool(&ctx->sched, ctx->opts.threads);
+
+	ctx->no_gpu = "a CPU back end was asked for";
+	return cuda || automatic ? add_gpus(ctx, cuda) : 0;
+}
+
+void context_put(struct accel_ctx *ctx)
+{
+	if (atomic_fetch_sub(&ctx->references, 1) > 1)
+		return;
+	fleet_free(ctx->fleet);
+	cpu_destroy(&ctx->cpu);
+	audience_destroy(&ctx->stats.audience);
+	stats_destroy(&ctx->stats);
+	free(ctx);
+}
+
+static void shut_down(struct accel_ctx *ctx)
+{
+	sched_stop(&ctx->sched);
+	fleet_stop(ctx->fleet);
+	log_close(&ctx->log);
+	context_put(ctx);
+}
+
+int accel_ctx_create(const struct accel_ctx_opts *opts, struct accel_ctx **result)
+{
+	struct accel_ctx_opts copy;
+	struct accel_ctx *ctx;
+	int error;
+
+	if (!result)
+		return -EINVAL;
+	*result = NULL;
+	error = copy_sized(&copy, sizeof(copy), opts);
+	if (error)
+		return error;
+	ctx = calloc(1, sizeof(*ctx));
+	if (!ctx)
+		return -ENOMEM;
+	ctx->references = 1;
+	ctx->opts = copy;
+	log_init(&ctx->log, copy.log, copy.log_arg);
+	sched_init(&ctx->sched, &ctx->cpu, &ctx->stats);
+
+	error = set_up(ctx) ?: fork_watch(ctx);
+	if (error)
+		shut_down(ctx);
+	else
+		*result = ctx;
+	return error;
+}
+
+void accel_ctx_destroy(struct accel_ctx *ctx)
+{
+	if (!ctx)
+		return;
+	fork_forget(ctx);
+	shut_down(ctx);
+}
+
+int accel_ctx_start_gpus(struct accel_ctx *ctx)
+{
+	return ctx->fleet ? fleet_start_and_wait(ctx->fleet) : 0;
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+/* Takes the place of the files that need cuda.h, in a build without nvcc. */
+#include <errno.h>
+
+#include "lib/base/component.h"
+#include "lib/engine/cuda/evict.h"
+#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/pin.h"
+#include "lib/engine/engine.h"
+
+int fleet_create(struct accel_ctx *ctx)
+{
+	ctx->no_gpu = "this library was built without nvcc";
+	return 0;
+}
+
+int fleet_start_and_wait(struct fleet *fleet)
+{
+	(void)fleet;
+	return 0;
+}
+
+void fleet_stop(struct fleet *fleet)
+{
+	(void)fleet;
+}
+
+void fleet_free(struct fleet *fleet)
+{
+	(void)fleet;
+}
+
+int fleet_component(struct accel_ctx *ctx, unsigned int index, struct accel_component *component)
+{
+	return index ? -ENOENT : component_set(component, "cuda", false, "%s", ctx->no_gpu);
+}
+
+void pin_release(struct pin *pin)
+{
+	(void)pin;
+}
+
+int evict_caches(struct accel_ctx *ctx)
+{
+	(void)ctx;
+	return 0;
+}

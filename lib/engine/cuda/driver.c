@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "lib/engine/cuda/driver.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/base/util.h"
+#include "lib/engine/cuda/fleet.h"
+
+#define SPELLED(name) #name
+#define DRIVER_SYMBOL(name) { SPELLED(name), offsetof(struct driver, name) },
+
+static const struct symbol symbols[] = { DRIVER_CALLS(DRIVER_SYMBOL) };
+
+static _Atomic pid_t opened_by;
+
+bool fault_set(struct fault *fault, const char *format, ...)
+{
+	va_list args;
+
+	if (fault->text[0])
+		return false;
+	va_start(args, format);
+	vsnprintf(fault->text, sizeof(fault->text), format, args);
+	va_end(args);
+	return false;
+}
+
+bool driver_check(const struct driver *driver, struct fault *fault, const char *call,
+		  CUresult result)
+{
+	const char *name;
+
+	if (result == CUDA_SUCCESS)
+		return true;
+	if (driver->cuGetErrorName(result, &name))
+		name = "an unknown error";
+	return fault_set(fault, "%s failed with %s (%d)", call, name, result);
+}
+
+CUresult driver_enter(const struct driver *driver, CUcontext context)
+{
+	CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+
+	return driver->cuCtxSetCurrent(context) ?: driver->cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+bool driver_is_inherited(void)
+{
+	return opened_by && opened_by != getpid();
+}
+
+bool driver_open(struct driver *driver, struct fault *fault)
+{
+	const char *missing;
+	void *library;
+	int version;
+
+	if (driver_is_inherited())
+		return fault_set(fault, FLEET_FORKED);
+	/* It is never closed: it has threads of its own, and the program may use it too. */
+	library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+	if (!library)
+		return fault_set(fault, "no NVIDIA driver: %s", dlerror());
+	missing = symbols_bind(library, symbols, ARRAY_SIZE(symbols), driver);
+	if (missing)
+		return fault_set(fault, "the NVIDIA driver is too old: it lacks %s", missing);
+
+	opened_by = getpid();
+	if (!DRIVER_TRY(driver, fault, cuDriverGetVersion, &version))
+		return false;
+	if (version / 1000 < CUDA_VERSION / 1000)
+		return fault_set(fault,
+				 "the driver is for CUDA %d, and this library was built with %d",
+				 version / 1000, CUDA_VERSION / 1000);
+	return DRIVER_TRY(driver, fault, cuInit, 0);
+}

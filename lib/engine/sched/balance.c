@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* Deciding between the CPU and the GPUs. */
+#include "lib/engine/sched/internal.h"
+
+/*
+ * Starting CUDA takes about a second. It is done once the CPU has spent that long on work that a
+ * GPU would have done sooner, so that no run takes much over twice what the better choice would.
+ */
+#define GPU_START_NS 1e9
+#define TYPICAL_GPU_GHZ 1.5
+
+#define JOBS_TO_FORGIVE 16
+
+/* When packing takes more of the CPUs than this, the GPUs wait for every moment that it loses. */
+#define MAX_PACKING_SHARE 0.22
+
+static double unit_ns(const struct sched *sched, enum side side, enum work_kind kind)
+{
+	double units_per_ns = 0;
+
+	if (side == SIDE_CPU)
+		return average_of(&sched->pool.unit[kind]) / sched->pool.size;
+	for (unsigned int i = 0; i < sched->gpu_count; i++)
+		units_per_ns += 1 / average_of(&sched->gpus[i]->crew.unit[kind]);
+	return 1 / units_per_ns;
+}
+
+/* The pace at which @side would do more of @type's work, after what it has now. */
+static struct pace side_pace(const struct sched *sched, enum side side, const struct job_type *type)
+{
+	struct pace pace = { .unit_ns = unit_ns(sched, side, type->kind) };
+
+	if (side == SIDE_CPU) {
+		pace.wait_ns = CPU_HANDOFF_NS;
+		pace.packs_chains = true;
+		/* The last vector of a share is half empty on average. */
+		pace.step_ns = average_of(&sched->pool.unit[type->kind]) *
+			       (type->cpu.step_units ?: sched->cpu->curve->lanes / 2.0);
+	} else {
+		double packers = 0;
+
+		pace.wait_ns = GPU_HANDOFF_NS;
+		for (unsigned int i = 0; i < sched->gpu_count; i++) {
+			const struct gpu_crew *gpu = sched->gpus[i];
+
+			pace.step_ns += gpu->step_ns[type->kind] / sched->gpu_count;
+			if (gpu->packing[type->kind].units > 0)
+				packers += average_of(&gpu->packing[type->kind]) /
+					   average_of(&gpu->crew.unit[type->kind]);
+		}
+		pace.needs_cpu = packers > MAX_PACKING_SHARE * sched->pool.size;
+	}
+	for (int kind = 0; kind < WORK_KINDS; kind++)
+		pace.wait_ns += (double)sched->unfinished[side][kind] * unit_ns(sched, side, kind);
+	return pace;
+}
+
+static void count_regret(struct sched *sched, const struct job *job)
+{
+	struct pace cpu = side_pace(sched, SIDE_CPU, job->type);
+	double work_ns = cpu.unit_ns * (double)job_cost(job, job->cpu_only, job->count), least_ns;
+
+	if (job->cpu_only == job->count)
+		return;
+	least_ns = job->type->gpu.step_cycles / TYPICAL_GPU_GHZ *
+		   (double)job_cost(job, job->cpu_only, job->cpu_only + 1);
+	if (cpu.wait_ns + work_ns > least_ns)
+		sched->regret_ns += MIN(work_ns, cpu.wait_ns + work_ns - least_ns);
+	if (sched->regret_ns > GPU_START_NS) {
+		sched->gpus_wanted(sched->gpus_wanted_arg);
+		sched->gpus_wanted = NULL;
+	}
+}
+
+void balance_note_cpu(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns)
+{
+	struct average *unit = &sched->pool.unit[chunk->type->kind];
+	double *best = &sched->pool_best_ns[chunk->type->kind];
+
+	average_add(unit, (double)elapsed_ns, (double)chunk->cost);
+	*best = MIN(*best, average_of(unit));
+}
+
+/* A CPU that is passed over is not measured, so one slow spell would count against it for ever. */
+static void forgive_cpu(struct sched *sched, enum work_kind kind)
+{
+	struct average *unit = &sched->pool.unit[kind];
+
+	unit->ns += (sched->pool_best_ns[kind] * unit->units - unit->ns) / JOBS_TO_FORGIVE;
+}
+
+void balance_place(struct sched *sched, struct job *job)
+{
+	u32 split = job->count;
+
+	if (sched->gpu_count && sched->gpu_only) {
+		split = job->cpu_only;
+	} else if (sched->gpu_count) {
+		struct pace cpu = side_pace(sched, SIDE_CPU, job->type);
+		struct pace gpu = side_pace(sched, SIDE_GPU, job->type);
+
+		split = plan_split(job, 0, job->count, &cpu, &gpu);
+		if (!split)
+			forgive_cpu(sched, job->type->kind);
+	} else if (sched->gpu_only) {
+		stats_add(sched->stats, KACCEL_STAT_FALLBACKS, job->cpu_only < job->count);
+	} else if (sched->gpus_wanted) {
+		count_regret(sched, job);
+	}
+	range_add(sched, SIDE_CPU, job, 0, split, RANGE_FREE);
+	range_add(sched, SIDE_GPU, job, split, job->count, RANGE_FREE);
+}
+
+static void replan_last(struct sched *sched, enum side side)
+{
+	struct range *range = TAILQ_LAST(&sched->ready[side], range_list);
+	struct pace paces[SIDES];
+	struct range old;
+	u32 split;
+
+	if (!range || range->kind != RANGE_FREE)
+		return;
+	old = *range;
+	for (int each = 0; each < SIDES; each++)
+		paces[each] = side_pace(sched, each, old.job->type);
+	paces[side].wait_ns -= paces[side].unit_ns * (double)job_cost(old.job, old.begin, old.end);
+	split = plan_split(old.job, old.begin, old.end, &paces[SIDE_CPU], &paces[SIDE_GPU]);
+	if (split == (side == SIDE_CPU ? old.end : old.begin))
+		return;
+	range_add(sched, SIDE_CPU, old.job, old.begin, split, RANGE_FREE);
+	range_add(sched, SIDE_GPU, old.job, split, old.end, RANGE_FREE);
+	range_remove(sched, side, range);
+}
+
+/* Plans go wrong, and GPUs join in the middle of jobs. */
+void balance_again(struct sched *sched)
+{
+	if (!sched->gpu_count || sched->gpu_only)
+		return;
+	if (TAILQ_EMPTY(&sched->ready[SIDE_GPU]))
+		replan_last(sched, SIDE_CPU);
+	else if (TAILQ_EMPTY(&sched->ready[SIDE_CPU]) && pool_room(sched))
+		replan_last(sched, SIDE_GPU);
+}

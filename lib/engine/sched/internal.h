@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/* What the scheduler's files share. All of it runs under the lock. */
+#ifndef LIB_ENGINE_SCHED_INTERNAL_H
+#define LIB_ENGINE_SCHED_INTERNAL_H
+
+#include "lib/base/util.h"
+#include "lib/engine/cpu/cpu.h"
+#include "lib/engine/sched/sched.h"
+#include "lib/engine/stats.h"
+
+/* Handing a chunk to another thread, and to a device and back. */
+#define CPU_HANDOFF_NS 20e3
+#define GPU_HANDOFF_NS 60e3
+
+enum range_kind {
+	RANGE_FREE, /* may move to the other side */
+	RANGE_CPU, /* stays on the CPU */
+	RANGE_LONG, /* only its long items are left */
+};
+
+struct range {
+	TAILQ_ENTRY(range) link;
+	struct job *job;
+	u32 begin, end;
+	enum range_kind kind;
+};
+
+static inline double average_of(const struct average *average)
+{
+	return average->ns / average->units;
+}
+
+static inline struct gpu_crew *gpu_of(struct crew *crew)
+{
+	return container_of(crew, struct gpu_crew, crew);
+}
+
+/* ranges.c */
+void range_add(struct sched *sched, enum side side, struct job *job, u32 begin, u32 end,
+	       enum range_kind kind);
+void range_remove(struct sched *sched, enum side side, struct range *range);
+void ranges_move_to_cpu(struct sched *sched);
+void ranges_forget(struct sched *sched);
+void job_let_go(struct sched *sched, struct job *job);
+u64 chunk_budget(const struct crew *crew, const struct range *range);
+bool chunk_claim(struct worker *worker, const struct job *only);
+void chunk_settle(struct worker *worker);
+void chunk_drop(struct worker *worker);
+
+/* balance.c */
+void balance_note_cpu(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns);
+void balance_place(struct sched *sched, struct job *job);
+void balance_again(struct sched *sched);
+
+/* workers.c */
+void worker_init(struct worker *worker, struct crew *crew);
+void worker_sleep(struct worker *worker);
+void crew_wake_all(struct crew *crew);
+void sleeper_wake(struct sched *sched, struct sleeper *sleeper);
+unsigned int pool_room(const struct sched *sched);
+
+/* pool.c */
+int pool_grow(struct sched *sched);
+
+#endif

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* The CPU's side: threads that are started as they are needed, and callers that join in. */
+#include <errno.h>
+
+#include "lib/engine/sched/internal.h"
+#include "lib/profile/query/observe.h"
+
+/* A caller spins for its job this long, if a CPU is free: about the least that a GPU takes. */
+#define CALLER_SPIN_NS 400000
+
+/* Called and left with the lock. */
+static void run_chunk(struct worker *worker)
+{
+	struct sched *sched = worker->crew->sched;
+	struct chunk *chunk = &worker->chunk;
+	const struct job_type *type = chunk->type;
+	u64 elapsed;
+
+	if (chunk->skips_kernels) {
+		chunk_settle(worker);
+		return;
+	}
+	sched_unlock(sched);
+	elapsed = now_ns();
+	type->cpu.run(sched->cpu, chunk);
+	elapsed = now_ns() - elapsed;
+	sched_lock(sched);
+
+	/* A chunk with empty lanes would say more about steps than about units. */
+	if (!chunk->long_items && !chunk->cut_short &&
+	    chunk->cost >= chunk->longest * (type->cpu.step_units ?: sched->cpu->curve->lanes))
+		balance_note_cpu(sched, chunk, elapsed);
+	chunk_settle(worker);
+}
+
+static void *pool_thread(void *arg)
+{
+	struct sched *sched = arg;
+	struct worker worker;
+
+	worker_init(&worker, &sched->pool);
+	sched_lock(sched);
+	sched->pool.waking--;
+	while (!sched->stopping) {
+		if (pool_room(sched) && chunk_claim(&worker, NULL))
+			run_chunk(&worker);
+		else
+			worker_sleep(&worker);
+	}
+	sched_unlock(sched);
+	return NULL;
+}
+
+int pool_grow(struct sched *sched)
+{
+	int error;
+
+	if (sched->pool_threads == sched->pool.size || sched->stopping)
+		return -EAGAIN;
+	error = thread_start(&sched->threads[sched->pool_threads], "accel-cpu", &sched->affinity,
+			     pool_thread, sched);
+	if (error)
+		return error;
+	sched->pool_threads++;
+	sched->pool.waking++;
+	return 0;
+}
+
+void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats)
+{
+	pthread_mutexattr_t attr;
+
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ADAPTIVE_NP);
+	pthread_mutex_init(&sched->lock, &attr);
+	pthread_mutexattr_destroy(&attr);
+	sched->cpu = cpu;
+	sched->stats = stats;
+	sched->pool = (struct crew){ .sched = sched, .side = SIDE_CPU };
+	for (int side = 0; side < SIDES; side++)
+		TAILQ_INIT(&sched->ready[side]);
+}
+
+void sched_size_pool(struct sched *sched, unsigned int threads)
+{
+	const unsigned int lanes = sched->cpu->curve->lanes;
+
+	sched->pool.size = threads;
+	/* The guess errs on the fast side, since only a CPU that gets work is measured. */
+	for (int kind = 0; kind < WORK_KINDS; kind++) {
+		sched->pool_best_ns[kind] = job_types[kind]->cpu.unit_ns / lanes;
+		sched->pool.unit[kind] = (struct average){ sched->pool_best_ns[kind], 1 };
+	}
+}
+
+void sched_stop(struct sched *sched)
+{
+	sched_lock(sched);
+	sched->stopping = true;
+	crew_wake_all(&sched->pool);
+	while (sched->gpu_count)
+		gpu_crew_retire(sched->gpus[0]);
+	sched_unlock(sched);
+	for (unsigned int i = 0; i < sched->pool_threads; i++)
+		pthread_join(sched->threads[i], NULL);
+}
+
+void sched_after_fork(struct sched *sched)
+{
+	ranges_forget(sched);
+	sched->pool.busy = sched->pool.waking = sched->pool_threads = 0;
+	sched->pool.idle = NULL;
+	sched->gpu_count = sched->packing = 0;
+	sched->waiting = 0;
+	sched->gpus_wanted = NULL;
+}
+
+int sched_add(struct sched *sched, struct job *job)
+{
+	/* One thread is what guarantees progress; more are a bonus. */
+	int error = sched->pool_threads ? 0 : pool_grow(sched);
+
+	if (error)
+		return error;
+	job->holders = 1;
+	if (is_observed(sched, job))
+		job->submitted_at = now_ns();
+	balance_place(sched, job);
+	job_let_go(sched, job);
+	return 0;
+}
+
+struct caller {
+	struct worker worker;
+	u64 turn;
+};
+
+static void wake_caller(struct job *job)
+{
+	struct caller *caller = job->waiter;
+
+	sleeper_wake(caller->worker.crew->sched, &caller->worker.sleeper);
+}
+
+int sched_run(struct sched *sched, struct job *job)
+{
+	struct caller caller;
+	int error, cancel_state;
+	bool spare_cpu;
+
+	worker_init(&caller.worker, &sched->pool);
+	caller.turn = 0;
+	job->turn = &caller.turn;
+	job->waiter = &caller;
+	job->complete = wake_caller;
+
+	/* Other threads write to this stack and to the caller's memory until the job is complete.
+	 */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	sched_lock(sched);
+	error = sched_add(sched, job);
+	while (!error && job->holders && pool_room(sched) && chunk_claim(&caller.worker, job))
+		run_chunk(&caller.worker);
+	spare_cpu = ++sched->waiting < pool_room(sched);
+	sched_unlock(sched);
+
+	if (error)
+		job->error = error;
+	else
+		semaphore_wait(&caller.worker.sleeper.semaphore, spare_cpu ? CALLER_SPIN_NS : 0);
+	sched->waiting--;
+	pthread_setcancelstate(cancel_state, NULL);
+	return job_collect(job);
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+#include "lib/engine/sched/queue.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/base/util.h"
+#include "lib/engine/engine.h"
+#include "lib/profile/query/perf.h"
+
+#define EVENT_FLAGS (EFD_CLOEXEC | EFD_NONBLOCK)
+
+int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
+{
+	struct accel_queue *queue;
+
+	if (!result)
+		return -EINVAL;
+	*result = NULL;
+	queue = calloc(1, sizeof(*queue));
+	if (!queue)
+		return -ENOMEM;
+	queue->fd = eventfd(0, EVENT_FLAGS);
+	if (queue->fd < 0) {
+		int error = -errno;
+
+		free(queue);
+		return error;
+	}
+	queue->ctx = ctx;
+	TAILQ_INIT(&queue->running);
+	TAILQ_INIT(&queue->completed);
+	condition_init(&queue->changed);
+
+	sched_lock(&ctx->sched);
+	LIST_INSERT_HEAD(&ctx->sched.queues, queue, link);
+	sched_unlock(&ctx->sched);
+	*result = queue;
+	return 0;
+}
+
+/* eventfd_write() is a cancellation point, and a thread that ended here would keep the lock. */
+static void signal_descriptor(int fd)
+{
+	syscall(SYS_write, fd, &(eventfd_t){ 1 }, sizeof(eventfd_t));
+}
+
+static void complete(struct job *job)
+{
+	struct accel_queue *queue = job->queue;
+
+	if (TAILQ_EMPTY(&queue->completed))
+		signal_descriptor(queue->fd);
+	TAILQ_REMOVE(&queue->running, job, link);
+	TAILQ_INSERT_TAIL(&queue->completed, job, link);
+	if (queue->perf)
+		perf_advance(queue->perf);
+	pthread_cond_broadcast(&queue->changed);
+}
+
+int queue_submit(struct accel_queue *queue, struct job *job, u64 tag)
+{
+	struct sched *sched = &queue->ctx->sched;
+	int error;
+
+	job->queue = queue;
+	job->tag = tag;
+	job->turn = &queue->turn;
+	job->complete = complete;
+
+	sched_lock(sched);
+	job->number = queue->submitted++;
+	if (queue->perf)
+		perf_admit(queue->perf, job);
+	TAILQ_INSERT_TAIL(&queue->running, job, link);
+	error = sched_add(sched, job);
+	if (error)
+		TAILQ_REMOVE(&queue->running, job, link);
+	sched_unlock(sched);
+	if (error)
+		job_collect(job);
+	return error;
+}
+
+int accel_queue_fd(const struct accel_queue *queue)
+{
+	return queue->fd;
+}
+
+int accel_queue_wait(struct accel_queue *queue, struct accel_completion *completions,
+		     unsigned int max, int timeout_ms)
+{
+	u64 deadline = timeout_ms < 0 ? INT64_MAX : now_ns() + timeout_ms * NS_PER_MS;
+	struct sched *sched = &queue->ctx->sched;
+	struct job_list taken = TAILQ_HEAD_INITIALIZER(taken);
+	unsigned int count = 0;
+	struct job *job, *next;
+	eventfd_t ignored;
+	int cancel_state;
+
+	if (!completions || !max)
+		return -EINVAL;
+	/* A thread that was cancelled here would keep the lock, or lose the jobs that it took. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	sched_lock(sched);
+	while (timeout_ms && TAILQ_EMPTY(&queue->completed) && !TAILQ_EMPTY(&queue->running) &&
+	       condition_wait_by(&queue->changed, &sched->lock, deadline))
+		;
+	for (; count < max && (job = TAILQ_FIRST(&queue->completed)); count++) {
+		TAILQ_REMOVE(&queue->completed, job, link);
+		TAILQ_INSERT_TAIL(&taken, job, link);
+	}
+	if (count && TAILQ_EMPTY(&queue->completed))
+		eventfd_read(queue->fd, &ignored);
+	sched_unlock(sched);
+
+	for (job = TAILQ_FIRST(&taken); job; job = next, completions++) {
+		next = TAILQ_NEXT(job, link);
+		*completions = (struct accel_completion){ .tag = job->tag };
+		completions->result = job_collect(job);
+	}
+	pthread_setcancelstate(cancel_state, NULL);
+	return (int)count;
+}
+
+int accel_queue_poll(struct accel_queue *queue, struct accel_completion *completions,
+		     unsigned int max)
+{
+	return accel_queue_wait(queue, completions, max, 0);
+}
+
+/* @tag is NULL for all. */
+static int cancel(struct accel_queue *queue, const u64 *tag)
+{
+	int error = -ENOENT;
+
+	sched_lock(&queue->ctx->sched);
+	for (struct job *next, *job = TAILQ_FIRST(&queue->running); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (!tag || job->tag == *tag) {
+			sched_cancel(&queue->ctx->sched, job);
+			error = 0;
+		}
+	}
+	sched_unlock(&queue->ctx->sched);
+	return error;
+}
+
+int accel_queue_cancel(struct accel_queue *queue, uint64_t tag)
+{
+	return cancel(queue, &tag);
+}
+
+void accel_queue_destroy(struct accel_queue *queue)
+{
+	struct accel_completion discarded[64];
+
+	if (!queue)
+		return;
+	cancel(queue, NULL);
+	accel_perf_uninitialize(queue->perf);
+	while (accel_queue_wait(queue, discarded, ARRAY_SIZE(discarded), -1))
+		;
+	sched_lock(&queue->ctx->sched);
+	LIST_REMOVE(queue, link);
+	sched_unlock(&queue->ctx->sched);
+	pthread_cond_destroy(&queue->changed);
+	close(queue->fd);
+	free(queue);
+}
+
+/* The child needs an eventfd of its own, under the number that its program knows. */
+static void renew_descriptor(struct accel_queue *queue)
+{
+	int fresh;
+
+	close(queue->fd);
+	fresh = eventfd(!TAILQ_EMPTY(&queue->completed), EVENT_FLAGS);
+	if (fresh == queue->fd)
+		return;
+	queue->fd = dup3(fresh, queue->fd, O_CLOEXEC);
+	close(fresh);
+}
+
+void queues_after_fork(struct sched *sched)
+{
+	struct accel_queue *queue;
+	struct job *job;
+
+	LIST_FOREACH(queue, &sched->queues, link) {
+		condition_init(&queue->changed);
+		TAILQ_FOREACH(job, &queue->running, link)
+			job->error = -ECANCELED;
+		TAILQ_CONCAT(&queue->completed, &queue->running, link);
+		renew_descriptor(queue);
+		if (queue->perf)
+			perf_after_fork(queue->perf);
+	}
+}

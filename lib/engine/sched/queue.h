@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIB_ENGINE_SCHED_QUEUE_H
+#define LIB_ENGINE_SCHED_QUEUE_H
+
+#include <accel/queue.h>
+
+#include "lib/engine/sched/sched.h"
+
+TAILQ_HEAD(job_list, job);
+
+/* Under the scheduler's lock. */
+struct accel_queue {
+	struct accel_ctx *ctx;
+	struct job_list running, completed;
+	pthread_cond_t changed;
+	int fd; /* an eventfd, readable while @completed is not empty */
+	u64 turn;
+	u64 submitted; /* the number of the next job */
+	struct accel_perf *perf;
+	LIST_ENTRY(accel_queue) link;
+};
+
+/* Takes @job over, and frees it if it is refused. */
+int queue_submit(struct accel_queue *queue, struct job *job, u64 tag);
+
+void queues_after_fork(struct sched *sched);
+
+#endif

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#include "lib/engine/cuda/staging.h"
+#include "lib/jobs/poh/job.h"
+
+static bool pack_item(struct staging *staging, struct poh_record *record, struct poh_item item)
+{
+	memcpy(record->hash, item.start, sizeof(record->hash));
+	record->steps = item.steps;
+	record->signature_count = item.signature_count;
+	record->signatures = staging_copy(staging, item.signatures,
+					  (size_t)item.signature_count * ACCEL_SIGNATURE_SIZE);
+	return record->signatures;
+}
+
+void poh_pack(struct staging *staging, struct chunk *chunk)
+{
+	struct poh_record *records = staging_take(staging, chunk->items * sizeof(*records));
+	u8 *hashes = staging_keep(staging, (size_t)chunk->items * ACCEL_HASH_SIZE);
+	bool fits = true, has_mixins = false;
+	struct poh_args args;
+
+	if (!records || !hashes)
+		return;
+	args = (struct poh_args){ .records = staging_on_device(staging, records),
+				  .hashes = staging_on_device(staging, hashes) };
+	for_each_piece(piece, chunk) {
+		for (; fits && piece->packed_end < piece->end; piece->packed_end += fits) {
+			struct poh_item item = poh_item_at(piece->job, piece->packed_end);
+
+			fits = pack_item(staging, &records[args.count], item);
+			args.count += fits;
+			has_mixins = has_mixins || item.signature_count;
+		}
+	}
+	staging_launch(staging, KERNEL_poh_chains, args.count, &args, sizeof(args));
+	staging_launch(staging, KERNEL_poh_mixins, has_mixins ? args.count : 0, &args,
+		       sizeof(args));
+	staging->results = staging_region(staging, hashes, (size_t)args.count * ACCEL_HASH_SIZE);
+}
+
+bool poh_unpack(struct staging *staging, struct chunk *chunk)
+{
+	const u32 *hash = staging_results(staging);
+
+	for_each_piece(piece, chunk)
+		for (u32 position = piece->begin; position < piece->end; position++, hash += 8)
+			poh_commit(chunk, piece, position, hash);
+	chunk->counts[KACCEL_STAT_GPU_ITEMS] = chunk->items;
+	return true;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIB_JOBS_SIGN_JOB_H
+#define LIB_JOBS_SIGN_JOB_H
+
+#include <accel/sign.h>
+
+#include "kernels/records.h"
+#include "lib/engine/sched/job.h"
+
+#define SIGN_CPU_ITEMS 256
+
+/* At the start of its own mapping. */
+struct accel_keys {
+	size_t count;
+	struct signing_key keys[];
+};
+
+struct sign_job {
+	struct job job;
+	struct accel_sign_job args;
+};
+
+extern const struct job_type sign_job_type;
+
+int sign_job_create(struct accel_ctx *ctx, const struct accel_sign_job *args, struct job **job);
+
+/* Overwrites what the CPU's signing kernels left on the stack. Call it from where they were. */
+void wipe_stack(void);
+
+/* A chunk's records, for those of its items that can be signed now. */
+struct sign_load {
+	struct sign_record *records;
+	u8 **outputs; /* where each record's signature belongs */
+	struct signing_key *keys; /* copies, one for each run of records with the same key */
+	struct staging *staging; /* for a GPU; without it, records point to the caller's messages */
+
+	u32 count, key_count;
+	u64 bytes, longest; /* of the messages */
+};
+
+/* Loads items until the staging memory is full, and sets each piece's @packed_end. */
+void sign_load(struct sign_load *load, struct chunk *chunk);
+void sign_commit(struct chunk *chunk, u8 *const *outputs, const u8 *signatures, u32 count);
+
+void sign_on_cpu(struct cpu *cpu, struct chunk *chunk);
+void sign_pack(struct staging *staging, struct chunk *chunk);
+bool sign_unpack(struct staging *staging, struct chunk *chunk);
+
+#endif

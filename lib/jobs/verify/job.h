@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* Verification jobs: from the caller's items to the kernels' records, and outcomes back. */
+#ifndef LIB_JOBS_VERIFY_JOB_H
+#define LIB_JOBS_VERIFY_JOB_H
+
+#include <accel/verify.h>
+
+#include "kernels/records.h"
+#include "lib/engine/sched/job.h"
+#include "lib/jobs/verify/key_cache.h"
+
+#define VERIFY_CPU_ITEMS 256
+
+struct verify_job {
+	struct job job;
+	struct accel_verify_job
+		args; /* with @buf held, and replaced by its snapshot if it needs one */
+	/*
+	 * With offsets, which a producer may rewrite: a bit for each item that was passed over as
+	 * long. Going by its length again could count it twice, and so hide another's failure.
+	 */
+	_Atomic u8 passed_over[];
+};
+
+extern const struct job_type verify_job_type;
+
+static inline struct verify_job *verify_job_of(struct job *job)
+{
+	return (struct verify_job *)job;
+}
+
+int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *args, struct job **job);
+
+/*
+ * A chunk's records, with a place for each of its items. @order lists those with new keys from its
+ * start, and those with known keys back from its end.
+ */
+struct verify_load {
+	struct verify_record *records;
+	u32 *order;
+	u8 *outcomes;
+	u64 *key_hashes; /* of the new keys */
+	u32 room; /* in each of the four */
+	struct key_cache *keys;
+
+	/* For a GPU; without it, records point to the caller's messages. */
+	struct staging *staging;
+	struct gather_record *gathers;
+	u32 gather_count;
+
+	u32 count, new_count, known_count;
+	u64 bytes, longest; /* of the messages */
+};
+
+/* Loads items until the staging memory is full, and sets each piece's @packed_end. */
+void verify_load(struct verify_load *load, struct chunk *chunk);
+
+/* For the key cache, once the outcomes are there. Call it before verify_load_forget(). */
+struct key_news verify_load_news(const struct verify_load *load);
+
+/* Has @count of the known keys verified as new ones. */
+void verify_load_forget(struct verify_load *load, u32 count);
+
+void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items);
+
+void verify_on_cpu(struct cpu *cpu, struct chunk *chunk);
+void verify_pack(struct staging *staging, struct chunk *chunk);
+bool verify_unpack(struct staging *staging, struct chunk *chunk);
+
+/* After a trip that was committed, if it verified anything. */
+void verify_note_keys(struct staging *staging);
+
+/* A trip that builds the base point's comb. */
+void verify_pack_base_comb(struct staging *staging);
+
+/* A trip that builds the combs that are due, if there are any; and what follows it. */
+bool verify_pack_combs(struct staging *staging);
+void verify_publish_combs(struct staging *staging);
+
+#endif

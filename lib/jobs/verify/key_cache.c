@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+#include "lib/jobs/verify/key_cache.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "lib/base/util.h"
+
+#define WAYS 4
+#define CANDIDATE_PAIRS_PER_KEY 4
+#define EVICTION_SWEEP 64
+
+/* Credit is in hundredths of a verification with a new key. */
+#define CREDIT_UNIT 100
+#define CREDIT_FOR_NEW 2
+#define CREDIT_FOR_KNOWN 12
+
+enum entry_state {
+	ENTRY_UNUSED,
+	ENTRY_BUILDING,
+	ENTRY_READY
+};
+
+struct entry {
+	u8 key[32];
+	_Atomic u8 state;
+	atomic_bool used; /* since the clock's hand last passed */
+};
+
+struct candidate {
+	u16 tag, count;
+};
+
+struct stack {
+	u32 *items;
+	u32 count;
+};
+
+/*
+ * Readers hold tickets of the current epoch. Eviction takes keys out of the index and starts a new
+ * epoch; their combs wait in limbo until the old one has no readers.
+ */
+struct key_cache {
+	u32 capacity, bucket_count, candidate_pairs;
+	u64 seeds[2];
+	_Atomic u32 (*buckets)[WAYS]; /* a tag in the high half, and the comb's number + 1 */
+	struct entry *entries;
+
+	pthread_mutex_t epoch_lock;
+	unsigned int epoch, readers[2];
+
+	pthread_mutex_t lock;
+	struct candidate (*candidates)[2];
+	struct stack unused, pending, limbo;
+	atomic_bool has_pending;
+	bool impatient; /* a pending key has earned admission again */
+	s64 credit, build_cost;
+	u32 hand;
+};
+
+/* Seeded, so that nobody can make keys that crowd out a chosen one. */
+static u64 hash_key(const struct key_cache *cache, const u8 key[32])
+{
+	u64 words[2];
+
+	memcpy(words, key, sizeof(words));
+	return words[0] * cache->seeds[0] + words[1] * cache->seeds[1];
+}
+
+static u32 hash_place(u64 hash, u32 places)
+{
+	return (u32)(((hash >> 40) * places) >> 24);
+}
+
+static u16 hash_tag(u64 hash)
+{
+	return (u16)(hash >> 24);
+}
+
+void key_cache_reset(struct key_cache *cache)
+{
+	pthread_mutex_init(&cache->epoch_lock, NULL);
+	pthread_mutex_init(&cache->lock, NULL);
+	memset(cache->buckets, 0, cache->bucket_count * sizeof(*cache->buckets));
+	memset(cache->entries, 0, cache->capacity * sizeof(*cache->entries));
+	cache->readers[0] = cache->readers[1] = 0;
+	cache->pending.count = cache->limbo.count = 0;
+	cache->has_pending = false;
+	for (u32 i = 0; i < cache->capacity; i++)
+		cache->unused.items[i] = cache->capacity - 1 - i;
+	cache->unused.count = cache->capacity;
+	cache->credit = cache->capacity * cache->build_cost;
+}
+
+struct key_cache *key_cache_create(u32 capacity, u32 build_cost)
+{
+	struct key_cache *cache = calloc(1, sizeof(*cache));
+	size_t room = capacity + 1;
+
+	if (!cache)
+		return NULL;
+	cache->capacity = capacity;
+	cache->bucket_count = 2 * room;
+	cache->candidate_pairs = CANDIDATE_PAIRS_PER_KEY * room;
+	cache->build_cost = (s64)build_cost * CREDIT_UNIT;
+	cache->buckets = calloc(cache->bucket_count, sizeof(*cache->buckets));
+	cache->entries = calloc(room, sizeof(*cache->entries));
+	cache->candidates = calloc(cache->candidate_pairs, sizeof(*cache->candidates));
+	cache->unused.items = calloc(3 * room, sizeof(u32));
+	if (!cache->buckets || !cache->entries || !cache->candidates || !cache->unused.items) {
+		key_cache_destroy(cache);
+		return NULL;
+	}
+	cache->pending.items = cache->unused.items + room;
+	cache->limbo.items = cache->pending.items + room;
+	/* Keys are compared whole, so poor seeds can cost speed but never a verdict. */
+	cache->seeds[0] = cache->seeds[1] = 0x9e3779b97f4a7c15;
+	(void)!getrandom(cache->seeds, sizeof(cache->seeds), GRND_NONBLOCK);
+	key_cache_reset(cache);
+	return cache;
+}
+
+void key_cache_destroy(struct key_cache *cache)
+{
+	if (!cache)
+		return;
+	free(cache->buckets);
+	free(cache->entries);
+	free(cache->candidates);
+	free(cache->unused.items);
+	free(cache);
+}
+
+unsigned int key_cache_enter(struct key_cache *cache)
+{
+	unsigned int ticket;
+
+	pthread_mutex_lock(&cache->epoch_lock);
+	ticket = cache->epoch;
+	cache->readers[ticket]++;
+	pthread_mutex_unlock(&cache->epoch_lock);
+	return ticket;
+}
+
+void key_cache_leave(struct key_cache *cache, unsigned int ticket)
+{
+	pthread_mutex_lock(&cache->epoch_lock);
+	cache->readers[ticket]--;
+	pthread_mutex_unlock(&cache->epoch_lock);
+}
+
+/* Returns the comb's number, and in @place where the index has it; or -1. */
+static int look_up(struct key_cache *cache, const u8 key[32], u64 hash, _Atomic u32 **place)
+{
+	_Atomic u32 *bucket = cache->buckets[hash_place(hash, cache->bucket_count)];
+
+	for (int way = 0; way < WAYS; way++) {
+		u32 link = atomic_load_explicit(&bucket[way], memory_order_acquire);
+		int comb = (u16)link - 1;
+
+		if (link >> 16 == hash_tag(hash) && link &&
+		    !memcmp(cache->entries[comb].key, key, 32)) {
+			*place = &bucket[way];
+			return comb;
+		}
+	}
+	return -1;
+}
+
+int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash)
+{
+	_Atomic u32 *place;
+	struct entry *entry;
+	int comb;
+
+	*hash = hash_key(cache, key);
+	comb = look_up(cache, key, *hash, &place);
+	if (comb < 0)
+		return -1;
+	entry = &cache->entries[comb];
+	if (atomic_load_explicit(&entry->state, memory_order_acquire) != ENTRY_READY)
+		return -1;
+	if (!atomic_load_explicit(&entry->used, memory_order_relaxed))
+		atomic_store_explicit(&entry->used, true, memory_order_relaxed);
+	return comb;
+}
+
+static void evict_unused(struct key_cache *cache)
+{
+	for (u32 i = 0; i < MIN(EVICTION_SWEEP, cache->capacity); i++) {
+		struct entry *entry = &cache->entries[cache->hand];
+		_Atomic u32 *place;
+
+		if (entry->state == ENTRY_READY && !atomic_exchange(&entry->used, false) &&
+		    look_up(cache, entry->key, hash_key(cache, entry->key), &place) >= 0) {
+			*place = 0;
+			entry->state = ENTRY_UNUSED;
+			cache->limbo.items[cache->limbo.count++] = cache->hand;
+		}
+		cache->hand = (cache->hand + 1) % cache->capacity;
+	}
+}
+
+/* Frees what an earlier call evicted, or else evicts for a later one. */
+static void make_room(struct key_cache *cache)
+{
+	pthread_mutex_lock(&cache->epoch_lock);
+	if (!cache->readers[!cache->epoch]) {
+		while (cache->limbo.count)
+			cache->unused.items[cache->unused.count++] =
+				cache->limbo.items[--cache->limbo.count];
+		if (!cache->unused.count)
+			evict_unused(cache);
+		if (cache->limbo.count)
+			cache->epoch = !cache->epoch;
+	}
+	pthread_mutex_unlock(&cache->epoch_lock);
+}
+
+static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
+{
+	_Atomic u32 *bucket = cache->buckets[hash_place(hash, cache->bucket_count)], *place;
+	int way = 0, present = look_up(cache, key, hash, &place);
+	struct entry *entry;
+	u32 comb;
+
+	if (present >= 0) {
+		cache->impatient |= cache->entries[present].state == ENTRY_BUILDING;
+		return;
+	}
+	while (way < WAYS && bucket[way])
+		way++;
+	if (way == WAYS || cache->credit < cache->build_cost)
+		return;
+	if (!cache->unused.count)
+		make_room(cache);
+	if (!cache->unused.count)
+		return;
+
+	comb = cache->unused.items[--cache->unused.count];
+	entry = &cache->entries[comb];
+	memcpy(entry->key, key, sizeof(entry->key));
+	entry->state = ENTRY_BUILDING;
+	entry->used = true;
+	bucket[way] = (u32)hash_tag(hash) << 16 | (comb + 1);
+	cache->pending.items[cache->pending.count++] = comb;
+	cache->has_pending = true;
+	cache->credit -= cache->build_cost;
+}
+
+/* A stranger takes the weaker place of a pair and wears the other down, so stale counts go. */
+static bool has_earned_admission(struct key_cache *cache, u64 hash)
+{
+	struct candidate *pair = cache->candidates[hash_place(hash, cache->candidate_pairs)];
+	u16 tag = hash_tag(hash);
+	int way = pair[1].tag == tag;
+
+	if (pair[way].tag != tag) {
+		way = pair[1].count < pair[0].count;
+		pair[way] = (struct candidate){ .tag = tag };
+		pair[!way].count -= pair[!way].count > 0;
+	}
+	if (++pair[way].count < KEY_ADMISSION)
+		return false;
+	pair[way].count = 0;
+	return true;
+}
+
+void key_cache_note(struct key_cache *cache, const struct key_news *news)
+{
+	s64 earned = (s64)news->count * CREDIT_FOR_NEW + (s64)news->known * CREDIT_FOR_KNOWN;
+
+	if (!cache->capacity)
+		return;
+	pthread_mutex_lock(&cache->lock);
+	cache->credit = MIN(cache->credit + earned, cache->capacity * cache->build_cost);
+	/* A valid signature also proves that the key is on the curve, as a comb needs. */
+	for (u32 i = 0; i < news->count; i++)
+		if (news->outcomes[news->order[i]] == VERIFY_VALID &&
+		    has_earned_admission(cache, news->hashes[i]))
+			admit(cache, news->records[news->order[i]].key, news->hashes[i]);
+	pthread_mutex_unlock(&cache->lock);
+}
+
+u32 key_cache_take(struct key_cache *cache, struct comb_request *requests, u32 lanes, u32 max)
+{
+	u32 count;
+
+	if (!cache->has_pending)
+		return 0;
+	pthread_mutex_lock(&cache->lock);
+	count = MIN(cache->pending.count, max);
+	if (!cache->impatient)
+		count -= count % lanes;
+	cache->credit -= (roundup(count, lanes) - count) * cache->build_cost;
+	for (u32 i = 0; i < count; i++) {
+		requests[i].comb = cache->pending.items[--cache->pending.count];
+		memcpy(requests[i].key, cache->entries[requests[i].comb].key, 32);
+	}
+	cache->has_pending = cache->pending.count;
+	cache->impatient = cache->impatient && cache->pending.count;
+	pthread_mutex_unlock(&cache->lock);
+	return count;
+}
+
+void key_cache_publish(struct key_cache *cache, const struct comb_request *requests, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		cache->entries[requests[i].comb].state = ENTRY_READY;
+}

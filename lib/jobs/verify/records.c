@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each descriptor, key and signature is read once, into a record, so a producer that rewrites a
+ * buffer can spoil only its own items.
+ */
+#include "lib/engine/buffer.h"
+#include "lib/engine/cuda/staging.h"
+#include "lib/jobs/verify/job.h"
+#include "lib/jobs/verify/key_cache.h"
+
+#define FETCH_ITEMS 128
+#define PREFETCH_ITEMS 8
+
+/* Outcomes that the kernels never give. */
+#define OUTCOME_TOO_LONG 0x20
+#define OUTCOME_OUT_OF_RANGE 0x21
+#define OUTCOME_PASSED_OVER 0x40
+
+static const u8 *buffer_bytes(const struct accel_buf *buf, u64 offset, u64 length)
+{
+	return buffer_holds(buf, offset, length) ? buf->data + offset : NULL;
+}
+
+static void fetch(const struct accel_verify_job *args, u32 first, u32 count, struct accel_sig *sigs)
+{
+	if (args->sigs) {
+		memcpy(sigs, args->sigs + first, count * sizeof(*sigs));
+		return;
+	}
+	if (args->describe) {
+		args->describe(args->describe_arg, first, count, sigs);
+		return;
+	}
+	for (u32 i = 0; i < count; i++) {
+		/* Volatile, or the compiler could read a shared descriptor again after the check.
+		 */
+		const volatile struct accel_sig_offsets *at = &args->offsets[first + i];
+
+		sigs[i].message_length = at->message_length;
+		sigs[i].message = buffer_bytes(args->buf, at->message, sigs[i].message_length);
+		sigs[i].signature = buffer_bytes(args->buf, at->signature, ACCEL_SIGNATURE_SIZE);
+		sigs[i].key =
+			sigs[i].message ? buffer_bytes(args->buf, at->key, ACCEL_KEY_SIZE) : NULL;
+	}
+}
+
+static u8 refusal(const struct accel_sig *sig)
+{
+	if (sig->message_length > ACCEL_MAX_MESSAGE)
+		return OUTCOME_TOO_LONG;
+	if (!sig->key || !sig->signature || (sig->message_length && !sig->message))
+		return OUTCOME_OUT_OF_RANGE;
+	return 0;
+}
+
+static void prefetch(const struct accel_sig *sig, bool message)
+{
+	prefetch_message(sig->key, ACCEL_KEY_SIZE);
+	prefetch_message(sig->signature, ACCEL_SIGNATURE_SIZE);
+	if (message)
+		prefetch_message(sig->message, sig->message_length);
+}
+
+/* Where the messages of one piece are. */
+struct source {
+	const u8 *host;
+	u64 device; /* where the GPU sees @host; 0 if messages must be copied */
+	struct accel_sig last; /* the signatures of a transaction share their message */
+	u64 last_address;
+};
+
+/* A pinned buffer is read in place. One that is used a second time is worth pinning. */
+static struct source open_source(struct staging *staging, struct accel_buf *buf)
+{
+	struct source source = { 0 };
+
+	if (!staging || !buf)
+		return source;
+	source.host = buf->data;
+	source.device = buf->pin.addresses[staging->tables->number];
+	if (source.device)
+		staging->buffers[staging->buffer_count++] = buffer_get(buf);
+	else if (!staging->to_pin && pin_is_wanted(&buf->pin))
+		staging->to_pin = buffer_get(buf);
+	return source;
+}
+
+static u64 gather_message(struct verify_load *load, u64 source, u32 length)
+{
+	struct staging *staging = load->staging;
+	const u8 *place = staging_keep(staging, length);
+
+	if (!place)
+		return 0;
+	staging->gathered += length;
+	load->gathers[load->gather_count++] =
+		(struct gather_record){ source, place - staging->host, length };
+	return (u64)staging_on_device(staging, place);
+}
+
+/* Returns the device's address of the message, or 0 if there is no room. */
+static u64 stage_message(struct verify_load *load, struct source *source,
+			 const struct accel_sig *sig)
+{
+	if (source->last_address && sig->message == source->last.message &&
+	    sig->message_length == source->last.message_length)
+		return source->last_address;
+	source->last = *sig;
+	if (source->device)
+		source->last_address = gather_message(
+			load, source->device + (sig->message - source->host), sig->message_length);
+	else
+		source->last_address =
+			staging_copy(load->staging, sig->message, sig->message_length);
+	return source->last_address;
+}
+
+static bool load_record(struct verify_load *load, struct source *source,
+			const struct accel_sig *sig)
+{
+	struct verify_record record;
+	u64 hash;
+	int comb;
+
+	record.message = load->staging ? stage_message(load, source, sig) : (u64)sig->message;
+	if (load->staging && !record.message)
+		return false;
+	record.length = sig->message_length;
+	memcpy(record.r, sig->signature, sizeof(record.r));
+	memcpy(record.s, sig->signature + sizeof(record.r), sizeof(record.s));
+	memcpy(record.key, sig->key, sizeof(record.key));
+	load->bytes += record.length;
+	load->longest = MAX(load->longest, record.length);
+
+	comb = key_cache_find(load->keys, record.key, &hash);
+	record.comb = comb;
+	load->key_hashes[load->new_count] = hash;
+	load->order[comb < 0 ? load->new_count++ : load->room - ++load->known_count] = load->count;
+	staging_write(&load->records[load->count], &record, sizeof(record));
+	return true;
+}
+
+static bool is_long(const struct chunk *chunk, const struct piece *piece,
+		    const struct accel_sig *sig)
+{
+	const struct verify_job *job = verify_job_of(piece->job);
+
+	if (chunk->long_items && job->args.offsets)
+		return job->passed_over[piece->packed_end / 8] >> piece->packed_end % 8 & 1;
+	return sig->message_length > LONG_MESSAGE && !refusal(sig);
+}
+
+static bool load_piece(struct verify_load *load, const struct chunk *chunk, struct piece *piece)
+{
+	const struct accel_verify_job *args = &verify_job_of(piece->job)->args;
+	struct source source = open_source(load->staging, args->buf);
+
+	while (piece->packed_end < piece->end) {
+		const u32 count = MIN(piece->end - piece->packed_end, FETCH_ITEMS);
+		struct accel_sig sigs[FETCH_ITEMS];
+
+		fetch(args, piece->packed_end, count, sigs);
+		for (u32 i = 0, ahead = 0; i < count; i++, piece->packed_end++) {
+			u8 outcome = refusal(&sigs[i]);
+
+			for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
+				prefetch(&sigs[ahead], !source.device);
+			if (!piece_takes(chunk, piece, piece->packed_end,
+					 is_long(chunk, piece, &sigs[i])))
+				outcome = OUTCOME_PASSED_OVER;
+			if (!outcome && !load_record(load, &source, &sigs[i]))
+				return false;
+			load->outcomes[load->count++] = outcome;
+		}
+	}
+	return true;
+}
+
+void verify_load(struct verify_load *load, struct chunk *chunk)
+{
+	for_each_piece(piece, chunk)
+		if (!load_piece(load, chunk, piece))
+			break;
+}
+
+struct key_news verify_load_news(const struct verify_load *load)
+{
+	return (struct key_news){ .records = load->records,
+				  .order = load->order,
+				  .outcomes = load->outcomes,
+				  .hashes = load->key_hashes,
+				  .count = load->new_count,
+				  .known = load->known_count };
+}
+
+void verify_load_forget(struct verify_load *load, u32 count)
+{
+	for (; count && load->known_count; count--)
+		load->order[load->new_count++] = load->order[load->room - load->known_count--];
+}
+
+static enum accel_reason reason_for(u8 outcome)
+{
+	if (outcome == VERIFY_VALID)
+		return ACCEL_VALID;
+	if (outcome == OUTCOME_TOO_LONG)
+		return ACCEL_MESSAGE_TOO_LONG;
+	if (outcome == OUTCOME_OUT_OF_RANGE)
+		return ACCEL_OUT_OF_RANGE;
+	if (outcome & FLAW_SCALAR_TOO_LARGE)
+		return ACCEL_SCALAR_TOO_LARGE;
+	if (outcome & FLAW_KEY_OFF_CURVE)
+		return ACCEL_KEY_OFF_CURVE;
+	if (outcome & FLAW_KEY_SMALL_ORDER)
+		return ACCEL_KEY_SMALL_ORDER;
+	return outcome & FLAW_R_SMALL_ORDER ? ACCEL_R_SMALL_ORDER : ACCEL_SIGNATURE_MISMATCH;
+}
+
+void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items)
+{
+	for_each_piece(piece, chunk) {
+		struct verify_job *job = verify_job_of(piece->job);
+		u8 *verdicts = job->args.verdicts, *reasons = job->args.reasons;
+		u32 done = 0, good = 0;
+
+		for (u32 i = piece->begin; i < piece->end; i++) {
+			const u8 outcome = *outcomes++;
+
+			if (outcome == OUTCOME_PASSED_OVER) {
+				if (job->args.offsets && !chunk->long_items)
+					job->passed_over[i / 8] |= 1 << i % 8;
+				continue;
+			}
+			done++;
+			good += outcome == VERIFY_VALID;
+			if (verdicts)
+				verdicts[i] = outcome == VERIFY_VALID;
+			if (reasons)
+				reasons[i] = reason_for(outcome);
+		}
+		piece->good = good;
+		chunk->counts[engine_items] += done;
+		chunk->counts[KACCEL_STAT_VERIFY_SIGNATURES] += done;
+		chunk->counts[KACCEL_STAT_VERIFY_REJECTED] += done - good;
+	}
+}

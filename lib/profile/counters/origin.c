@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/base/proc.h"
+#include "lib/base/util.h"
+#include "lib/engine/engine.h"
+#include "lib/profile/counters/gpu.h"
+#include "lib/profile/counters/set.h"
+#include "lib/profile/watch/watch.h"
+
+#define THRESHOLD_TICK_MS 10
+#define SAMPLE_TICK_MS 50
+
+static void want_ticks(struct accel_counters *set, int ms)
+{
+	set->tick_ms = MIN(set->tick_ms ?: ms, ms);
+}
+
+static bool is_refusal(int error)
+{
+	return error == -EACCES || error == -EPERM || error == -ENOSYS;
+}
+
+static void explain_refusal(const struct accel_counters *set, struct counter *counter, int error)
+{
+	const bool needs_kernel = counter->event.in_kernel_only ||
+				  counter->event.perf.flags & KACCEL_PERF_EXCLUDE_USER;
+	const int most = set->legs.target >= ACCEL_TARGET_CPU ? 0 : needs_kernel ? 1 : 2;
+	char level[16];
+
+	if (error == -ENOSYS ||
+	    !proc_read(level, sizeof(level), "/proc/sys/kernel/perf_event_paranoid"))
+		fail(&counter->why, error, "the kernel or a sandbox has no perf_event_open()");
+	else
+		fail(&counter->why, error,
+		     "perf was refused; it takes CAP_PERFMON, or a task of your own and kernel.perf_event_paranoid at most %d (it is %.*s), and no seccomp filter against it",
+		     most, (int)strcspn(level, "\n"), level);
+}
+
+static void explain(const struct accel_counters *set, struct counter *counter, int error)
+{
+	if (is_refusal(error))
+		explain_refusal(set, counter, error);
+	else if (error == -ENOENT || error == -EOPNOTSUPP || error == -EINVAL || error == -ENODEV)
+		fail(&counter->why, error,
+		     "this CPU has no such counter; a virtual machine has any only if its host passes the PMU through");
+	else if (error == -EMFILE)
+		fail(&counter->why, error,
+		     "out of descriptors, of which each thread or CPU takes one; raise ulimit -n");
+	else
+		fail(&counter->why, error, "cannot open it: %s", strerrordesc_np(-error));
+}
+
+static enum accel_origin connect_usage(struct accel_counters *set, struct counter *counter)
+{
+	const enum accel_target target = set->legs.target;
+
+	if ((target == ACCEL_TARGET_CPU && counter->event.usage >= USAGE_FAULTS) ||
+	    !usage_update(target, set->legs.id, set->usage)) {
+		fail(&counter->why, -ENOENT, "/proc does not show it; is /proc mounted?");
+		return ACCEL_FROM_NOWHERE;
+	}
+	/* Another's process takes its figures with it when it is reaped. */
+	if (target == ACCEL_TARGET_PROCESS && set->legs.id != getpid())
+		want_ticks(set, SAMPLE_TICK_MS);
+	counter->is_stand_in = counter->event.family == FAMILY_PERF;
+	return ACCEL_FROM_USAGE;
+}
+
+static enum accel_origin connect_perf(struct accel_counters *set, struct counter *counter)
+{
+	struct kaccel_set_add event = counter->event.perf;
+	const bool any_domain = !(event.flags & DOMAIN_FLAGS);
+	int result;
+
+	if (legs_can_overflow(&set->legs)) {
+		event.threshold = counter->threshold;
+		event.preset = counter->preset;
+	}
+	result = legs_add(&set->legs, set->count, event);
+	/* In the user's domain alone, an event of the kernel's would always read 0. */
+	if (is_refusal(result) && any_domain && !counter->event.in_kernel_only) {
+		event.flags |= KACCEL_PERF_EXCLUDE_KERNEL;
+		result = legs_add(&set->legs, set->count, event);
+		if (result > 0) {
+			counter->event.perf.flags = event.flags;
+			memcpy(strchr(counter->name, '\0'), ":u", sizeof(":u"));
+		}
+	}
+	if (result > 0) {
+		counter->from_legs = true;
+		counter->source_overflows = event.threshold;
+		fail(&counter->why, -ENODATA,
+		     "other events may hold the CPU's counters; count fewer at once");
+		return result;
+	}
+	explain(set, counter, result);
+	if (is_refusal(result) && any_domain && counter->event.usage)
+		return connect_usage(set, counter);
+	return ACCEL_FROM_NOWHERE;
+}
+
+static enum accel_origin connect_context(struct accel_counters *set, struct counter *counter)
+{
+	const unsigned int number = counter->event.number;
+	struct stats *stats = &set->ctx->stats;
+
+	if (stats->is_off) {
+		fail(&counter->why, -ENODATA, "the context was made with ACCEL_CTX_NO_COUNTERS");
+		return ACCEL_FROM_NOWHERE;
+	}
+	if (number < KACCEL_STAT_COUNT) {
+		counter->word = &stats->values[number];
+	} else {
+		counter->word = &stats->audience.stage_ns[number - TOTAL_OF_STAGE(0)];
+		stats->audience.timers++;
+		set->timers++;
+	}
+	return ACCEL_FROM_LIBRARY;
+}
+
+static bool make_watch(struct accel_counters *set, struct failure *why)
+{
+	const struct accel_watch_opts opts = { sizeof(opts),
+					       .pid = set->legs.id ?: ACCEL_WATCH_ALL };
+	int error;
+
+	if (legs_can_overflow(&set->legs))
+		return fail(
+			why, -EINVAL,
+			"libaccel counts by context, not by thread or CPU; give the set a context");
+	error = accel_watch_create(&opts, &set->watch);
+	set->owns_watch = !error;
+	return !error || fail(why, error, "cannot look into the process: %s; run as its user",
+			      strerrordesc_np(-error));
+}
+
+/* The module sums its clients, and a watch finds the contexts that could not open the device. */
+static enum accel_origin connect_machine(struct accel_counters *set, struct counter *counter)
+{
+	counter->from_legs = true;
+	if (set->watch || make_watch(set, &counter->why)) {
+		set->origins |= 1U << ACCEL_FROM_LIBRARY;
+		want_ticks(set, SAMPLE_TICK_MS);
+	} else {
+		counter->is_stand_in = true;
+	}
+	return ACCEL_FROM_MODULE;
+}
+
+static enum accel_origin connect_library(struct accel_counters *set, struct counter *counter)
+{
+	const struct kaccel_set_add sum = { .source = KACCEL_SOURCE_MACHINE,
+					    .config = counter->event.number };
+
+	if (set->ctx)
+		return connect_context(set, counter);
+	if (set->legs.target == ACCEL_TARGET_MACHINE && sum.config < KACCEL_STAT_COUNT &&
+	    legs_add(&set->legs, set->count, sum) > 0)
+		return connect_machine(set, counter);
+	if (!set->watch && !make_watch(set, &counter->why))
+		return ACCEL_FROM_NOWHERE;
+	want_ticks(set, SAMPLE_TICK_MS);
+	if (sum.config >= KACCEL_STAT_COUNT) {
+		watch_want_times(set->watch);
+	} else if (set->legs.target == ACCEL_TARGET_MACHINE) {
+		counter->is_stand_in = true;
+		fail(&counter->why, -EACCES,
+		     "contexts that are short-lived or hidden in /proc are missed; an exact total takes the kaccel module and CAP_SYS_ADMIN");
+	}
+	fail(&counter->why, -ENODATA,
+	     "no libaccel context was seen; a command must keep $" ACCEL_WATCH_VARIABLE
+	     " and have /proc");
+	return ACCEL_FROM_LIBRARY;
+}
+
+static enum accel_origin connect_gpu(struct accel_counters *set, struct counter *counter)
+{
+	const struct event *event = &counter->event;
+
+	set->gpus = set->gpus ?: gpu_source_create(&counter->why);
+	if (!set->gpus || !gpu_source_add(set->gpus, event->gpu, event->number, &counter->why))
+		return ACCEL_FROM_NOWHERE;
+	counter->is_sampled = gpu_source_is_sampled(set->gpus, event->gpu, event->number);
+	if (counter->is_sampled)
+		want_ticks(set, SAMPLE_TICK_MS);
+	fail(&counter->why, -ENODATA, "NVML refreshes it about every 100 ms; count for longer");
+	return ACCEL_FROM_NVML;
+}
+
+static enum accel_origin connect_clock(struct accel_counters *set, struct counter *counter)
+{
+	(void)set;
+	(void)counter;
+	return ACCEL_FROM_CLOCK;
+}
+
+void counter_connect(struct accel_counters *set, struct counter *counter)
+{
+	static enum accel_origin (*const connect[])(struct accel_counters *, struct counter *) = {
+		[FAMILY_PERF] = connect_perf,	[FAMILY_LIBRARY] = connect_library,
+		[FAMILY_GPU] = connect_gpu,	[FAMILY_USAGE] = connect_usage,
+		[FAMILY_CLOCK] = connect_clock,
+	};
+
+	counter->origin = connect[counter->event.family](set, counter);
+	set->origins |= 1U << counter->origin;
+	if (!counter->origin || !counter->threshold)
+		return;
+	set->has_thresholds = true;
+	if (!counter->source_overflows)
+		want_ticks(set, THRESHOLD_TICK_MS);
+}

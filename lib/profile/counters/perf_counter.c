@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Overflows are worked out from the total, so their number is exact; perf's samples only wake us.
+ * The system call has no preset, and changing a period costs counts. So with a preset a second
+ * event does the waking, and is set to the next overflow each time.
+ */
+#include "lib/profile/counters/perf_counter.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/base/util.h"
+#include "lib/profile/counters/user_read.h"
+
+struct perf_counter {
+	int fd;
+	int alarm; /* @fd, or the second event */
+	void *ring; /* of @alarm, never read: perf wakes nobody without one */
+	void *page; /* of @fd, for @reader to use instead of read() */
+	pthread_t reader;
+	pid_t mapper; /* a child of fork() has neither mapping */
+	uint64_t enabled_ns, running_ns; /* the latest, which the page may lag behind */
+	bool on;
+	bool awaits_exec;
+	uint64_t threshold;
+	uint64_t preset;
+	uint64_t taken;
+	uint64_t lost;
+};
+
+static size_t ring_length(void)
+{
+	return 2 * (size_t)getpagesize();
+}
+
+static int control(int fd, unsigned long request, void *arg)
+{
+	return ioctl(fd, request, arg) ? -errno : 0;
+}
+
+static bool can_be_read_in_place(const struct kaccel_set_add *event)
+{
+	return event->type != PERF_TYPE_SOFTWARE && (!event->pid || event->pid == gettid()) &&
+	       event->cpu < 0 && !(event->flags & KACCEL_PERF_INHERIT) && !event->threshold;
+}
+
+static int open_event(const struct kaccel_set_add *event, uint64_t period)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = event->type,
+		.config = event->config,
+		.config1 = event->config1 | can_be_read_in_place(event) * USER_READ_CONFIG1,
+		.config2 = event->config2,
+		.sample_period = period,
+		.wakeup_events = 1,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = 1,
+	};
+	long fd;
+
+	attr.inherit = !!(event->flags & KACCEL_PERF_INHERIT);
+	attr.enable_on_exec = !!(event->flags & KACCEL_PERF_FROM_EXEC);
+	attr.exclude_user = !!(event->flags & KACCEL_PERF_EXCLUDE_USER);
+	attr.exclude_kernel = !!(event->flags & KACCEL_PERF_EXCLUDE_KERNEL);
+	attr.exclude_hv = attr.exclude_kernel;
+	fd = syscall(SYS_perf_event_open, &attr, event->pid, event->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : (int)fd;
+}
+
+static int open_events(struct perf_counter *counter, const struct kaccel_set_add *event)
+{
+	bool even = counter->preset == counter->threshold;
+
+	counter->fd = open_event(event, even ? counter->threshold : 0);
+	counter->alarm = even || counter->fd < 0 ? counter->fd : open_event(event, counter->preset);
+	if (counter->alarm < 0)
+		return counter->alarm;
+	if (can_be_read_in_place(event))
+		counter->page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
+	if (!counter->threshold)
+		return 0;
+
+	/* Read-only, the ring overwrites itself and never fills. */
+	counter->ring = mmap(NULL, ring_length(), PROT_READ, MAP_SHARED, counter->alarm, 0);
+	return counter->ring == MAP_FAILED ? -errno : 0;
+}
+
+int perf_counter_open(const struct kaccel_set_add *event, struct perf_counter **counter)
+{
+	struct perf_counter *opened;
+	int ret;
+
+	*counter = NULL;
+	if (event->threshold > INT64_MAX || (event->preset && !event->threshold))
+		return -EINVAL;
+	if (event->threshold && (event->flags & (KACCEL_PERF_INHERIT | KACCEL_PERF_FROM_EXEC)))
+		return -EOPNOTSUPP;
+
+	opened = malloc(sizeof(*opened));
+	if (!opened)
+		return -ENOMEM;
+	*opened = (struct perf_counter){
+		.ring = MAP_FAILED,
+		.page = MAP_FAILED,
+		.reader = pthread_self(),
+		.mapper = getpid(),
+		.awaits_exec = event->flags & KACCEL_PERF_FROM_EXEC,
+		.threshold = event->threshold,
+		.preset = event->preset ?: event->threshold,
+	};
+	ret = open_events(opened, event);
+	if (ret)
+		perf_counter_close(opened);
+	else
+		*counter = opened;
+	return ret;
+}
+
+void perf_counter_close(struct perf_counter *counter)
+{
+	if (!counter)
+		return;
+	if (counter->ring != MAP_FAILED && counter->mapper == getpid())
+		munmap(counter->ring, ring_length());
+	if (counter->page != MAP_FAILED && counter->mapper == getpid())
+		munmap(counter->page, getpagesize());
+	if (counter->alarm >= 0 && counter->alarm != counter->fd)
+		close(counter->alarm);
+	if (counter->fd >= 0)
+		close(counter->fd);
+	free(counter);
+}
+
+int perf_counter_switch(struct perf_counter *counter, bool on)
+{
+	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	int ret = 0;
+
+	counter->on = on;
+	if (counter->awaits_exec) {
+		counter->awaits_exec = false;
+		return 0;
+	}
+	/* The total first, so that the alarm never rings for an overflow that is not yet due. */
+	ret = control(counter->fd, request, NULL);
+	if (!ret && counter->alarm != counter->fd)
+		ret = control(counter->alarm, request, NULL);
+	return ret;
+}
+
+static int read_by_system_call(const struct perf_counter *counter, struct kaccel_value *value)
+{
+	uint64_t words[3];
+	ssize_t got = read(counter->fd, words, sizeof(words));
+
+	if (got != sizeof(words))
+		return got < 0 ? -errno : -EIO;
+	*value = (struct kaccel_value){
+		.count = words[0],
+		.enabled_ns = words[1],
+		.running_ns = words[2],
+	};
+	return 0;
+}
+
+int perf_counter_read(struct perf_counter *counter, struct kaccel_value *value)
+{
+	*value = (struct kaccel_value){ 0 };
+	if (counter->page == MAP_FAILED || !pthread_equal(counter->reader, pthread_self()) ||
+	    !user_read(counter->page, value)) {
+		int ret = read_by_system_call(counter, value);
+
+		if (ret)
+			return ret;
+	}
+	value->enabled_ns = counter->enabled_ns = MAX(counter->enabled_ns, value->enabled_ns);
+	value->running_ns = counter->running_ns = MAX(counter->running_ns, value->running_ns);
+	if (counter->threshold && value->count >= counter->preset)
+		value->overflows = 1 + (value->count - counter->preset) / counter->threshold;
+	if (value->overflows - counter->taken - counter->lost > KACCEL_OVERFLOW_QUEUE)
+		counter->lost = value->overflows - counter->taken - KACCEL_OVERFLOW_QUEUE;
+	value->lost = counter->lost;
+	return 0;
+}
+
+int perf_counter_alarm(const struct perf_counter *counter)
+{
+	return counter->alarm;
+}
+
+/* A software event takes up a new period only when it is next enabled. */
+static int set_alarm(struct perf_counter *counter, const struct kaccel_value *value)
+{
+	uint64_t distance = counter->preset + value->overflows * counter->threshold - value->count;
+	int ret = control(counter->alarm, PERF_EVENT_IOC_DISABLE, NULL);
+
+	if (!ret)
+		ret = control(counter->alarm, PERF_EVENT_IOC_PERIOD, &distance);
+	if (!ret && counter->on)
+		ret = control(counter->alarm, PERF_EVENT_IOC_ENABLE, NULL);
+	return ret;
+}
+
+int perf_counter_take(struct perf_counter *counter, unsigned int max)
+{
+	struct kaccel_value value = { 0 };
+	uint64_t taken;
+	int ret;
+
+	if (!counter->threshold)
+		return 0;
+	ret = perf_counter_read(counter, &value);
+	if (!ret && counter->alarm != counter->fd)
+		ret = set_alarm(counter, &value);
+	if (ret)
+		return ret;
+	taken = MIN(value.overflows - counter->taken - counter->lost, max);
+	counter->taken += taken;
+	return (int)taken;
+}

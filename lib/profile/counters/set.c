@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: MIT
+/* A set's life. */
+#include "lib/profile/counters/set.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "lib/base/util.h"
+#include "lib/engine/engine.h"
+#include "lib/profile/counters/gpu.h"
+
+/* Cheaper than getpid(), which would be most of the cost of a read. */
+static unsigned int generation;
+
+static void count_fork(void)
+{
+	generation++;
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, count_fork);
+}
+
+/* A thread that was cancelled in a read() would keep the lock. */
+int set_lock(struct accel_counters *set)
+{
+	if (set->generation != generation)
+		return -ECHILD;
+	pthread_mutex_lock(&set->lock);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &set->cancel_state);
+	return 0;
+}
+
+int set_unlock(struct accel_counters *set, int result)
+{
+	const int cancel_state = set->cancel_state;
+
+	pthread_mutex_unlock(&set->lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	return result;
+}
+
+static int check_target(struct accel_counters_opts *opts)
+{
+	if (opts->flags & ~ACCEL_COUNTERS_NO_MODULE || opts->target > ACCEL_TARGET_MACHINE ||
+	    opts->id < 0 || (opts->ctx && opts->watch))
+		return -EINVAL;
+	switch (opts->target) {
+	case ACCEL_TARGET_THREAD:
+		opts->id = opts->id ?: gettid();
+		break;
+	case ACCEL_TARGET_PROCESS:
+		opts->id = opts->id ?: getpid();
+		break;
+	case ACCEL_TARGET_CPU:
+		return opts->id < sysconf(_SC_NPROCESSORS_CONF) ? 0 : -ENODEV;
+	case ACCEL_TARGET_MACHINE:
+		return opts->id ? -EINVAL : 0;
+	}
+	return !opts->id || (kill(opts->id, 0) && errno == ESRCH) ? -ESRCH : 0;
+}
+
+int accel_counters_create(const struct accel_counters_opts *theirs, struct accel_counters **result)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct accel_counters_opts opts;
+	struct accel_counters *set;
+	int error;
+
+	if (!result)
+		return -EINVAL;
+	*result = NULL;
+	error = copy_sized(&opts, sizeof(opts), theirs) ?: check_target(&opts);
+	if (error)
+		return error;
+	set = calloc(1, sizeof(*set));
+	if (!set)
+		return -ENOMEM;
+	set->overflow_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (set->overflow_fd < 0) {
+		error = -errno;
+		free(set);
+		return error;
+	}
+	pthread_once(&once, watch_forks);
+	pthread_mutex_init(&set->lock, NULL);
+	set->generation = generation;
+	set->ctx = opts.ctx;
+	set->watch = opts.watch;
+	set->legs = (struct legs){ .target = opts.target,
+				   .id = opts.id,
+				   .use_module = !(opts.flags & ACCEL_COUNTERS_NO_MODULE) };
+	*result = set;
+	return 0;
+}
+
+void accel_counters_destroy(struct accel_counters *set)
+{
+	if (!set)
+		return;
+	if (set->generation == generation) {
+		ticker_stop(set);
+		gpu_source_destroy(set->gpus);
+		if (set->ctx)
+			set->ctx->stats.audience.timers -= set->timers;
+	} else {
+		free(set->gpus); /* NVML is the parent's */
+	}
+	if (set->has_ticker)
+		close(set->wake_fd);
+	if (set->owns_watch)
+		accel_watch_destroy(set->watch);
+	legs_destroy(&set->legs);
+	close(set->overflow_fd);
+	free(set);
+}
+
+static int add(struct accel_counters *set, const char *name, const struct accel_event_opts *opts)
+{
+	struct counter *counter = &set->counters[set->count];
+	int error;
+
+	if (set->has_started)
+		return -EBUSY;
+	if (set->count == ACCEL_MAX_COUNTERS)
+		return -ENOSPC;
+	error = event_parse(name, &counter->event);
+	if (error)
+		return error;
+	counter->is_peak =
+		counter->event.family == FAMILY_GPU && counter->event.number == GPU_MEMORY;
+	if (opts->threshold > INT64_MAX || opts->preset > INT64_MAX ||
+	    (opts->threshold ? counter->is_peak : opts->preset))
+		return -EINVAL;
+	counter->threshold = opts->threshold;
+	counter->preset = opts->preset ?: opts->threshold;
+	snprintf(counter->name, sizeof(counter->name), "%s", name);
+	counter_connect(set, counter);
+	return (int)set->count++;
+}
+
+int accel_counters_add(struct accel_counters *set, const char *name,
+		       const struct accel_event_opts *theirs)
+{
+	struct accel_event_opts opts;
+	int error = name ? copy_sized(&opts, sizeof(opts), theirs) : -EINVAL;
+
+	return error ?: set_lock(set) ?: set_unlock(set, add(set, name, &opts));
+}
+
+static int describe(struct accel_counters *set, unsigned int index, struct accel_counter_info *info)
+{
+	struct accel_counter_info ours;
+	const struct counter *counter;
+
+	if (index >= set->count)
+		return -ENOENT;
+	counter = &set->counters[index];
+	ours = (struct accel_counter_info){
+		.name = counter->name,
+		.unit = counter->event.unit,
+		.why = counter->why.text,
+		.lost_overflows = counter->lost + counter->lost_in_source,
+		.origin = counter->origin,
+		.is_stand_in = counter->is_stand_in,
+		.is_peak = counter->is_peak,
+	};
+	return fill_sized(info, &ours, sizeof(ours));
+}
+
+int accel_counters_describe(struct accel_counters *set, unsigned int index,
+			    struct accel_counter_info *info)
+{
+	return set_lock(set) ?: set_unlock(set, describe(set, index, info));
+}
+
+static int start(struct accel_counters *set)
+{
+	int error = set->running ? -EALREADY : ticker_start(set);
+
+	if (error)
+		return error;
+	set->has_started = true;
+	error = set_sample(set, false) ?: legs_switch(&set->legs, true);
+	if (error)
+		legs_switch(&set->legs, false);
+	set->running = !error;
+	if (set->has_ticker)
+		eventfd_write(set->wake_fd, 1);
+	return error;
+}
+
+int accel_counters_start(struct accel_counters *set)
+{
+	return set_lock(set) ?: set_unlock(set, start(set));
+}
+
+static int stop(struct accel_counters *set)
+{
+	int error;
+
+	if (!set->running)
+		return -EALREADY;
+	error = legs_switch(&set->legs, false) ?: set_sample(set, false) ?: overflows_collect(set);
+	set->running = false;
+	return error;
+}
+
+int accel_counters_stop(struct accel_counters *set)
+{
+	return set_lock(set) ?: set_unlock(set, stop(set));
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Every source gives a running total that is never zeroed. Stopping, resetting and writing only
+ * move baselines, which is why no event is lost to them.
+ */
+#ifndef LIB_PROFILE_COUNTERS_SET_H
+#define LIB_PROFILE_COUNTERS_SET_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lib/base/failure.h"
+#include "lib/profile/counters/event.h"
+#include "lib/profile/counters/legs.h"
+
+struct counter {
+	enum accel_origin origin;
+	const _Atomic uint64_t *word; /* if it is a context's */
+	bool from_legs, source_overflows, is_peak, is_sampled, is_stand_in;
+	bool is_blind; /* there has been nothing to watch */
+
+	struct reading raw; /* the source's, at the last sample */
+	uint64_t outside; /* the part of it that a watch adds to the module's total */
+	struct reading unseen; /* the part of it from while the set was stopped */
+	struct reading total; /* the rest */
+	struct reading zero; /* @total at the last reset */
+	uint64_t written; /* the value then; for a peak, the highest since */
+
+	uint64_t threshold, preset;
+	uint64_t raised; /* unless @source_overflows */
+	uint64_t lost, lost_in_source;
+
+	struct event event;
+	struct failure why;
+	char name[ACCEL_MAX_EVENT_NAME + sizeof(":u")];
+};
+
+struct accel_counters {
+	pthread_mutex_t lock;
+	int cancel_state; /* of the thread that has the lock */
+	unsigned int generation; /* of fork() */
+	unsigned int origins; /* a bit for each that is in use */
+	bool running, has_started;
+	unsigned int count;
+
+	struct accel_ctx *ctx;
+	unsigned int timers; /* our part of the context's */
+	struct accel_watch *watch;
+	bool owns_watch;
+	struct legs legs;
+	struct gpu_source *gpus;
+	uint64_t usage[USAGE_FIGURES];
+
+	/* A thread looks after thresholds, and sources that must be looked at often. */
+	bool has_thresholds, has_ticker, closing;
+	int tick_ms; /* 0 if it waits only for the source's interrupts */
+	pthread_t ticker;
+	int wake_fd, overflow_fd;
+	unsigned int first_overflow, overflow_count;
+	struct accel_overflow overflows[ACCEL_OVERFLOW_QUEUE];
+
+	struct counter counters[ACCEL_MAX_COUNTERS];
+};
+
+#define for_each_counter(counter, set)                                                            \
+	for (struct counter *counter = (set)->counters; counter < (set)->counters + (set)->count; \
+	     counter++)
+
+/* set.c. Returns -ECHILD, unlocked, in a child of fork(). */
+int set_lock(struct accel_counters *set);
+int set_unlock(struct accel_counters *set, int result); /* returns @result */
+
+/* The rest run under the lock. */
+
+/* origin.c: finds the best source for a counter, or says why there is none. */
+void counter_connect(struct accel_counters *set, struct counter *counter);
+
+/* read.c: brings each counter's total up to date. A tick leaves out what is slow and can wait. */
+int set_sample(struct accel_counters *set, bool is_tick);
+
+/* ticker.c */
+int ticker_start(struct accel_counters *set);
+void ticker_stop(struct accel_counters *set); /* not locked */
+int overflows_collect(struct accel_counters *set);
+
+#endif

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "lib/profile/watch/area.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/memfd.h"
+#include "lib/base/util.h"
+
+static_assert(KACCEL_STAT_COUNT <= TOTAL_OF_STAGE(0), "the statistics run into the stages");
+static_assert(TOTAL_OF_STAGE(STAGE_COUNT) <= TOTAL_OF_OUTSIDERS, "too many stages");
+
+#define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
+
+/* A record that stays unfinished for this long had a writer that was killed or stopped. */
+#define PATIENCE_NS (50 * NS_PER_MS)
+
+/* Takes @fd over. */
+static int map(struct area_file *file, int fd)
+{
+	const int seals = fcntl(fd, F_GET_SEALS);
+	struct stat status;
+	void *memory;
+	int error;
+
+	if (seals < 0 || (seals & SEALS) != SEALS || fstat(fd, &status) ||
+	    status.st_size != sizeof(struct area)) {
+		close(fd);
+		return -EPROTO;
+	}
+	memory = mmap(NULL, sizeof(struct area), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED) {
+		error = -errno;
+		close(fd);
+		return error;
+	}
+	*file = (struct area_file){ .area = memory, .inode = status.st_ino, .fd = fd };
+	return 0;
+}
+
+int area_create(struct area_file *file, const char *name)
+{
+	int fd = memfd_sealed(name, sizeof(struct area));
+
+	return fd < 0 ? fd : map(file, fd);
+}
+
+bool area_is_at(int folder, const char *path, const char *name)
+{
+	char expected[64], target[64];
+	int length = snprintf(expected, sizeof(expected), "/memfd:%s (deleted)", name);
+
+	return readlinkat(folder, path, target, sizeof(target)) == length &&
+	       !memcmp(target, expected, length);
+}
+
+/* The file is pinned and checked first, since opening a device or a FIFO has effects. */
+int area_open(struct area_file *file, const char *path, const char *name)
+{
+	int pinned = open(path, O_PATH | O_CLOEXEC), fd = -ENOENT;
+	char ours[32];
+
+	if (pinned < 0)
+		return -errno;
+	snprintf(ours, sizeof(ours), "/proc/self/fd/%d", pinned);
+	if (area_is_at(AT_FDCWD, ours, name)) {
+		fd = open(ours, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+		fd = fd < 0 ? -errno : fd;
+	}
+	close(pinned);
+	return fd < 0 ? fd : map(file, fd);
+}
+
+void area_close(struct area_file *file)
+{
+	if (!file->area)
+		return;
+	munmap(file->area, sizeof(struct area));
+	if (file->fd >= 0)
+		close(file->fd);
+	file->area = NULL;
+}
+
+static struct flock lock_of(enum interest interest, short type)
+{
+	return (struct flock){ .l_type = type, .l_start = interest, .l_len = 1 };
+}
+
+/* The mapping holds the open file, and with it the locks. */
+int area_watch(struct area_file *file, const char *path, const char *name, enum interest most)
+{
+	int error = area_open(file, path, name);
+
+	if (error)
+		return error;
+	madvise(file->area, sizeof(struct area), MADV_DONTFORK);
+	for (enum interest interest = 0; interest <= most; interest++) {
+		struct flock lock = lock_of(interest, F_RDLCK);
+
+		if (fcntl(file->fd, F_OFD_SETLK, &lock)) {
+			error = -errno;
+			area_close(file);
+			return error;
+		}
+		file->area->wanted[interest]++;
+	}
+	close(file->fd);
+	file->fd = -1;
+	return 0;
+}
+
+void area_review(struct area_file *file)
+{
+	for (int interest = 0; interest < INTERESTS; interest++) {
+		uint64_t seen = file->area->wanted[interest];
+		struct flock lock = lock_of(interest, F_WRLCK);
+
+		/* A watcher that comes after the look at the lock changes the word. */
+		if (seen && !fcntl(file->fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK)
+			atomic_compare_exchange_strong(&file->area->wanted[interest], &seen, 0);
+	}
+}
+
+void area_write(struct area *area, const struct accel_record *record)
+{
+	const uint64_t number = area->written++;
+	struct area_slot *slot = &area->ring[number % AREA_RECORDS];
+	uint64_t words[RECORD_WORDS];
+
+	memcpy(words, record, sizeof(words));
+	atomic_store_explicit(&slot->stamp, 0, memory_order_relaxed);
+	for (size_t i = 0; i < RECORD_WORDS; i++)
+		atomic_store_explicit(&slot->words[i], words[i], memory_order_release);
+	atomic_store_explicit(&slot->stamp, number + 1, memory_order_release);
+}
+
+static bool read_slot(struct area *area, uint64_t number, struct accel_record *record,
+		      uint64_t deadline)
+{
+	struct area_slot *slot = &area->ring[number % AREA_RECORDS];
+	uint64_t words[RECORD_WORDS];
+
+	while (slot->stamp <= number && now_ns() < deadline)
+		usleep(100);
+	if (slot->stamp != number + 1)
+		return false;
+	for (size_t i = 0; i < RECORD_WORDS; i++)
+		words[i] = slot->words[i];
+	memcpy(record, words, sizeof(words));
+	record->work[sizeof(record->work) - 1] = '\0';
+	return slot->stamp == number + 1 && record->kind <= ACCEL_RECORD_MARKER &&
+	       record->begin_ns <= record->end_ns;
+}
+
+bool area_read(struct area *area, uint64_t *next, struct accel_record *record, uint64_t *lost)
+{
+	const uint64_t written = area->written, deadline = now_ns() + PATIENCE_NS;
+
+	if (written > *next && written - *next > AREA_RECORDS) {
+		*lost += written - AREA_RECORDS - *next;
+		*next = written - AREA_RECORDS;
+	}
+	for (; *next < written; ++*lost)
+		if (read_slot(area, (*next)++, record, deadline))
+			return true;
+	return false;
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "lib/profile/watch/family.h"
+
+#include <accel/watch.h>
+#include <stdlib.h>
+
+#include "lib/base/proc.h"
+
+static int by_pid(const void *a, const void *b)
+{
+	return ((const struct process *)a)->pid - ((const struct process *)b)->pid;
+}
+
+static const struct process *find(const struct process_family *family, int pid)
+{
+	return family->count ? bsearch(&(struct process){ .pid = pid }, family->processes,
+				       family->count, sizeof(struct process), by_pid) :
+			       NULL;
+}
+
+/* Only a process that is new has its parent looked up. /proc lists them in order. */
+static bool belongs(const struct process_family *old, const struct process_family *new, int pid)
+{
+	const struct process *known = find(old, pid);
+	uint64_t stat[STAT_FIELDS];
+
+	if (old->root == ACCEL_WATCH_ALL || !old->count)
+		return old->root == ACCEL_WATCH_ALL || pid == old->root;
+	if (!known && proc_read_stat(pid, false, stat))
+		known = find(old, (int)stat[STAT_PPID]) ?: find(new, (int)stat[STAT_PPID]);
+	return known && known->belongs;
+}
+
+static bool list_processes(const struct process_family *old, struct process_family *new, DIR *proc)
+{
+	size_t room = 0;
+
+	for (int pid; (pid = proc_next_number(proc)) >= 0; new->count++) {
+		if (new->count == room) {
+			struct process *more;
+
+			room = 2 * room + 64;
+			more = reallocarray(new->processes, room, sizeof(*more));
+			if (!more)
+				return false;
+			new->processes = more;
+		}
+		new->processes[new->count] = (struct process){ pid, belongs(old, new, pid) };
+	}
+	return true;
+}
+
+void family_update(struct process_family *family)
+{
+	struct process_family new = { .root = family->root };
+	DIR *proc = opendir("/proc");
+
+	if (!proc)
+		return;
+	if (list_processes(family, &new, proc)) {
+		free(family->processes);
+		*family = new;
+	} else {
+		free(new.processes);
+	}
+	closedir(proc);
+}

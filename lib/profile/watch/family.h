@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The processes that a watch covers: one and its later descendants, as perf has it; or all. */
+#ifndef LIB_PROFILE_WATCH_FAMILY_H
+#define LIB_PROFILE_WATCH_FAMILY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct process {
+	int pid;
+	bool belongs;
+};
+
+struct process_family {
+	int root; /* or ACCEL_WATCH_ALL */
+	size_t count;
+	struct process *processes; /* all on the machine, in order; the caller frees it */
+};
+
+/* It stays as it was if memory runs out. */
+void family_update(struct process_family *family);
+
+#endif

@@ -1,9 +1,0 @@
-# SPDX-License-Identifier: MIT
-
-CUPTI_CFLAGS := -isystem $(CUDA_HOME)/include -isystem $(CUPTI_INCLUDE) -isystem lib/query/compat
-$(foreach source,$(NEEDS_CUPTI),$(eval FLAGS_$(source) := $(CUPTI_CFLAGS)))
-LINT_NO_COMPILE += $(if $(CUPTI_INCLUDE),,$(NEEDS_CUPTI))
-
-ifneq ($(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h),)
-FLAGS_lib/query/nvtx.c := -isystem $(CUDA_HOME)/include -DHAVE_NVTX
-endif

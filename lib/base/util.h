@@ -49,13 +49,4 @@ static inline void numbers_to_bytes(uint8_t *bytes, const uint32_t *numbers, siz
 	}
 }
 
-/*
- * Copies a caller's size-tagged struct into ours, which is @size bytes; NULL gives all zeros.
- * Returns -EINVAL if the tag is unset, and -E2BIG if members that we do not know are in use.
- */
-int copy_sized(void *ours, size_t size, const void *theirs);
-
-/* The other way: fills as much of the caller's struct as its tag allows. */
-int fill_sized(void *theirs, const void *ours, size_t size);
-
 #endif

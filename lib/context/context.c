@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/cuda/fleet.h"
 
@@ -140,7 +141,7 @@ int accel_ctx_create(const struct accel_ctx_opts *opts, struct accel_ctx **resul
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	error = copy_sized(&copy, sizeof(copy), opts);
+	error = COPY_SIZED(&copy, opts, flags);
 	if (error)
 		return error;
 	ctx = calloc(1, sizeof(*ctx));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "lib/base/component.h"
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/buffer.h"
 #include "lib/engine/cuda/fleet.h"
@@ -69,5 +70,5 @@ int accel_ctx_component(struct accel_ctx *ctx, unsigned int index,
 		error = buffer_component(ctx, &found);
 	else
 		error = fleet_component(ctx, index - CPU_COMPONENTS - 1, &found);
-	return error ?: fill_sized(component, &found, sizeof(found));
+	return error ?: FILL_SIZED(component, &found, in_use);
 }

@@ -17,6 +17,7 @@
 #include "lib/base/component.h"
 #include "lib/base/memfd.h"
 #include "lib/base/module.h"
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
@@ -71,7 +72,7 @@ static int read_options(struct accel_buf_opts *ours, const struct accel_buf_opts
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	error = copy_sized(ours, sizeof(*ours), theirs);
+	error = COPY_SIZED(ours, theirs, node);
 	if (error)
 		return error;
 	if ((ours->flags & ~known_flags) || (ours->node && !(ours->flags & ACCEL_BUF_ON_NODE)))

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "flow.h"
+#include "lib/base/sized.h"
 
 /* Compiler output takes a small part of this. */
 #define WORK_PER_INSN 1000
@@ -142,7 +143,7 @@ int accel_ptx_validate(const char *text, size_t length, const struct accel_ptx_o
 	*result = NULL;
 	if (!text && length)
 		return -EINVAL;
-	err = copy_sized(&check.opts, sizeof(check.opts), opts);
+	err = COPY_SIZED(&check.opts, opts, log_arg);
 	if (err)
 		return err;
 	check.result = calloc(1, sizeof(*check.result));

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "lib/base/sized.h"
 
 #define MAX_QUOTED 240
 
@@ -173,7 +174,7 @@ int accel_ptx_get_bug(const struct accel_ptx_result *result, size_t index,
 {
 	if (index >= result->findings.count)
 		return -ENOENT;
-	return fill_sized(bug, &result->findings.at[index].bug, sizeof(*bug));
+	return FILL_SIZED(bug, &result->findings.at[index].bug, caller_line);
 }
 
 const char *accel_ptx_kernel(const struct accel_ptx_result *result, size_t index)

@@ -7,6 +7,16 @@
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
+int job_report_args(struct accel_ctx *ctx, int error)
+{
+	if (error)
+		log_print(&ctx->log, ACCEL_LOG_ERROR, "%s",
+			  error == -E2BIG ?
+				  "the job uses members that only a newer library knows" :
+				  "the job is NULL, or its size is not that of its struct");
+	return error;
+}
+
 int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count, size_t size,
 	       struct job **job)
 {

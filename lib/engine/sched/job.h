@@ -12,6 +12,7 @@
 #include <uapi/kaccel_stats.h>
 
 #include "kernels/base.h"
+#include "lib/base/sized.h"
 
 struct accel_ctx;
 struct accel_queue;
@@ -102,6 +103,11 @@ static inline int job_result(const struct job *job)
 {
 	return job->error ?: job->skips_kernels ? -ENODATA : (int)(job->count - job->good);
 }
+
+/* COPY_SIZED() for a job's public struct, which may not be NULL. It logs why one is refused. */
+#define JOB_COPY_ARGS(ctx, ours, theirs, last) \
+	job_report_args(ctx, (theirs) ? COPY_SIZED(ours, theirs, last) : -EINVAL)
+int job_report_args(struct accel_ctx *ctx, int error);
 
 /* Checks what all kinds have in common, and allocates @size zeroed bytes that start with a job. */
 int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count, size_t size,

@@ -161,7 +161,7 @@ static int chains_create(struct accel_ctx *ctx, const struct accel_chains_job *t
 			 struct job **job)
 {
 	struct accel_chains_job args;
-	int error = theirs ? copy_sized(&args, sizeof(args), theirs) : -EINVAL;
+	int error = JOB_COPY_ARGS(ctx, &args, theirs, lengths);
 
 	if (error)
 		return error;
@@ -182,7 +182,7 @@ int poh_entries_create(struct accel_ctx *ctx, const struct accel_entries_job *th
 		       struct job **job)
 {
 	struct accel_entries_job args;
-	int error = theirs ? copy_sized(&args, sizeof(args), theirs) : -EINVAL;
+	int error = JOB_COPY_ARGS(ctx, &args, theirs, computed);
 
 	if (error)
 		return error;

@@ -158,7 +158,7 @@ int sample_job_create(struct accel_ctx *ctx, const struct accel_sample_job *thei
 		      struct job **job)
 {
 	struct accel_sample_job args;
-	int error = theirs ? copy_sized(&args, sizeof(args), theirs) : -EINVAL;
+	int error = JOB_COPY_ARGS(ctx, &args, theirs, sample_count);
 
 	if (error)
 		return error;

@@ -102,7 +102,7 @@ void sign_commit(struct chunk *chunk, u8 *const *outputs, const u8 *signatures, 
 int sign_job_create(struct accel_ctx *ctx, const struct accel_sign_job *theirs, struct job **job)
 {
 	struct accel_sign_job args;
-	int error = theirs ? copy_sized(&args, sizeof(args), theirs) : -EINVAL;
+	int error = JOB_COPY_ARGS(ctx, &args, theirs, signatures);
 
 	if (error)
 		return error;

@@ -77,7 +77,7 @@ int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *thei
 		      struct job **job)
 {
 	struct accel_verify_job args;
-	int error = theirs ? copy_sized(&args, sizeof(args), theirs) : -EINVAL;
+	int error = JOB_COPY_ARGS(ctx, &args, theirs, reserved);
 	size_t size;
 
 	if (error)

@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 #include "lib/profile/counters/gpu.h"
@@ -75,7 +76,7 @@ int accel_counters_create(const struct accel_counters_opts *theirs, struct accel
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	error = copy_sized(&opts, sizeof(opts), theirs) ?: check_target(&opts);
+	error = COPY_SIZED(&opts, theirs, flags) ?: check_target(&opts);
 	if (error)
 		return error;
 	set = calloc(1, sizeof(*set));
@@ -148,7 +149,7 @@ int accel_counters_add(struct accel_counters *set, const char *name,
 		       const struct accel_event_opts *theirs)
 {
 	struct accel_event_opts opts;
-	int error = name ? copy_sized(&opts, sizeof(opts), theirs) : -EINVAL;
+	int error = name ? COPY_SIZED(&opts, theirs, preset) : -EINVAL;
 
 	return error ?: set_lock(set) ?: set_unlock(set, add(set, name, &opts));
 }
@@ -170,7 +171,7 @@ static int describe(struct accel_counters *set, unsigned int index, struct accel
 		.is_stand_in = counter->is_stand_in,
 		.is_peak = counter->is_peak,
 	};
-	return fill_sized(info, &ours, sizeof(ours));
+	return FILL_SIZED(info, &ours, is_peak);
 }
 
 int accel_counters_describe(struct accel_counters *set, unsigned int index,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 #include "lib/profile/query/perf.h"
@@ -10,7 +11,7 @@
 static int copy_options(struct accel_ctx *ctx, struct accel_perf_config_opts *ours,
 			const struct accel_perf_config_opts *theirs)
 {
-	int error = copy_sized(ours, sizeof(*ours), theirs);
+	int error = COPY_SIZED(ours, theirs, gpu);
 
 	if (error)
 		return error;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 #include "lib/profile/query/perf.h"
@@ -143,7 +144,7 @@ int accel_query_get_results(struct accel_query *query, struct accel_query_result
 	sched_unlock(&ctx->sched);
 	if (!ended)
 		return log_error(&ctx->log, -EINVAL, "the query has not ended");
-	return ready ? fill_sized(results, &ours, sizeof(ours)) : -EAGAIN;
+	return ready ? FILL_SIZED(results, &ours, null_hardware) : -EAGAIN;
 }
 
 void accel_query_destroy(struct accel_query *query)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "lib/base/proc.h"
+#include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/profile/watch/family.h"
 
@@ -177,7 +178,7 @@ int accel_watch_create(const struct accel_watch_opts *theirs, struct accel_watch
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	error = copy_sized(&opts, sizeof(opts), theirs);
+	error = COPY_SIZED(&opts, theirs, flags);
 	if (error || opts.pid < ACCEL_WATCH_ALL || opts.flags & ~ACCEL_WATCH_TRACE)
 		return error ?: -EINVAL;
 	watch = calloc(1, sizeof(*watch));

@@ -27,7 +27,7 @@ INLINE lane_mask encoding_y_is_reduced(const w64 words[4])
 	return words_below(y, field_prime);
 }
 
-/* The eight points of small order have five values of y, which no other point has. */
+/* The eight points of small order have five values of y, which no other point has (Lemma 1). */
 ROUTINE lane_mask encoding_has_small_order(const w64 words[4])
 {
 	lane_mask found = no_lanes();

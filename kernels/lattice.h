@@ -5,7 +5,7 @@
  *
  * For a challenge k, find u and v of about 128 bits with u = v * k modulo 8L, the order of the
  * whole curve, and v odd. Then [u]A is [v][k]A even where A has a small-order part, and since v
- * is prime to 8L, an equation holds exactly if v times it does. That split the doublings.
+ * is prime to 8L, an equation holds exactly if v times it does. That split the doublings (Lemma 4).
  *
  * (u, v) is a short vector of the lattice spanned by (8L, 0) and (k, 1). Gauss's reduction finds
  * it, with Lehmer's trick of taking many steps on approximations before applying them all.
@@ -156,7 +156,7 @@ struct split_scalar {
 };
 
 /*
- * Checks in integers all that struct split_scalar promises, so that no verdict depends on floating
+ * Checks the conditions of Lemma 4 in integers, so that no verdict depends on floating
  * point. The congruence is tested modulo L and modulo 8, which are coprime.
  */
 INLINE lane_mask split_is_valid(const struct split_scalar *split, const w64 k[4])

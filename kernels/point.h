@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The group law of edwards25519 (Hisil, Wong, Carter and Dawson, Asiacrypt 2008). The formulas
- * are complete: no pair of points on the curve is a special case, and Z is never zero.
+ * are complete: no pair of points on the curve is a special case, and Z is never zero (Lemma 3).
  */
 #ifndef KERNELS_POINT_H
 #define KERNELS_POINT_H

@@ -31,6 +31,15 @@ enum verify_outcome {
 	VERIFY_VALID = 1 << 7,
 };
 
+/* The same numbers as enum accel_policy. docs/correctness.md has the definitions. */
+enum verify_policy {
+	POLICY_STRICT,
+	POLICY_ZIP215,
+	POLICY_SIMD0376,
+};
+
+#define IS_COFACTORED(policy) ((policy) != POLICY_STRICT)
+
 /* Verifies records[order[i]] for each i below @count, into outcomes[order[i]]. */
 struct verify_batch {
 	const struct verify_record *records;
@@ -39,7 +48,7 @@ struct verify_batch {
 	const struct comb_entry *base_comb;
 	const struct comb_entry *key_combs;
 	u32 count;
-	u32 zip215;
+	u32 policy;
 	u32 base_window; /* of @base_comb */
 };
 

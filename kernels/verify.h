@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Ed25519 verification of LANES signatures. Both policies ask about D = [k]A + R - [S]B: strict
- * that it is the identity, with R's bytes canonical, and zip215 that [8]D is.
+ * Ed25519 verification of LANES signatures. After its checks on the bytes, each policy asks about
+ * D = [k]A + R - [S]B: strict that it is the identity, and the cofactored ones that [8]D is.
  *
  * A new key takes verify_challenge(), verify_split(), verify_precompute() and verify_new(), which
  * compute [v]D. A known key, which has a comb, takes verify_challenge() and verify_known_sum(),
- * and then the ending for its policy.
+ * and then the ending for its policy. The lemmas named in kernels/ are in docs/correctness.md.
  */
 #ifndef KERNELS_VERIFY_H
 #define KERNELS_VERIFY_H
@@ -53,19 +53,21 @@ INLINE void verify_report(const struct verify_batch *batch, u32 first, w64 flaws
 			(u8)LANE(flaws, lane);
 }
 
-/* Computes k, and makes the checks that need only the bytes. */
+/* Computes k, and makes the checks that need only the bytes (Lemmas 1 and 2). */
 ROUTINE void verify_challenge(struct challenge *challenge, const struct verify_lanes *lanes,
-			      bool zip215)
+			      u32 policy)
 {
 	w64 r_and_key[8], digest[8], s[4], flaws = w64_splat(0);
 	lane_mask s_in_range;
 
 	lanes_load(r_and_key, lanes->record + offsetof(struct verify_record, r));
 	lanes_load(r_and_key + 4, lanes->record + offsetof(struct verify_record, key));
-	if (!zip215)
+	if (policy != POLICY_ZIP215)
 		flaws = w64_where(encoding_has_small_order(r_and_key + 4), FLAW_KEY_SMALL_ORDER) |
 			w64_where(encoding_has_small_order(r_and_key), FLAW_R_SMALL_ORDER) |
 			w64_where(~encoding_y_is_reduced(r_and_key), FLAW_MISMATCH);
+	if (policy == POLICY_SIMD0376)
+		flaws |= w64_where(~encoding_y_is_reduced(r_and_key + 4), FLAW_MISMATCH);
 	sha512(digest, r_and_key, 8, lanes->message, lanes->length);
 	scalar_from_digest(challenge->k, digest);
 
@@ -130,9 +132,9 @@ INLINE w64 verify_precompute(struct verify_work *work, int first, int ways)
 	return flaws;
 }
 
-INLINE lane_mask difference_passes(struct point *difference, bool zip215)
+INLINE lane_mask difference_passes(struct point *difference, bool cofactored)
 {
-	point_double(difference, zip215 ? 3 : 0);
+	point_double(difference, cofactored ? 3 : 0);
 	return point_is_identity(difference);
 }
 
@@ -144,10 +146,10 @@ INLINE lane_mask verify_new(const struct verify_work *work, const struct verify_
 	straus_multiply(&sum, &work->straus);
 	comb_add(&sum, w64_splat((u64)batch->base_comb), (int)batch->base_window, work->base_scalar,
 		 ~no_lanes());
-	return difference_passes(&sum, batch->zip215);
+	return difference_passes(&sum, IS_COFACTORED(batch->policy));
 }
 
-/* [S]B - [k]A, which R should be. */
+/* [S]B - [k]A, which R should be (Lemma 5). */
 INLINE void verify_known_sum(struct point *sum, const struct challenge *challenge,
 			     const struct verify_lanes *lanes, const struct verify_batch *batch,
 			     int window)
@@ -165,9 +167,10 @@ INLINE void verify_known_sum(struct point *sum, const struct challenge *challeng
 
 /*
  * Takes the sum after projective_normalise(). It is on the curve whatever the signature holds, so
- * a bad signature cannot zero an inversion that it shares with good ones.
+ * a bad signature cannot zero an inversion that it shares with good ones (Lemma 6).
  */
-INLINE lane_mask verify_known_strict(const struct projective *sum, const struct verify_lanes *lanes)
+INLINE lane_mask known_sum_passes_strict(const struct projective *sum,
+					 const struct verify_lanes *lanes)
 {
 	w64 expected[4], r[4];
 
@@ -176,7 +179,7 @@ INLINE lane_mask verify_known_strict(const struct projective *sum, const struct 
 	return words_equal(expected, r);
 }
 
-INLINE lane_mask verify_known_zip215(struct point *sum, const struct verify_lanes *lanes)
+INLINE lane_mask known_sum_passes_cofactored(struct point *sum, const struct verify_lanes *lanes)
 {
 	struct extended extended;
 	struct addend addend;

@@ -222,7 +222,7 @@ INLINE lane_mask team_verify(const struct verify_work *work, const struct verify
 	whole.f = parts[1].of[0];
 	whole.g = parts[2].of[0];
 	whole.h = parts[3].of[0];
-	return difference_passes(&whole, batch->zip215);
+	return difference_passes(&whole, IS_COFACTORED(batch->policy));
 }
 
 #endif

@@ -38,8 +38,8 @@ enum accel_reason {
 	ACCEL_OUT_OF_RANGE, /* a null pointer, or bytes outside the job's buffer */
 	ACCEL_SCALAR_TOO_LARGE, /* S >= L */
 	ACCEL_KEY_OFF_CURVE,
-	ACCEL_KEY_SMALL_ORDER, /* strict only */
-	ACCEL_R_SMALL_ORDER, /* strict only */
+	ACCEL_KEY_SMALL_ORDER, /* not under zip215 */
+	ACCEL_R_SMALL_ORDER, /* not under zip215 */
 	ACCEL_SIGNATURE_MISMATCH,
 	ACCEL_ENTRY_TOO_LONG, /* over ACCEL_MAX_HASHES or ACCEL_MAX_ENTRY_SIGNATURES */
 	ACCEL_HASH_MISMATCH,

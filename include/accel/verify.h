@@ -8,8 +8,14 @@
 enum accel_policy {
 	/* Solana's rule, ed25519-dalek 2.2's verify_strict: no small-order A or R, no cofactor. */
 	ACCEL_STRICT,
-	/* Zcash's ZIP-215: [8]([S]B - [k]A - R) is the identity. */
+	/*
+	 * Zcash's ZIP-215: [8]([S]B - [k]A - R) is the identity. Not for Solana: it lets anyone
+	 * sign for the all-zero key, and for any other key of small order.
+	 */
 	ACCEL_ZIP215,
+	/* Solana's proposed next rule: that equation, with A and R canonical and not of small
+	 * order. */
+	ACCEL_SIMD0376,
 };
 
 /* One signature, by pointers. Nothing need be aligned. */

@@ -25,7 +25,7 @@ static void verify_new_keys(const struct verify_batch *batch)
 		struct verify_work work;
 
 		verify_load_lanes(&lanes, batch, first);
-		verify_challenge(&challenge, &lanes, batch->zip215);
+		verify_challenge(&challenge, &lanes, batch->policy);
 		verify_split(&work, &challenge, &lanes);
 		work.flaws |= verify_precompute(&work, 0, 2);
 		verify_report(batch, first, work.flaws, verify_new(&work, batch));
@@ -45,22 +45,22 @@ static void verify_known_keys(const struct verify_batch *batch)
 			struct point sum;
 
 			verify_load_lanes(&lanes, batch, at);
-			verify_challenge(&challenge, &lanes, batch->zip215);
+			verify_challenge(&challenge, &lanes, batch->policy);
 			verify_known_sum(&sum, &challenge, &lanes, batch, CPU_KEY_WINDOW);
-			if (batch->zip215)
+			if (IS_COFACTORED(batch->policy))
 				verify_report(batch, at, challenge.flaws,
-					      verify_known_zip215(&sum, &lanes));
+					      known_sum_passes_cofactored(&sum, &lanes));
 			else
 				point_to_projective(&sums[groups], &sum);
 			flaws[groups++] = challenge.flaws;
 		}
-		if (batch->zip215)
+		if (IS_COFACTORED(batch->policy))
 			continue;
 		projective_normalise(sums, groups, 1);
 		for (u32 group = 0; group < groups; group++) {
 			verify_load_lanes(&lanes, batch, first + group * LANES);
 			verify_report(batch, first + group * LANES, flaws[group],
-				      verify_known_strict(&sums[group], &lanes));
+				      known_sum_passes_strict(&sums[group], &lanes));
 		}
 	}
 }

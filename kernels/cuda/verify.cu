@@ -46,7 +46,7 @@ KERNEL(4) void verify_singly(struct verify_args args)
 	if (position >= batch.count)
 		return;
 	verify_load_lanes(&lanes, &batch, position);
-	verify_challenge(&challenge, &lanes, batch.zip215);
+	verify_challenge(&challenge, &lanes, batch.policy);
 	if (known) {
 		/* Digits are read at a variable index, so the scalars must be in memory. */
 		struct challenge *stored = challenge_at(&args, position);
@@ -78,7 +78,7 @@ KERNEL(2) void verify_in_teams(struct verify_args args)
 	if (MEMBERS_HERE == TEAM_SIZE && !reports)
 		return;
 	verify_load_lanes(&lanes, batch, position);
-	verify_challenge(&challenge, &lanes, batch->zip215);
+	verify_challenge(&challenge, &lanes, batch->policy);
 	verify_split(work_at(&args, position), &challenge, &lanes);
 	holds = team_verify(work_at(&args, position), batch, &flaws);
 	if (reports)
@@ -98,7 +98,7 @@ KERNEL(4) void verify_known_finish(struct verify_args args)
 
 		verify_load_lanes(&lanes, batch, position);
 		verify_report(batch, position, challenge_at(&args, position)->flaws,
-			      verify_known_strict(sum_at(&args, position), &lanes));
+			      known_sum_passes_strict(sum_at(&args, position), &lanes));
 	}
 }
 
@@ -118,5 +118,5 @@ KERNEL(2) void verify_known_cofactored(struct verify_args args)
 	sum.f = sum.g = stored->z;
 	verify_load_lanes(&lanes, batch, position);
 	verify_report(batch, position, challenge_at(&args, position)->flaws,
-		      verify_known_zip215(&sum, &lanes));
+		      known_sum_passes_cofactored(&sum, &lanes));
 }

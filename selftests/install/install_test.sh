@@ -170,7 +170,7 @@ bash_completes() {
 	touch block.json
 	completes "accel p" "poh ptx"
 	completes "accel verify --p" --policy
-	completes "accel verify --policy " "strict zip215"
+	completes "accel verify --policy " "strict zip215 simd0376"
 	completes "accel verify bl" block.json
 	completes "accelstat --ti" --timeout
 	completes "accelstat -e cycles,accel/verify_s" cycles,accel/verify_signatures/

@@ -287,6 +287,23 @@ static void prepare_equation(struct verify_work *work, int number, bool spoiled)
 	mpz_clear(value);
 }
 
+/* Nobody can sign for such a key, so no verdict would show the check to be missing. */
+TEST(only_simd0376_refuses_a_key_for_its_encoding)
+{
+	struct verify_record record = { 0 };
+	const struct verify_lanes lanes = { .record = w64_splat((u64)&record) };
+
+	memcpy(record.r, base_point_y, sizeof(record.r));
+	memcpy(record.key, field_prime, sizeof(record.key));
+	record.key[0] += 3;
+	for (u32 policy = POLICY_STRICT; policy <= POLICY_SIMD0376; policy++) {
+		struct challenge challenge;
+
+		verify_challenge(&challenge, &lanes, policy);
+		EXPECT_EQ(policy == POLICY_SIMD0376 ? FLAW_MISMATCH : 0, LANE(challenge.flaws, 0));
+	}
+}
+
 TEST(straus_takes_any_challenge)
 {
 	for (int i = 0; i < CHALLENGES; i++) {

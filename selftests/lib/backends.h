@@ -62,7 +62,7 @@ FIXTURE_TEARDOWN(on)
 /* Under both policies, and on a GPU through the kernels for small and for large batches. */
 static inline bool right_on_every_path(const FIXTURE_DATA(on) * self)
 {
-	return right_under_both_policies(self->ctx, &self->batch) &&
+	return right_under_every_policy(self->ctx, &self->batch) &&
 	       (self->batch.count >= self->large ||
 		right_when_repeated(self->ctx, &self->batch, self->large));
 }

@@ -225,7 +225,7 @@ TEST_F(context, malformed_verify_jobs_are_refused)
 	EXPECT_REFUSED(-EINVAL, accel_verify, sigs, NULL);
 	EXPECT_REFUSED(-EINVAL, accel_verify, buf, buf);
 	EXPECT_REFUSED(-EINVAL, accel_verify, offsets, offsets);
-	EXPECT_REFUSED(-EINVAL, accel_verify, policy, ACCEL_ZIP215 + 1);
+	EXPECT_REFUSED(-EINVAL, accel_verify, policy, ACCEL_SIMD0376 + 1);
 	EXPECT_REFUSED(-EINVAL, accel_verify, reserved, 1);
 	EXPECT_REFUSED(-E2BIG, accel_verify, count, ACCEL_MAX_ITEMS + 1);
 	EXPECT_REFUSED(-E2BIG, accel_verify, count, (1ULL << 32) + 1);

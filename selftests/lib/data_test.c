@@ -44,13 +44,15 @@ TEST_F(on, edge_vectors)
 		sig.signature = from_hex(next_field(&line, "\t"), NULL);
 		sig.message = from_hex(next_field(&line, "\t"), &sig.message_length);
 		batch_add_judged(&self->batch, &sig);
-		/* The file has the verdicts, and the reference adds the reasons. */
-		for (int policy = 0; policy < POLICIES; policy++)
+		/* The file has two policies' verdicts, and the reference adds the reasons. */
+		for (int policy = ACCEL_STRICT; policy <= ACCEL_ZIP215; policy++)
 			ASSERT_EQ(*next_field(&line, "\t") == '1',
 				  self->batch.expected[policy][self->batch.count - 1] ==
 					  ACCEL_VALID);
 	}
 	EXPECT_EQ(1110, cases);
+	if (!SANITIZED)
+		EXPECT_EQ(106, batch_count(&self->batch, ACCEL_SIMD0376, ACCEL_VALID));
 	EXPECT_TRUE(right_on_every_path(self));
 }
 

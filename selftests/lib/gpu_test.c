@@ -41,7 +41,7 @@ TEST_F(gpu, jobs_larger_than_the_memory_cap)
 	while (work->batch.count < cap / length / (SANITIZED ? 8 : 1))
 		batch_add_signed(&work->batch, length);
 	batch_add_mixed(&work->batch, 10);
-	EXPECT_TRUE(right_under_both_policies(self->ctx, &work->batch));
+	EXPECT_TRUE(right_under_every_policy(self->ctx, &work->batch));
 	EXPECT_EQ(0, counter(self->ctx, "cpu_items"));
 
 	/* One entry does not fit even by itself. */

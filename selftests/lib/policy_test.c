@@ -138,6 +138,7 @@ TEST_F(on, small_order_key_or_r)
 	batch_add_small_orders(&self->batch);
 	EXPECT_CASES(SMALL_ENCODINGS, ACCEL_STRICT, ACCEL_KEY_SMALL_ORDER);
 	EXPECT_CASES(SMALL_ENCODINGS, ACCEL_STRICT, ACCEL_R_SMALL_ORDER);
+	EXPECT_CASES(0, ACCEL_SIMD0376, ACCEL_VALID);
 	EXPECT_CASES(self->batch.count, ACCEL_ZIP215, ACCEL_VALID);
 	EXPECT_TRUE(right_on_every_path(self));
 }
@@ -152,6 +153,7 @@ TEST_F(on, mixed_order_key_and_r)
 	}
 	EXPECT_GE(batch_count(&self->batch, ACCEL_STRICT, ACCEL_VALID), 4);
 	EXPECT_GE(batch_count(&self->batch, ACCEL_STRICT, ACCEL_SIGNATURE_MISMATCH), 4);
+	EXPECT_CASES(self->batch.count, ACCEL_SIMD0376, ACCEL_VALID);
 	EXPECT_CASES(self->batch.count, ACCEL_ZIP215, ACCEL_VALID);
 	EXPECT_TRUE(right_on_every_path(self));
 }

@@ -37,7 +37,7 @@ TEST_F(on, every_bit_matters)
 		batch_flip(&self->batch, self->batch.count - 1, bit);
 	}
 	EXPECT_EQ(0, batch_count(&self->batch, ACCEL_ZIP215, ACCEL_VALID));
-	EXPECT_TRUE(right_under_both_policies(self->ctx, &self->batch));
+	EXPECT_TRUE(right_under_every_policy(self->ctx, &self->batch));
 }
 
 /* One good message, and one whose last byte has changed. */
@@ -59,7 +59,7 @@ TEST_F(on, lengths_around_the_sha512_blocks)
 		if (!self->slow || length < 10 || past_edge / 3 == 16 || past_edge - 64 < 3)
 			add_pair(&self->batch, length);
 	}
-	EXPECT_TRUE(right_under_both_policies(self->ctx, &self->batch));
+	EXPECT_TRUE(right_under_every_policy(self->ctx, &self->batch));
 }
 
 TEST_F(on, lengths_around_powers_of_two)
@@ -67,7 +67,7 @@ TEST_F(on, lengths_around_powers_of_two)
 	for (size_t power = 512; power <= (self->slow ? MIB / 16 : MIB); power *= 2)
 		for (size_t length = power - 1; length <= power + 1; length++)
 			add_pair(&self->batch, length);
-	EXPECT_TRUE(right_under_both_policies(self->ctx, &self->batch));
+	EXPECT_TRUE(right_under_every_policy(self->ctx, &self->batch));
 }
 
 TEST_F(on, a_long_message_among_short_ones)
@@ -75,7 +75,7 @@ TEST_F(on, a_long_message_among_short_ones)
 	batch_add_mixed(&self->batch, 11);
 	add_pair(&self->batch, (SANITIZED ? MIB / 2 : 16 * MIB) + 1);
 	batch_add_mixed(&self->batch, 11);
-	EXPECT_TRUE(right_under_both_policies(self->ctx, &self->batch));
+	EXPECT_TRUE(right_under_every_policy(self->ctx, &self->batch));
 }
 
 TEST_F(on, the_longest_message)

@@ -201,23 +201,26 @@ bool right_by_offsets(struct accel_ctx *ctx, const struct batch *batch, enum acc
 	return right;
 }
 
-/* One policy by each route, since the route ends before the policy matters. */
-bool right_under_both_policies(struct accel_ctx *ctx, const struct batch *batch)
+/* One route for each policy, since the route ends before the policy matters. */
+bool right_under_every_policy(struct accel_ctx *ctx, const struct batch *batch)
 {
 	return right_by_pointers(ctx, batch, ACCEL_STRICT) &&
-	       right_by_offsets(ctx, batch, ACCEL_ZIP215);
+	       right_by_offsets(ctx, batch, ACCEL_ZIP215) &&
+	       right_by_pointers(ctx, batch, ACCEL_SIMD0376);
 }
 
 bool right_when_repeated(struct accel_ctx *ctx, const struct batch *batch, size_t count)
 {
 	AUTO_FREE struct accel_sig *sigs = zeroed(count, sizeof(*sigs));
 	AUTO_FREE uint8_t *expected = zeroed(count, POLICIES);
-	const struct batch repeated = { count, sigs, { expected, expected + count } };
+	const struct batch repeated = { count,
+					sigs,
+					{ expected, expected + count, expected + 2 * count } };
 
 	for (size_t i = 0; i < count; i++) {
 		sigs[i] = batch->sigs[i % batch->count];
 		for (int policy = 0; policy < POLICIES; policy++)
 			repeated.expected[policy][i] = batch->expected[policy][i % batch->count];
 	}
-	return right_under_both_policies(ctx, &repeated);
+	return right_under_every_policy(ctx, &repeated);
 }

@@ -5,7 +5,7 @@
 
 #include <accel/accel.h>
 
-#define POLICIES 2
+#define POLICIES 3
 
 struct batch {
 	size_t count;
@@ -15,7 +15,7 @@ struct batch {
 
 void batch_free(struct batch *batch);
 
-/* Copies @sig. It gets @reason under both policies. */
+/* Copies @sig. It gets @reason under every policy. */
 void batch_add(struct batch *batch, const struct accel_sig *sig, enum accel_reason reason);
 
 /* Copies @sig, and lets the reference judge it. */
@@ -52,7 +52,7 @@ bool right_by_offsets(struct accel_ctx *ctx, const struct batch *batch, enum acc
 bool right_in_buffer(struct accel_ctx *ctx, const struct batch *batch, enum accel_policy policy,
 		     struct accel_buf *buf, const struct accel_sig_offsets *offsets,
 		     struct accel_buf **snapshot);
-bool right_under_both_policies(struct accel_ctx *ctx, const struct batch *batch);
+bool right_under_every_policy(struct accel_ctx *ctx, const struct batch *batch);
 
 /* The same, with the batch over and over until there are @count items. */
 bool right_when_repeated(struct accel_ctx *ctx, const struct batch *batch, size_t count);

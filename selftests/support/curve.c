@@ -213,9 +213,17 @@ void reference_challenge(uint8_t challenge[32], const struct accel_sig *sig)
 	crypto_core_ed25519_scalar_reduce(challenge, hash);
 }
 
+static bool encodes_to(struct point point, const uint8_t bytes[32])
+{
+	uint8_t encoded[32];
+
+	point_encode(encoded, point);
+	return !memcmp(encoded, bytes, sizeof(encoded));
+}
+
 enum accel_reason reference_verify(const struct accel_sig *sig, enum accel_policy policy)
 {
-	uint8_t challenge[32], encoded[32];
+	uint8_t challenge[32];
 	struct point key, r, expected_r;
 	union number s;
 	bool valid;
@@ -225,18 +233,20 @@ enum accel_reason reference_verify(const struct accel_sig *sig, enum accel_polic
 		return ACCEL_SCALAR_TOO_LARGE;
 	if (!decode(&key, sig->key))
 		return ACCEL_KEY_OFF_CURVE;
-	if (policy == ACCEL_STRICT && point_has_small_order(key))
+	if (policy != ACCEL_ZIP215 && point_has_small_order(key))
 		return ACCEL_KEY_SMALL_ORDER;
 	if (!decode(&r, sig->signature))
 		return ACCEL_SIGNATURE_MISMATCH;
-	if (policy == ACCEL_STRICT && point_has_small_order(r))
+	if (policy != ACCEL_ZIP215 && point_has_small_order(r))
 		return ACCEL_R_SMALL_ORDER;
+	if (policy == ACCEL_SIMD0376 &&
+	    !(encodes_to(key, sig->key) && encodes_to(r, sig->signature)))
+		return ACCEL_SIGNATURE_MISMATCH;
 
 	reference_challenge(challenge, sig);
 	expected_r = point_add(point_multiply(s.bytes, constants.base),
 			       point_multiply(challenge, negate(key)));
-	point_encode(encoded, expected_r);
-	valid = policy == ACCEL_STRICT ? !memcmp(encoded, sig->signature, 32) :
+	valid = policy == ACCEL_STRICT ? encodes_to(expected_r, sig->signature) :
 					 point_has_small_order(point_add(expected_r, negate(r)));
 	return valid ? ACCEL_VALID : ACCEL_SIGNATURE_MISMATCH;
 }

@@ -28,7 +28,7 @@ struct curve {
 
 const struct curve *curve(void);
 
-/* Lenient, as both policies are: y may be p or more, and x = 0 may have a sign. */
+/* Lenient, as strict and zip215 are: y may be p or more, and x = 0 may have a sign. */
 bool point_decode(struct point *point, const uint8_t bytes[32]);
 void point_encode(uint8_t bytes[32], struct point point);
 struct point point_add(struct point a, struct point b);

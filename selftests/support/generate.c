@@ -88,24 +88,21 @@ static enum accel_reason spoil(uint8_t *key, uint8_t *signature, uint8_t *messag
 	return ACCEL_SIGNATURE_MISMATCH;
 }
 
-static enum accel_reason strict_reason(enum accel_reason zip215, const struct part *key,
-				       const struct part *r, unsigned int challenge)
+static enum accel_reason simd0376_reason(enum accel_reason zip215, const struct part *key,
+					 const struct part *r)
 {
 	if (zip215 == ACCEL_SCALAR_TOO_LARGE || zip215 == ACCEL_KEY_OFF_CURVE)
 		return zip215;
 	if (is_small(key))
 		return ACCEL_KEY_SMALL_ORDER;
-	if (is_small(r))
-		return ACCEL_R_SMALL_ORDER;
-	/* With no cofactor, the small parts have to cancel. */
-	return (r->torsion + challenge * key->torsion) % 8 ? ACCEL_SIGNATURE_MISMATCH : zip215;
+	return is_small(r) ? ACCEL_R_SMALL_ORDER : zip215;
 }
 
 static void add_signature(struct batch *batch, const struct part *key, struct part r)
 {
 	uint8_t key_bytes[ACCEL_KEY_SIZE], signature[ACCEL_SIGNATURE_SIZE], message[MAX_LENGTH];
 	const struct accel_sig sig = { key_bytes, signature, message, random_length() };
-	enum accel_reason zip215 = ACCEL_VALID, strict;
+	enum accel_reason zip215 = ACCEL_VALID, simd0376, strict;
 	unsigned int challenge;
 
 	random_bytes(message, sig.message_length);
@@ -119,9 +116,13 @@ static void add_signature(struct batch *batch, const struct part *key, struct pa
 	challenge = craft_s(signature + 32, &sig, key->point.scalar, r.point.scalar);
 	if (one_in(6))
 		zip215 = spoil(key_bytes, signature, message, sig.message_length, is_small(key));
-	strict = strict_reason(zip215, key, &r, challenge);
+	strict = simd0376 = simd0376_reason(zip215, key, &r);
+	/* With no cofactor, the small parts have to cancel. */
+	if (strict == ACCEL_VALID && (r.torsion + challenge * key->torsion) % 8)
+		strict = ACCEL_SIGNATURE_MISMATCH;
 	batch_add(batch, &sig, zip215);
 	batch->expected[ACCEL_STRICT][batch->count - 1] = strict;
+	batch->expected[ACCEL_SIMD0376][batch->count - 1] = simd0376;
 
 	/* A check on this file. */
 	if (one_in(256) &&

@@ -32,7 +32,7 @@ void workload_free(struct workload *workload)
 
 bool workload_right(struct accel_ctx *ctx, const struct workload *workload)
 {
-	return right_under_both_policies(ctx, &workload->batch) &&
+	return right_under_every_policy(ctx, &workload->batch) &&
 	       chains_right(ctx, &workload->chains) && ledger_right(ctx, &workload->ledger);
 }
 

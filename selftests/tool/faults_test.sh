@@ -20,7 +20,7 @@ usage() {
 	refused "unknown command 'frob'" help frob
 	refused 'name a file' verify
 	refused 'needs a value' verify --policy
-	refused 'one of strict, zip215' verify --policy lax -
+	refused 'one of strict, zip215, simd0376' verify --policy lax -
 	refused "unexpected argument 'x'" gen x
 	refused 'cannot spoil' gen --transactions 1 --spoil 2
 	refused "counters-perf.*; not 'frob'" bench --ops frob

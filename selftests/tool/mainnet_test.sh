@@ -50,7 +50,7 @@ ticks_of_2026() {
 	expect_json '[6290,[]]' '[.entries, (.failures | map(select(.entry % 2 == 0)))]'
 }
 
-edge_cases_under_both_policies() {
+edge_cases_under_every_policy() {
 	local column=5
 
 	need_data
@@ -60,6 +60,8 @@ edge_cases_under_both_policies() {
 		awk '{ print 0 + ($2 == "ok") }' out | cmp - <(cut -f $column table)
 		column=$((column + 1))
 	done
+	cut -f 2-4 table | run 1 verify --each --policy simd0376 -
+	awk '$2 == "ok"' out | wc -l | grep -qx 106
 }
 
 tap_test transactions
@@ -68,5 +70,5 @@ tap_test flipped_bits
 tap_test shreds
 tap_test entries
 tap_test ticks_of_2026
-tap_test edge_cases_under_both_policies
+tap_test edge_cases_under_every_policy
 tap_done

@@ -12,7 +12,7 @@
 #define MAX_LANES 12
 
 static const char *const policies[] = {
-	[ACCEL_STRICT] = "strict", [ACCEL_ZIP215] = "zip215", NULL
+	[ACCEL_STRICT] = "strict", [ACCEL_ZIP215] = "zip215", [ACCEL_SIMD0376] = "simd0376", NULL
 };
 
 struct lane {
@@ -244,7 +244,7 @@ const struct command verify_command = {
 		 "  saved getBlock or getTransaction replies, encoded as base64, base58 or json\n"
 		 "  bincode entry batches\n"
 		 "Signatures inside precompile instructions are not checked.\n"
-		 "  --policy P      strict (default; Solana's rule) or zip215\n"
+		 "  --policy P      strict (default; Solana's rule), zip215 or simd0376\n"
 		 "  --each          print 'N ok' or 'N bad REASON' for each record, and send the\n"
 		 "                  report to standard error\n"
 		 "  --json          print the report as one JSON object\n"

@@ -34,7 +34,7 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
 				      .base_comb = base_comb,
 				      .base_window = CPU_BASE_WINDOW,
 				      .key_combs = cpu->key_combs,
-				      .zip215 = chunk->pieces[0].job->variant == ACCEL_ZIP215 };
+				      .policy = chunk->pieces[0].job->variant };
 	unsigned int ticket = key_cache_enter(cpu->keys);
 	const struct curve_backend *curve;
 	struct key_news news;

@@ -34,7 +34,7 @@ static void launch_gather(struct staging *staging, const struct verify_load *loa
 		       &args, sizeof(args));
 }
 
-static void launch_kernels(struct staging *staging, const struct verify_load *load, bool zip215,
+static void launch_kernels(struct staging *staging, const struct verify_load *load, u32 policy,
 			   bool few)
 {
 	struct verify_args args = {
@@ -44,7 +44,7 @@ static void launch_kernels(struct staging *staging, const struct verify_load *lo
 			      .base_comb = staging->tables->base_comb,
 			      .key_combs = staging->tables->key_combs,
 			      .count = load->new_count,
-			      .zip215 = zip215,
+			      .policy = policy,
 			      .base_window = staging->tables->base_window },
 		.scratch = staging->scratch,
 	};
@@ -52,7 +52,8 @@ static void launch_kernels(struct staging *staging, const struct verify_load *lo
 	args.known_keys = args.new_keys;
 	args.known_keys.order += load->room - load->known_count;
 	args.known_keys.count = load->known_count;
-	args.threads = zip215 ? load->known_count : staging_inverters(staging, load->known_count);
+	args.threads = IS_COFACTORED(policy) ? load->known_count :
+					       staging_inverters(staging, load->known_count);
 
 	if (few && load->new_count)
 		staging_launch(staging, KERNEL_verify_in_teams, load->new_count * TEAM_SIZE, &args,
@@ -62,7 +63,8 @@ static void launch_kernels(struct staging *staging, const struct verify_load *lo
 			       VERIFY_FIRST_KNOWN_THREAD(load->new_count) + load->known_count,
 			       &args, sizeof(args));
 	staging_launch(staging,
-		       zip215 ? KERNEL_verify_known_cofactored : KERNEL_verify_known_finish,
+		       IS_COFACTORED(policy) ? KERNEL_verify_known_cofactored :
+					       KERNEL_verify_known_finish,
 		       args.threads, &args, sizeof(args));
 }
 
@@ -90,7 +92,7 @@ void verify_pack(struct staging *staging, struct chunk *chunk)
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
 
 	launch_gather(staging, &load);
-	launch_kernels(staging, &load, chunk->pieces[0].job->variant == ACCEL_ZIP215, few);
+	launch_kernels(staging, &load, chunk->pieces[0].job->variant, few);
 	staging->results = staging_region(staging, load.outcomes, load.count);
 }
 

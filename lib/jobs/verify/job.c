@@ -9,6 +9,10 @@
 #include "lib/engine/engine.h"
 #include "lib/engine/sched/queue.h"
 
+_Static_assert((int)ACCEL_STRICT == POLICY_STRICT && (int)ACCEL_ZIP215 == POLICY_ZIP215 &&
+		       (int)ACCEL_SIMD0376 == POLICY_SIMD0376,
+	       "the kernels take the caller's policy as it is");
+
 static void release(struct job *job)
 {
 	accel_buf_free(verify_job_of(job)->args.buf);
@@ -29,7 +33,7 @@ static int check_args(struct accel_ctx *ctx, const struct accel_verify_job *args
 {
 	int inputs = !!args->sigs + !!args->describe + (args->buf || args->offsets);
 
-	if (args->policy > ACCEL_ZIP215 || args->reserved)
+	if (args->policy > ACCEL_SIMD0376 || args->reserved)
 		return log_error(&ctx->log, -EINVAL, "unknown policy, or a reserved member is set");
 	if (inputs > 1 || (args->count && (!inputs || !args->buf != !args->offsets)))
 		return log_error(&ctx->log, -EINVAL,

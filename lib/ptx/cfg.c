@@ -73,7 +73,7 @@ static void find_successors(struct check *check, const struct function *function
 		add_successor(check, block, exit_block(flow));
 		break;
 	case OP_TRAP:
-		/* It has no edge to the exit, so that a failed assertion hides no join. */
+		/* No edge to the exit: an assertion must not change the post-dominators. */
 		break;
 	case OP_CALL:
 		falls_through |= !never_returns(last);
@@ -154,7 +154,8 @@ static void find_loops(struct check *check, const struct flow *flow)
 
 		block->loop_depth =
 			(around == NONE ? 0 : blocks[around].loop_depth) + (block->loop == *index);
-		/* Pays for ptx_in_loop(), whose time grows with the depth. */
+		/* Charged here for the later calls of ptx_in_loop(), whose time grows with depth.
+		 */
 		ptx_spend(check, (int64_t)block->loop_depth * (block->end - block->first));
 	}
 }

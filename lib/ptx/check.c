@@ -62,7 +62,7 @@ static void check_function(struct check *check, struct function *function)
 				   analyse_flow, function)) {
 		function->flow = NULL;
 		report_note(check, AT_FUNCTION(function), NOT_ANALYSED,
-			    "the flow of '" NAME "' is too tangled to analyse in linear time",
+			    "the flow of '" NAME "' is too complex to analyse in linear time",
 			    function->name);
 	}
 	ptx_release(&check->scratch);
@@ -150,12 +150,12 @@ int accel_ptx_validate(const char *text, size_t length, const struct accel_ptx_o
 	if (!check.result)
 		return -ENOMEM;
 	check.arena.out_of_memory = &check.failure;
-	check.result->arena = check.scratch = check.trial = check.arena;
+	check.result->arena = check.scratch = check.run_arena = check.arena;
 
 	err = run_or_fail(&check, text, length);
 	ptx_release(&check.arena);
 	ptx_release(&check.scratch);
-	ptx_release(&check.trial);
+	ptx_release(&check.run_arena);
 	check.result->arena.out_of_memory = NULL;
 	if (err)
 		accel_ptx_free(check.result);

@@ -14,7 +14,7 @@
 
 struct finding {
 	struct accel_ptx_bug bug;
-	const struct origin *origin; /* until the result is finished: .file can come last */
+	const struct source_loc *origin; /* until the result is finished: .file can come last */
 	uint32_t sequence;
 };
 
@@ -36,7 +36,7 @@ struct check {
 	struct map reported;
 	struct arena arena; /* for the whole run */
 	struct arena scratch; /* for one pass over one function */
-	struct arena trial; /* for one trial run of a kernel */
+	struct arena run_arena; /* for one symbolic execution of a kernel */
 	jmp_buf failure;
 	jmp_buf out_of_work;
 	int64_t work_left;
@@ -47,7 +47,7 @@ _Noreturn void ptx_fail(struct check *check, int error, const char *format, ...)
 
 /*
  * Runs @pass, unless it spends more than @work; then it is abandoned and false is returned.
- * Every step that could make a pass slower than linear is paid for with ptx_spend().
+ * A pass calls ptx_spend() for every step that could make it slower than linear.
  */
 bool ptx_run_within(struct check *check, int64_t work, void (*pass)(struct check *, void *),
 		    void *arg);

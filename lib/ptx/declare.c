@@ -47,7 +47,7 @@ static struct symbol *declare(struct reader *reader, struct name *name, struct s
 		reject(reader, place, name, "is not a name");
 	if (!model.align)
 		model.align = MAX(model.type.bits / 8 * model.vector, 1);
-	/* So that no chain of declarations grows longer than the nesting is deep. */
+	/* Ignoring a duplicate keeps the chain of shadowed ranges within the nesting depth. */
 	if (old && old->depth == reader->depth && model.kind == SYMBOL_RANGE)
 		return name->range;
 	return ptx_bind(reader, name, &model, reader->depth);

@@ -2,7 +2,7 @@
 /* Registers and carries that are read before anything has set them. */
 #include "flow.h"
 
-/* What can have become of a register on the paths to some point. */
+/* The states that a register can have on the paths to some point. */
 enum state {
 	MAY_BE_SET = 1 << 0,
 	MAY_BE_UNSET = 1 << 1,
@@ -85,7 +85,7 @@ static bool only_copies_carry(const struct function *function, const struct insn
 	return true;
 }
 
-/* A carry that is added in twice is how a chain looks once a link has lost its .cc. */
+/* If an instruction in a carry chain lacks its .cc, the next one reuses the older carry. */
 static void check_reuse(const struct pass *pass, const struct insn *insn, uint32_t value)
 {
 	const struct function *function = pass->function;

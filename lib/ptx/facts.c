@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Conditional constant propagation, widened to ranges, low bits and what an address points into.
- * A bound that a loop keeps moving becomes UNBOUNDED, and is taken never to wrap around.
+ * Conditional constant propagation, extended to ranges, known low bits and pointer origins.
+ * A bound that grows in a loop is widened to UNBOUNDED, and is assumed not to wrap around.
  */
 #include "flow.h"
 

@@ -17,9 +17,9 @@ struct place {
 };
 
 /* A .loc directive. */
-struct origin {
+struct source_loc {
 	uint32_t file, line;
-	const struct origin *caller; /* the outermost, if inlined */
+	const struct source_loc *caller; /* the outermost, if inlined */
 };
 
 enum special {
@@ -117,7 +117,7 @@ struct operand {
 struct insn {
 	const struct opcode *opcode;
 	struct operand *operands;
-	const struct origin *origin;
+	const struct source_loc *origin;
 	struct place place;
 	uint16_t operand_count;
 	uint16_t positions; /* how many operands the text has */

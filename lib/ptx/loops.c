@@ -98,8 +98,8 @@ static void scan_block(const struct pass *pass, uint32_t index)
 				pass->tests[operand->before] = index + 1;
 }
 
-/* If a turn can bypass @block, a later one may still reach it. */
-static bool is_on_every_turn(const struct pass *pass, uint32_t block, uint32_t header)
+/* If an iteration can bypass @block, a later one may still reach it. */
+static bool is_on_every_iteration(const struct pass *pass, uint32_t block, uint32_t header)
 {
 	const index_vector *edges = &pass->flow->blocks[header].edges[BACKWARD];
 
@@ -132,7 +132,7 @@ static void scan_edges(const struct pass *pass, uint32_t index)
 			if (ptx_in_loop(pass->flow, to, at))
 				continue;
 			if (is_live && (input_depth(pass, last) >= blocks[at].loop_depth ||
-					!is_on_every_turn(pass, index, at)))
+					!is_on_every_iteration(pass, index, at)))
 				loop->can_end = true;
 			else if (is_live)
 				loop->stuck_exit = last;
@@ -145,8 +145,9 @@ static void check_loop(const struct pass *pass, const struct loop *loop)
 	struct site site = AT(pass->function, loop->stuck_exit ?: loop->latch);
 
 	if (!loop->repeats)
-		report_note(pass->check, AT(pass->function, loop->latch), LOOP_RUNS_ONCE,
-			    "the loop never repeats: its condition is constant on the first turn");
+		report_note(
+			pass->check, AT(pass->function, loop->latch), LOOP_RUNS_ONCE,
+			"the loop never repeats: its condition is constant on the first iteration");
 	else if (loop->can_end)
 		return;
 	else if (loop->stuck_exit)
@@ -210,19 +211,19 @@ static void check_accumulator(const struct pass *pass, const struct insn *insn, 
 		report_warning(
 			pass->check, AT(pass->function, start), ACCUMULATOR_RESET,
 			"'" NAME
-			"' is reset on every turn, so the sum on line %u keeps only the last",
+			"' is reset on every iteration, so the sum on line %u keeps only the last",
 			total->symbol->name->text, insn->place.line);
 		return;
 	}
 	addend = operand_at(insn, insn->opcode->op == OP_MAD ? 3 : 1);
 	if (!total && reads_register(addend) && initializer_of(pass, addend->before))
 		report_note(pass->check, AT(pass->function, insn), ACCUMULATOR_RESET,
-			    "every turn adds to the first value of '" NAME
+			    "every iteration adds to the first value of '" NAME
 			    "', which is never updated",
 			    addend->symbol->name->text);
 }
 
-/* A counter is tested, stepped in place and never read again: the branch back has gone astray. */
+/* A counter is tested, stepped in place and never read again: the branch back is missing. */
 static void check_lost_step(const struct pass *pass, const struct insn *insn, uint32_t block)
 {
 	const struct operand *counter = total_of(insn);
@@ -258,7 +259,7 @@ static void check_sums(const struct pass *pass, uint32_t index)
 	}
 }
 
-/* One note for each stretch. Compilers leave stray branches and returns, which say nothing. */
+/* One note for each run of dead blocks, but none for the stray branches that compilers leave. */
 static void check_unreachable(const struct pass *pass)
 {
 	bool is_reported = false;

@@ -127,7 +127,7 @@ struct symbol *ptx_bind(struct reader *reader, struct name *name, const struct s
 		symbol->index = reader->function->registers.count;
 		PUSH(reader->arena, reader->function->registers, symbol);
 	} else if (symbol->kind == SYMBOL_REGISTER) {
-		/* One that all functions share is like a clock: it can change at any time. */
+		/* Any function can write a module-level register, so its value is never known. */
 		symbol->kind = SYMBOL_SPECIAL;
 		symbol->index = SPECIAL_CHANGING;
 		symbol->space = SPACE_REG;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "trial.h"
+#include "execution.h"
 
 /* An index that runs out of its array this early says nothing about the size of the block. */
 #define SMALLEST_BLOCK 8
@@ -15,7 +15,7 @@ struct access {
 	const struct insn *insn; /* NULL if there was none */
 	uint32_t clock;
 	uint16_t thread;
-	bool is_guessed;
+	bool is_assumed;
 	bool scales; /* its address follows the block's size */
 	bool reads_own; /* what the same thread wrote */
 };
@@ -30,7 +30,7 @@ struct cell {
 };
 
 struct attempt {
-	struct trial *trial;
+	struct run *run;
 	const struct thread *thread;
 	struct access access;
 	struct term address;
@@ -57,10 +57,11 @@ static bool conflicts(const struct attempt *attempt, const struct access *earlie
 }
 
 /* Whether both threads are in a real launch. If not, a race means that the block is smaller. */
-static bool is_credible(const struct survey *survey, const struct access *a, const struct access *b)
+static bool is_credible(const struct explorer *explorer, const struct access *a,
+			const struct access *b)
 {
-	return survey->is_shape_given || !knows_warps(survey) || a->scales || b->scales ||
-	       MAX(a->thread, b->thread) < survey->evident_threads ||
+	return explorer->is_shape_given || !knows_warps(explorer) || a->scales || b->scales ||
+	       MAX(a->thread, b->thread) < explorer->evident_threads ||
 	       abs(a->thread - b->thread) < WARP_SIZE;
 }
 
@@ -73,38 +74,39 @@ static void report_race(const struct attempt *attempt, const struct cell *cell,
 			const struct access *earlier)
 {
 	const struct access *access = &attempt->access;
-	struct trial *trial = attempt->trial;
-	struct survey *survey = trial->survey;
+	struct run *run = attempt->run;
+	struct explorer *explorer = run->explorer;
 	bool is_volatile = is_strong(access) && is_strong(earlier);
 	/* Without the later thread, the earlier one would read what nobody has written. */
 	bool is_needed =
-		!cell->was_written && !trial->has_unseen_writes && earlier->thread < access->thread;
+		!cell->was_written && !run->has_unseen_writes && earlier->thread < access->thread;
 	char where[MESSAGE_SIZE / 2] = "a shared address";
 
 	/* The data may well pick just one of the two. */
-	if (access->is_guessed && earlier->is_guessed) {
+	if (access->is_assumed && earlier->is_assumed) {
 		mark_skipped(attempt->thread->frame);
 		return;
 	}
-	if (!is_needed && !is_credible(survey, access, earlier)) {
+	if (!is_needed && !is_credible(explorer, access, earlier)) {
 		/* Unless nearer threads have collided, as those around the middle of a reversal do.
 		 */
-		if (!survey->has_race)
-			ptx_shrink_block(trial, MAX(access->thread, earlier->thread));
+		if (!explorer->has_race)
+			ptx_shrink_block(run, MAX(access->thread, earlier->thread));
 		return;
 	}
-	survey->has_race |= !is_volatile;
-	ptx_spend(trial->check, REPORT_WORK);
+	explorer->has_race |= !is_volatile;
+	ptx_spend(run->check, REPORT_WORK);
 	if (attempt->variable)
 		snprintf(where, sizeof(where), "byte %" PRId64 " of '" NAME "'", cell->offset,
 			 attempt->variable->name->text);
-	ptx_suspect(trial, attempt->thread,
-		    is_volatile ? ACCEL_PTX_NOTE : error_if(is_certain(trial, NULL)),
-		    ACCEL_PTX_SHARED_RACE,
-		    "thread %s %s %s, which thread %s %s on line %u, with no barrier between%s",
-		    ptx_name_thread(survey, access->thread).text, verb(access), where,
-		    ptx_name_thread(survey, earlier->thread).text, verb(earlier),
-		    earlier->insn->place.line, is_volatile ? "; both are volatile" : "");
+	ptx_add_candidate(
+		run, attempt->thread,
+		is_volatile ? ACCEL_PTX_NOTE : error_if(is_certain(run, NULL)),
+		ACCEL_PTX_SHARED_RACE,
+		"thread %s %s %s, which thread %s %s on line %u, with no barrier between%s",
+		ptx_name_thread(explorer, access->thread).text, verb(access), where,
+		ptx_name_thread(explorer, earlier->thread).text, verb(earlier),
+		earlier->insn->place.line, is_volatile ? "; both are volatile" : "");
 }
 
 static bool is_same_value(struct term a, struct term b)
@@ -146,7 +148,7 @@ static void read_cell(const struct attempt *attempt, struct cell *cell)
 /* False if the access is outside its variable, which tells that the block is smaller. */
 static bool is_inside(const struct attempt *attempt, uint32_t size)
 {
-	const struct survey *survey = attempt->trial->survey;
+	const struct explorer *explorer = attempt->run->explorer;
 	const struct symbol *variable = attempt->variable;
 	uint64_t offset = attempt->address.known;
 	uint32_t thread = attempt->access.thread;
@@ -154,28 +156,28 @@ static bool is_inside(const struct attempt *attempt, uint32_t size)
 	if (!variable ||
 	    ((int64_t)offset >= 0 && (!variable->size || offset + size <= variable->size)))
 		return true;
-	if (variable->size && is_certain(attempt->trial, attempt->thread) &&
-	    !attempt->thread->is_lost)
-		ptx_suspect(attempt->trial, attempt->thread, ACCEL_PTX_ERROR,
-			    ACCEL_PTX_OUT_OF_BOUNDS,
-			    "thread %s %s %u bytes at offset %" PRId64 ", outside the %" PRIu64
-			    " bytes of shared '" NAME "'",
-			    ptx_name_thread(survey, thread).text, verb(&attempt->access), size,
-			    (int64_t)offset, variable->size, variable->name->text);
-	if (survey->is_shape_given || !knows_warps(survey) || attempt->access.is_guessed)
+	if (variable->size && is_certain(attempt->run, attempt->thread) &&
+	    !attempt->thread->is_imprecise)
+		ptx_add_candidate(attempt->run, attempt->thread, ACCEL_PTX_ERROR,
+				  ACCEL_PTX_OUT_OF_BOUNDS,
+				  "thread %s %s %u bytes at offset %" PRId64
+				  ", outside the %" PRIu64 " bytes of shared '" NAME "'",
+				  ptx_name_thread(explorer, thread).text, verb(&attempt->access),
+				  size, (int64_t)offset, variable->size, variable->name->text);
+	if (explorer->is_shape_given || !knows_warps(explorer) || attempt->access.is_assumed)
 		return false;
-	if (attempt->access.scales && survey->thread_count > WARP_SIZE)
-		ptx_shrink_block(attempt->trial, survey->thread_count / 2);
+	if (attempt->access.scales && explorer->thread_count > WARP_SIZE)
+		ptx_shrink_block(attempt->run, explorer->thread_count / 2);
 	else if (thread >= SMALLEST_BLOCK && attempt->address.flags & PER_THREAD)
-		ptx_shrink_block(attempt->trial, thread);
+		ptx_shrink_block(attempt->run, thread);
 	return false;
 }
 
-static bool surely_exists(const struct survey *survey, uint32_t thread)
+static bool surely_exists(const struct explorer *explorer, uint32_t thread)
 {
-	return knows_warps(survey) || (ptx_coordinate(survey, thread, 0) < SURE_COLUMNS &&
-				       ptx_coordinate(survey, thread, 1) < SURE_ROWS &&
-				       ptx_coordinate(survey, thread, 2) < SURE_ROWS);
+	return knows_warps(explorer) || (ptx_coordinate(explorer, thread, 0) < SURE_COLUMNS &&
+					 ptx_coordinate(explorer, thread, 1) < SURE_ROWS &&
+					 ptx_coordinate(explorer, thread, 2) < SURE_ROWS);
 }
 
 /* What a store puts at byte @at of its access. */
@@ -188,42 +190,42 @@ static struct term stored_term(const struct attempt *attempt, uint32_t at)
 	if (insn->opcode->op != OP_STORE ||
 	    operand + member >= insn->operands + insn->operand_count)
 		return UNTRACKED;
-	return ptx_read_term(attempt->trial, attempt->thread, operand + member);
+	return ptx_read_term(attempt->run, attempt->thread, operand + member);
 }
 
-static void access_shared(struct trial *trial, const struct thread *thread, struct term address)
+static void access_shared(struct run *run, const struct thread *thread, struct term address)
 {
-	const struct survey *survey = trial->survey;
+	const struct explorer *explorer = run->explorer;
 	const struct insn *insn = current_insn(thread->frame);
-	const struct symbol *const *variable = ptx_map_find(&trial->variables, address.unknown);
+	const struct symbol *const *variable = ptx_map_find(&run->variables, address.unknown);
 	uint32_t size = access_size(insn->opcode);
-	uint32_t grain = survey->root->habits.flags & HAS_BYTE_ACCESS ? 1 : sizeof(uint32_t);
+	uint32_t grain = explorer->root->summary.flags & HAS_BYTE_ACCESS ? 1 : sizeof(uint32_t);
 	const struct attempt attempt = {
-		.trial = trial,
+		.run = run,
 		.thread = thread,
 		.access = { insn, thread->clock[thread->index % WARP_SIZE], thread->index,
-			    thread->guess_frame || address.flags & (IS_GUESSED | IS_PRIVATE),
+			    thread->assumed_frame || address.flags & (IS_ASSUMED | IS_PRIVATE),
 			    address.flags & FROM_BLOCK_SIZE, false },
 		.address = address,
 		.variable = variable ? *variable : NULL,
 	};
 
 	if (!(address.flags & IS_TRACKED) || address.flags & IS_PRIVATE || thread->is_unordered ||
-	    !survey->root->function->is_kernel) {
-		trial->has_unseen_writes |= insn->opcode->op != OP_LOAD;
+	    !explorer->root->function->is_kernel) {
+		run->has_unseen_writes |= insn->opcode->op != OP_LOAD;
 		mark_skipped(thread->frame);
 		return;
 	}
-	if (!is_inside(&attempt, size) || !surely_exists(survey, thread->index))
+	if (!is_inside(&attempt, size) || !surely_exists(explorer, thread->index))
 		return;
 	for (uint32_t at = 0; at < size; at += grain) {
 		int64_t offset = address.known + at;
-		struct cell *cell = MAP_GET(&trial->check->trial, &trial->cells,
+		struct cell *cell = MAP_GET(&run->check->run_arena, &run->cells,
 					    ptx_hash(address.unknown, offset), struct cell);
 
-		ptx_spend(trial->check, MAP_WORK);
-		if (cell->barriers != trial->barriers)
-			*cell = (struct cell){ .barriers = trial->barriers,
+		ptx_spend(run->check, MAP_WORK);
+		if (cell->barriers != run->barriers)
+			*cell = (struct cell){ .barriers = run->barriers,
 					       .was_written = cell->was_written };
 		cell->offset = offset;
 		if (insn->opcode->op == OP_LOAD)
@@ -234,27 +236,27 @@ static void access_shared(struct trial *trial, const struct thread *thread, stru
 }
 
 /* Threads that load from one address between the same barriers are taken to get one value. */
-static struct term loaded_term(const struct trial *trial, const struct thread *thread,
+static struct term loaded_term(const struct run *run, const struct thread *thread,
 			       struct term address, bool is_shared)
 {
 	const struct opcode *opcode = current_insn(thread->frame)->opcode;
-	unsigned int flags = address.flags & (PER_THREAD | IS_GUESSED);
+	unsigned int flags = address.flags & (PER_THREAD | IS_ASSUMED);
 
 	if (opcode->op == OP_ATOMIC)
-		return symbol_term(ptx_hash(5, ++trial->survey->serial), PER_THREAD | IS_PRIVATE);
+		return symbol_term(ptx_hash(5, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
 	if (!(address.flags & IS_TRACKED) || opcode->space == SPACE_LOCAL)
 		return UNTRACKED;
 	return symbol_term(
-		hash_term(ptx_hash(is_shared ? trial->barriers : NONE, opcode->type.bits), address),
+		hash_term(ptx_hash(is_shared ? run->barriers : NONE, opcode->type.bits), address),
 		flags & PER_THREAD ? flags | IS_PRIVATE : flags);
 }
 
-void ptx_access_memory(struct trial *trial, struct thread *thread)
+void ptx_access_memory(struct run *run, struct thread *thread)
 {
 	const struct insn *insn = current_insn(thread->frame);
 	const struct opcode *opcode = insn->opcode;
 	const struct operand *base = address_of(insn);
-	struct term address = ptx_read_term(trial, thread, base);
+	struct term address = ptx_read_term(run, thread, base);
 	uint32_t size = opcode->type.bits / 8;
 	bool is_argument = opcode->space == SPACE_PARAM && is_symbol(base, SYMBOL_VARIABLE) &&
 			   !(address.flags & IS_TRACKED);
@@ -262,7 +264,7 @@ void ptx_access_memory(struct trial *trial, struct thread *thread)
 			 (!opcode->space && address.flags & POINTS_TO_SHARED);
 
 	if (is_shared)
-		access_shared(trial, thread, address);
+		access_shared(run, thread, address);
 	else if (!opcode->space && !(address.flags & IS_TRACKED))
 		mark_skipped(thread->frame);
 	for_each_operand(operand, insn) {
@@ -270,14 +272,14 @@ void ptx_access_memory(struct trial *trial, struct thread *thread)
 			continue;
 		if (is_argument) {
 			struct term *slot =
-				ptx_argument(trial, thread, base->symbol, address.known, size);
+				ptx_argument(run, thread, base->symbol, address.known, size);
 
 			if (opcode->op == OP_STORE)
-				*slot = ptx_read_term(trial, thread, operand);
+				*slot = ptx_read_term(run, thread, operand);
 			ptx_write_term(thread, operand, *slot);
 		} else if (operand->flags & IS_WRITTEN) {
 			ptx_write_term(thread, operand,
-				       loaded_term(trial, thread, address, is_shared));
+				       loaded_term(run, thread, address, is_shared));
 		}
 		address.known += size;
 	}

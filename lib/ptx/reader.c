@@ -24,8 +24,7 @@ void ptx_add_name(struct reader *reader, struct name *name, int64_t offset, unsi
 	if (dot) {
 		symbol = ptx_look_up(reader, ptx_intern(reader, name->text, dot - name->text));
 		flags |= IS_PART;
-		/* Special registers that have parts are found by their whole names, all but the
-		 * unused one. */
+		/* "%tid.x" to ".z" were found by their whole names above; only ".w" is left. */
 		if (symbol && symbol->space != SPACE_REG && strcmp(dot, ".w") != 0)
 			symbol = NULL;
 	}
@@ -159,19 +158,19 @@ void ptx_add_file(struct reader *reader, uint64_t number, struct place string)
 	*MAP_GET(reader->arena, &check->module.files, number, const char *) = name;
 }
 
-static const struct origin **origin_at(struct reader *reader, const uint64_t at[3])
+static const struct source_loc **origin_at(struct reader *reader, const uint64_t at[3])
 {
 	return MAP_GET(reader->arena, &reader->origins, ptx_hash(ptx_hash(at[0], at[1]), at[2]),
-		       const struct origin *);
+		       const struct source_loc *);
 }
 
 void ptx_set_origin(struct reader *reader, const uint64_t at[3], const uint64_t *inlined_at)
 {
-	struct origin *origin = NEW(reader->arena, struct origin, 1);
-	const struct origin *caller = inlined_at ? *origin_at(reader, inlined_at) : NULL;
+	struct source_loc *origin = NEW(reader->arena, struct source_loc, 1);
+	const struct source_loc *caller = inlined_at ? *origin_at(reader, inlined_at) : NULL;
 
-	*origin =
-		(struct origin){ at[0], at[1], caller && caller->caller ? caller->caller : caller };
+	*origin = (struct source_loc){ at[0], at[1],
+				       caller && caller->caller ? caller->caller : caller };
 	reader->origin = origin;
 	*origin_at(reader, at) = origin;
 }

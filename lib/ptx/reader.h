@@ -50,7 +50,7 @@ struct reader {
 	VECTOR(struct insn) insns;
 	VECTOR(struct operand) operands;
 	uint32_t position;
-	const struct origin *origin;
+	const struct source_loc *origin;
 	struct map origins;
 
 	struct symbol declared; /* what the declaration being read has said so far */

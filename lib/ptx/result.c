@@ -102,7 +102,7 @@ void ptx_report(struct check *check, struct site site, enum accel_ptx_severity s
 		     .bug_class = bug_class, .severity = severity, .message = message });
 }
 
-static void locate(const struct check *check, const struct origin *origin, const char **file,
+static void locate(const struct check *check, const struct source_loc *origin, const char **file,
 		   uint32_t *line)
 {
 	const char *const *name = origin ? ptx_map_find(&check->module.files, origin->file) : NULL;

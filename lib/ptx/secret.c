@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Follows secrets through registers, the carry, memory and calls until nothing changes. It errs
- * towards reporting, so a kernel with no finding is proved free of the three kinds of leak.
+ * Follows secrets through registers, the carry, memory and calls until nothing changes. The
+ * analysis over-approximates, so a kernel with no finding has none of the three kinds of leak.
  */
 #include "secret.h"
 
@@ -37,16 +37,18 @@ static struct taint *taints_of(struct tracker *tracker, const struct function *f
 	return *taints;
 }
 
-static int32_t move_bound(int32_t bound, int64_t by, int32_t far)
+static int32_t move_bound(int32_t bound, int64_t by, int32_t limit)
 {
-	return bound == far || by <= -FAR || by >= FAR || llabs(bound + by) >= FAR ? far :
-										     bound + by;
+	return bound == limit || by <= -MAX_OFFSET || by >= MAX_OFFSET ||
+			       llabs(bound + by) >= MAX_OFFSET ?
+		       limit :
+		       bound + by;
 }
 
 static struct taint moved(struct taint taint, int64_t low, int64_t high)
 {
-	taint.low = move_bound(taint.low, low, -FAR);
-	taint.high = move_bound(taint.high, high, FAR);
+	taint.low = move_bound(taint.low, low, -MAX_OFFSET);
+	taint.high = move_bound(taint.high, high, MAX_OFFSET);
 	return taint;
 }
 
@@ -62,7 +64,7 @@ static struct taint taint_of(const struct step *step, const struct operand *oper
 	else if (is_symbol(operand, SYMBOL_SPECIAL) && operand->symbol->space == SPACE_REG)
 		report_unproved(step, "a register that functions share is not followed");
 	if (operand->flags & IS_INDEXED)
-		return moved(taint, -FAR, FAR);
+		return moved(taint, -MAX_OFFSET, MAX_OFFSET);
 	return moved(taint, operand->number, operand->number);
 }
 
@@ -77,7 +79,7 @@ static void write_register(const struct step *step, const struct operand *operan
 		taint.secret = step->taints[guard->before].secret;
 	if (operand->flags & KEEPS_OLD)
 		taint = ptx_join_taints(taint, step->taints[operand->before]);
-	ptx_raise_taint(step->tracker, &step->taints[operand->after], taint);
+	ptx_merge_taint(step->tracker, &step->taints[operand->after], taint);
 	if (operand->symbol->is_formal)
 		ptx_store_taint(step->tracker, ptx_region_of(step->tracker, operand->symbol), taint,
 				0, taint);
@@ -99,7 +101,7 @@ static struct taint join_sources(const struct step *step)
 	return taint;
 }
 
-/* @sum joins both terms. This narrows it to a pointer moved by an index, where it is one. */
+/* Refines @sum, the join of both operands, if one is a pointer and the other an index. */
 static struct taint add_index(const struct step *step, struct taint sum)
 {
 	for (unsigned int position = 1; position <= 2; position++) {
@@ -109,8 +111,7 @@ static struct taint add_index(const struct step *step, struct taint sum)
 		struct taint pointer = taint_of(step, base);
 		uint64_t others = taint_of(step, index).regions;
 
-		/* Any 64-bit parameter has a region, but an index into a known space is no pointer.
-		 */
+		/* Every 64-bit parameter counts as a pointer, except when added to a known one. */
 		if (ptx_fact_of(step->function, base).space && !range.space)
 			others &= step->tracker->secret_bits;
 		if (pointer.regions && !others && !range.space) {
@@ -118,7 +119,7 @@ static struct taint add_index(const struct step *step, struct taint sum)
 			return moved(pointer, range.low, range.high);
 		}
 	}
-	return moved(sum, -FAR, FAR);
+	return moved(sum, -MAX_OFFSET, MAX_OFFSET);
 }
 
 static struct taint compute(const struct step *step, struct taint sources)
@@ -131,7 +132,7 @@ static struct taint compute(const struct step *step, struct taint sources)
 		return add_index(step, sources);
 	if (opcode->op == OP_MOV || opcode->op == OP_SELP || opcode->op == OP_CVTA)
 		return sources;
-	return moved(sources, -FAR, FAR);
+	return moved(sources, -MAX_OFFSET, MAX_OFFSET);
 }
 
 /* A variable that is only ever named needs no region bit. */
@@ -189,7 +190,8 @@ static struct taint mix_with_memory(const struct step *step, struct taint taint)
 	}
 	if (first && opcode->traits & WRITES_MEMORY) {
 		region = locate(step, first, &at);
-		ptx_store_taint(step->tracker, region, at, size, moved(taint, -FAR, FAR));
+		ptx_store_taint(step->tracker, region, at, size,
+				moved(taint, -MAX_OFFSET, MAX_OFFSET));
 	}
 	return taint;
 }
@@ -236,7 +238,7 @@ static void call(const struct step *step)
 	}
 }
 
-static bool steers(const struct insn *insn, const struct operand *operand)
+static bool controls_flow(const struct insn *insn, const struct operand *operand)
 {
 	const struct opcode *opcode = insn->opcode;
 
@@ -260,7 +262,7 @@ static void find_leaks(const struct step *step)
 
 		if (!secret)
 			continue;
-		if (steers(step->insn, operand))
+		if (controls_flow(step->insn, operand))
 			report_leak(step, SECRET_BRANCH, "control flow depends on", secret);
 		else if (operand->flags & IN_ADDRESS)
 			report_leak(step, SECRET_ADDRESS, "the address depends on", secret);
@@ -306,7 +308,7 @@ static void visit_phis(const struct step *step, const struct block *block)
 		ptx_spend(step->tracker->check, block->edges[BACKWARD].count);
 		for (uint32_t i = 0; i < block->edges[BACKWARD].count; i++)
 			taint = ptx_join_taints(taint, step->taints[phi->inputs[i]]);
-		ptx_raise_taint(step->tracker, &step->taints[phi->value], taint);
+		ptx_merge_taint(step->tracker, &step->taints[phi->value], taint);
 	}
 }
 
@@ -320,11 +322,11 @@ static void sweep(struct tracker *tracker, const struct function *function)
 		const struct value *value = &flow->values.at[i];
 
 		if (value->kind == VALUE_PARAMETER)
-			ptx_raise_taint(tracker, &step.taints[i],
+			ptx_merge_taint(tracker, &step.taints[i],
 					ptx_region_of(tracker, function->registers.at[value->reg])
 						->anywhere);
 	}
-	/* Even blocks behind a constant condition: the proof does not lean on that analysis. */
+	/* Dead blocks are included, so that the proof does not depend on constant propagation. */
 	for_each_item(index, flow->order) {
 		visit_phis(&step, &flow->blocks[*index]);
 		for_each_insn(insn, function, &flow->blocks[*index]) {

@@ -15,11 +15,11 @@ struct secret {
 	bool is_used; /* some kernel reads it, or accesses the memory */
 };
 
-#define FAR INT32_MAX
+#define MAX_OFFSET INT32_MAX
 
 struct taint {
 	uint64_t regions; /* where it may point, as a set of region bits */
-	int32_t low, high; /* at which offsets in them, up to FAR */
+	int32_t low, high; /* at which offsets in them, up to MAX_OFFSET */
 	struct secret *secret; /* one that it may depend on */
 };
 
@@ -47,8 +47,8 @@ struct tracker {
 	struct region *by_bit[REGION_BITS];
 	uint32_t bits_given;
 	uint64_t secret_bits;
-	struct taint stored_blindly; /* through pointers of unknown origin */
-	struct taint stored_publicly; /* to any global memory that was not named as a secret */
+	struct taint stored_anywhere; /* through pointers of unknown origin */
+	struct taint stored_to_global; /* to any global memory that was not named as a secret */
 	struct map taints; /* each function's, by value */
 	VECTOR(const struct function *) functions;
 	bool changed;
@@ -60,7 +60,7 @@ const struct symbol *ptx_secret_param(const struct secret *secret, const struct 
 
 /* secret_memory.c */
 struct taint ptx_join_taints(struct taint a, struct taint b);
-void ptx_raise_taint(struct tracker *tracker, struct taint *taint, struct taint more);
+void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more);
 struct region *ptx_region_of(struct tracker *tracker, const struct symbol *variable);
 uint64_t ptx_region_bit(struct tracker *tracker, struct region *region);
 

@@ -19,16 +19,16 @@ struct taint ptx_join_taints(struct taint a, struct taint b)
 	return both;
 }
 
-void ptx_raise_taint(struct tracker *tracker, struct taint *taint, struct taint more)
+void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more)
 {
 	struct taint old = *taint;
 
 	*taint = ptx_join_taints(old, more);
-	/* An offset that moves once may move for ever. */
+	/* Widening: a bound that has grown once may grow without limit. */
 	if (old.regions && taint->low < old.low)
-		taint->low = -FAR;
+		taint->low = -MAX_OFFSET;
 	if (old.regions && taint->high > old.high)
-		taint->high = FAR;
+		taint->high = MAX_OFFSET;
 	tracker->changed |= taint->regions != old.regions || taint->secret != old.secret ||
 			    (old.regions && (taint->low != old.low || taint->high != old.high));
 }
@@ -89,7 +89,9 @@ static struct taint load_argument(struct tracker *tracker, const struct symbol *
 
 	for (size_t i = 0; i < tracker->secret_count; i++) {
 		struct secret *secret = &tracker->secrets[i];
-		int64_t length = secret->is_pointee ? POINTER : (int64_t)secret->length ?: FAR;
+		int64_t length = secret->is_pointee	 ? POINTER :
+				 (int64_t)secret->length ?:
+							   MAX_OFFSET;
 
 		ptx_spend(tracker->check, tracker->kernel->params.count);
 		if (ptx_secret_param(secret, tracker->kernel) != param ||
@@ -123,7 +125,7 @@ static bool is_argument(const struct tracker *tracker, const struct symbol *vari
 static bool find_span(const struct region *region, struct taint at, uint32_t size, int64_t *first,
 		      int64_t *end)
 {
-	int64_t limit = region->variable ? MIN(region->variable->size, FAR) : 0;
+	int64_t limit = region->variable ? MIN(region->variable->size, MAX_OFFSET) : 0;
 
 	*first = MAX(at.low, 0);
 	*end = MIN((int64_t)at.high + size, limit);
@@ -158,7 +160,7 @@ static struct taint load_from(struct tracker *tracker, const struct region *regi
 	}
 	if (is_argument(tracker, region->variable))
 		return load_argument(tracker, region->variable, first, end);
-	return is_public_global(region) ? ptx_join_taints(taint, tracker->stored_blindly) : taint;
+	return is_public_global(region) ? ptx_join_taints(taint, tracker->stored_anywhere) : taint;
 }
 
 static void store_to(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
@@ -170,15 +172,15 @@ static void store_to(struct tracker *tracker, struct region *region, struct tain
 	if (region->declared)
 		region->declared->is_used = true;
 	if (is_public_global(region))
-		ptx_raise_taint(tracker, &tracker->stored_publicly, value);
-	ptx_raise_taint(tracker, &region->anywhere, value);
+		ptx_merge_taint(tracker, &tracker->stored_to_global, value);
+	ptx_merge_taint(tracker, &region->anywhere, value);
 	if (!find_span(region, at, size, &first, &end)) {
-		ptx_raise_taint(tracker, &region->everywhere, value);
+		ptx_merge_taint(tracker, &region->everywhere, value);
 		return;
 	}
 	ptx_spend(tracker->check, (end - first) / WORD);
 	for (int64_t word = first / WORD; word * WORD < end; word++)
-		ptx_raise_taint(tracker, &region->words[word], value);
+		ptx_merge_taint(tracker, &region->words[word], value);
 }
 
 #define for_each_region(region, tracker, set)                                       \
@@ -194,7 +196,7 @@ struct taint ptx_load_taint(struct tracker *tracker, struct region *region, stru
 	if (region)
 		return load_from(tracker, region, at, size);
 	if (!at.regions)
-		return ptx_join_taints(tracker->stored_blindly, tracker->stored_publicly);
+		return ptx_join_taints(tracker->stored_anywhere, tracker->stored_to_global);
 	for_each_region(region, tracker, at.regions)
 		taint = ptx_join_taints(taint, load_from(tracker, region, at, size));
 	return taint;
@@ -206,7 +208,7 @@ void ptx_store_taint(struct tracker *tracker, struct region *region, struct tain
 	if (region)
 		store_to(tracker, region, at, size, value);
 	else if (!at.regions)
-		ptx_raise_taint(tracker, &tracker->stored_blindly, value);
+		ptx_merge_taint(tracker, &tracker->stored_anywhere, value);
 	else
 		for_each_region(region, tracker, at.regions)
 			store_to(tracker, region, at, size, value);
@@ -216,9 +218,9 @@ void ptx_copy_region(struct tracker *tracker, struct region *to, const struct re
 {
 	bool is_alike = to->word_count == from->word_count;
 
-	ptx_raise_taint(tracker, &to->anywhere, from->anywhere);
-	ptx_raise_taint(tracker, &to->everywhere, is_alike ? from->everywhere : from->anywhere);
+	ptx_merge_taint(tracker, &to->anywhere, from->anywhere);
+	ptx_merge_taint(tracker, &to->everywhere, is_alike ? from->everywhere : from->anywhere);
 	ptx_spend(tracker->check, to->word_count);
 	for (uint32_t i = 0; is_alike && i < to->word_count; i++)
-		ptx_raise_taint(tracker, &to->words[i], from->words[i]);
+		ptx_merge_taint(tracker, &to->words[i], from->words[i]);
 }

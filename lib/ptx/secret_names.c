@@ -15,7 +15,7 @@ static bool parse_number(const char **text, uint64_t *number)
 		return false;
 	*number = strtoull(*text, &end, strncasecmp(*text, "0x", 2) ? 10 : 16);
 	*text = end;
-	return *number <= FAR;
+	return *number <= MAX_OFFSET;
 }
 
 static bool parse_secret(const char *text, struct secret *secret)
@@ -62,7 +62,7 @@ const struct symbol *ptx_secret_param(const struct secret *secret, const struct 
 	return NULL;
 }
 
-/* A secret that names nothing would make the proof an empty one. */
+/* A secret that matches no parameter would be proved safe vacuously. */
 static void find_secret(struct check *check, const struct secret *secret)
 {
 	uint64_t length = secret->is_pointee ? sizeof(uint32_t) : MAX(secret->length, 1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Arithmetic on a thread's terms. Symbolic ones are taken not to overflow. */
-#include "trial.h"
+#include "execution.h"
 
 #define GRID_SIZE 4
 
@@ -17,27 +17,27 @@ static struct term lane_term(enum special special, uint32_t thread)
 	return known_term((int32_t)values[special], PER_THREAD);
 }
 
-static struct term special_term(struct trial *trial, uint32_t thread, const struct symbol *symbol)
+static struct term special_term(struct run *run, uint32_t thread, const struct symbol *symbol)
 {
-	const struct survey *survey = trial->survey;
+	const struct explorer *explorer = run->explorer;
 	enum special special = symbol->index;
 
 	switch (special) {
 	case SPECIAL_TID_X ... SPECIAL_TID_Z:
-		return known_term(ptx_coordinate(survey, thread, special), PER_THREAD);
+		return known_term(ptx_coordinate(explorer, thread, special), PER_THREAD);
 	case SPECIAL_NTID_X ... SPECIAL_NTID_Z:
-		trial->has_read_size = true;
-		return known_term(survey->shape[special - SPECIAL_NTID_X], FROM_BLOCK_SIZE);
+		run->has_read_size = true;
+		return known_term(explorer->shape[special - SPECIAL_NTID_X], FROM_BLOCK_SIZE);
 	/* Numbers, not symbols, so that a global thread id can be divided into warps. */
 	case SPECIAL_CTAID:
-		trial->has_guessed |= trial->number;
-		trial->has_choices = true;
-		return known_term(trial->number % 3 == 2 ? GRID_SIZE - 1 : trial->number % 3, 0);
+		run->has_assumptions |= run->number;
+		run->has_choices = true;
+		return known_term(run->number % 3 == 2 ? GRID_SIZE - 1 : run->number % 3, 0);
 	case SPECIAL_NCTAID:
-		trial->has_guessed = true;
+		run->has_assumptions = true;
 		return known_term(GRID_SIZE, 0);
 	case SPECIAL_LANEID ... SPECIAL_LANEMASK_GE:
-		return knows_warps(survey) ? lane_term(special, thread) : UNTRACKED;
+		return knows_warps(explorer) ? lane_term(special, thread) : UNTRACKED;
 	case SPECIAL_FIXED:
 		return symbol_term(ptx_hash(1, symbol->name->id), 0);
 	default:
@@ -45,14 +45,14 @@ static struct term special_term(struct trial *trial, uint32_t thread, const stru
 	}
 }
 
-static struct term address_term(struct trial *trial, const struct symbol *variable)
+static struct term address_term(struct run *run, const struct symbol *variable)
 {
 	struct term term = symbol_term(ptx_hash(2, variable->index), 0);
 
 	/* Each thread has its own at the same address, and what they hold is not followed. */
 	if (variable->space == SPACE_LOCAL ||
 	    (variable->space == SPACE_PARAM &&
-	     !(variable->is_formal && trial->survey->root->function->is_kernel)))
+	     !(variable->is_formal && run->explorer->root->function->is_kernel)))
 		return UNTRACKED;
 	if (variable->space != SPACE_SHARED)
 		return term;
@@ -60,12 +60,12 @@ static struct term address_term(struct trial *trial, const struct symbol *variab
 	if (variable->is_extern && !variable->size)
 		term = symbol_term(ptx_hash(3, 0), 0);
 	term.flags |= POINTS_TO_SHARED;
-	*MAP_GET(&trial->check->trial, &trial->variables, term.unknown, const struct symbol *) =
+	*MAP_GET(&run->check->run_arena, &run->variables, term.unknown, const struct symbol *) =
 		variable;
 	return term;
 }
 
-struct term ptx_read_term(struct trial *trial, const struct thread *thread,
+struct term ptx_read_term(struct run *run, const struct thread *thread,
 			  const struct operand *operand)
 {
 	const struct frame *frame = thread->frame;
@@ -74,7 +74,7 @@ struct term ptx_read_term(struct trial *trial, const struct thread *thread,
 	if (operand->flags & (IS_PART | IS_INDEXED))
 		return UNTRACKED;
 	if (operand->kind == OPERAND_REGISTER) {
-		uint32_t slot = frame->plan->slots[operand->symbol->index];
+		uint32_t slot = frame->slice->slots[operand->symbol->index];
 
 		if (slot != NONE)
 			term = frame->registers[slot];
@@ -83,10 +83,10 @@ struct term ptx_read_term(struct trial *trial, const struct thread *thread,
 	} else if (operand->kind == OPERAND_FLOAT) {
 		return symbol_term(ptx_hash(4, operand->number), 0);
 	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
-		term = special_term(trial, thread->index, operand->symbol);
+		term = special_term(run, thread->index, operand->symbol);
 	} else if (is_symbol(operand, SYMBOL_VARIABLE) &&
 		   (operand->symbol->space != SPACE_PARAM || !frame->caller)) {
-		term = address_term(trial, operand->symbol);
+		term = address_term(run, operand->symbol);
 	}
 	term.known += operand->number;
 	term.known ^= !!(operand->flags & IS_NEGATED);
@@ -97,15 +97,15 @@ void ptx_write_term(const struct thread *thread, const struct operand *operand, 
 {
 	const struct frame *frame = thread->frame;
 	uint32_t slot =
-		writes_register(operand) ? frame->plan->slots[operand->symbol->index] : NONE;
+		writes_register(operand) ? frame->slice->slots[operand->symbol->index] : NONE;
 
 	if (slot == NONE)
 		return;
 	if (operand->flags & IS_PART || operand->symbol->vector > 1 ||
 	    (term.unknown && operand->symbol->type.kind == TYPE_PRED))
 		term = UNTRACKED;
-	if (thread->guess_frame)
-		term.flags |= IS_GUESSED;
+	if (thread->assumed_frame)
+		term.flags |= IS_ASSUMED;
 	term.known = ptx_extend(term.known, operand->symbol->type.bits, true);
 	frame->registers[slot] = term;
 }
@@ -181,7 +181,7 @@ struct inputs {
 };
 
 /* A fresh symbol that depends on all of the inputs, so threads that agree on those agree on it. */
-static struct term opaque_term(struct trial *trial, const struct thread *thread, unsigned int flags)
+static struct term opaque_term(struct run *run, const struct thread *thread, unsigned int flags)
 {
 	const struct insn *insn = current_insn(thread->frame);
 	uint64_t hash = insn->opcode->id;
@@ -191,7 +191,7 @@ static struct term opaque_term(struct trial *trial, const struct thread *thread,
 		return UNTRACKED;
 	for_each_operand(operand, insn)
 		if (operand->flags & IS_READ && operand->position != POSITION_GUARD)
-			hash = hash_term(hash, ptx_read_term(trial, thread, operand));
+			hash = hash_term(hash, ptx_read_term(run, thread, operand));
 	return symbol_term(hash, flags);
 }
 
@@ -199,11 +199,11 @@ static struct term choose(struct term condition, struct term if_true, struct ter
 {
 	struct term chosen = condition.known & 1 ? if_true : if_false;
 
-	chosen.flags |= condition.flags & (PER_THREAD | IS_GUESSED);
+	chosen.flags |= condition.flags & (PER_THREAD | IS_ASSUMED);
 	return condition.flags & IS_TRACKED ? chosen : UNTRACKED;
 }
 
-static struct term compute_integer(struct trial *trial, const struct thread *thread,
+static struct term compute_integer(struct run *run, const struct thread *thread,
 				   struct inputs *inputs)
 {
 	const struct opcode *opcode = current_insn(thread->frame)->opcode;
@@ -211,24 +211,24 @@ static struct term compute_integer(struct trial *trial, const struct thread *thr
 	struct term *in = inputs->at, result;
 
 	if (opcode->op == OP_SETP && (in[0].unknown || in[1].unknown)) {
-		result = ptx_compare(trial, thread, opcode->mode, is_unsigned, in[0], in[1]);
+		result = ptx_compare(run, thread, opcode->mode, is_unsigned, in[0], in[1]);
 		result.known = ptx_combine(opcode->combine, result.known, in[2].known & 1);
-		result.flags |= in[2].flags & (PER_THREAD | IS_GUESSED);
+		result.flags |= in[2].flags & (PER_THREAD | IS_ASSUMED);
 		return result;
 	}
 	if ((opcode->op == OP_MIN || opcode->op == OP_MAX) && (in[0].unknown || in[1].unknown) &&
 	    !(opcode->traits & IS_INEXACT))
-		return choose(ptx_compare(trial, thread, opcode->op == OP_MIN ? MODE_LT : MODE_GT,
+		return choose(ptx_compare(run, thread, opcode->op == OP_MIN ? MODE_LT : MODE_GT,
 					  is_unsigned, in[0], in[1]),
 			      in[0], in[1]);
 	if (opcode->op == OP_SHR && in[0].unknown && !in[1].unknown && in[1].known < WARP_SIZE &&
 	    inputs->flags == IS_TRACKED)
-		return ptx_shift_right(trial, in[0], in[1].known);
+		return ptx_shift_right(run, in[0], in[1].known);
 	if (!fold_terms(opcode, in, &result) && !compute_linear(opcode, in, &result)) {
 		/* As in (n - tid) / 4: giving n a value keeps the threads in step. */
 		if (!(in[0].flags & PER_THREAD) || inputs->flags & (IS_PRIVATE | POINTS_TO_SHARED))
-			return opaque_term(trial, thread, inputs->flags);
-		in[0] = ptx_pin(trial, in[0]);
+			return opaque_term(run, thread, inputs->flags);
+		in[0] = ptx_concretize(run, in[0]);
 		if (!fold_terms(opcode, in, &result))
 			return UNTRACKED;
 	}
@@ -236,7 +236,7 @@ static struct term compute_integer(struct trial *trial, const struct thread *thr
 	return result;
 }
 
-static struct inputs read_inputs(struct trial *trial, const struct thread *thread,
+static struct inputs read_inputs(struct run *run, const struct thread *thread,
 				 const struct insn *insn)
 {
 	struct inputs inputs = { .are_plain = true };
@@ -248,7 +248,7 @@ static struct inputs read_inputs(struct trial *trial, const struct thread *threa
 		inputs.are_plain &= !(operand->flags & IN_VECTOR);
 		if (!(operand->flags & IS_READ) || operand->position == POSITION_GUARD)
 			continue;
-		term = ptx_read_term(trial, thread, operand);
+		term = ptx_read_term(run, thread, operand);
 		tracked &= term.flags;
 		inputs.flags |= term.flags & ~IS_TRACKED;
 		if (operand->position - 1U < FOLD_INPUTS)
@@ -258,11 +258,10 @@ static struct inputs read_inputs(struct trial *trial, const struct thread *threa
 	return inputs;
 }
 
-static struct term compute(struct trial *trial, const struct thread *thread,
-			   const struct insn *insn)
+static struct term compute(struct run *run, const struct thread *thread, const struct insn *insn)
 {
 	const struct opcode *opcode = insn->opcode;
-	struct inputs inputs = read_inputs(trial, thread, insn);
+	struct inputs inputs = read_inputs(run, thread, insn);
 
 	if (inputs.are_plain && opcode->op == OP_SELP)
 		return choose(inputs.at[2], inputs.at[0], inputs.at[1]);
@@ -275,11 +274,11 @@ static struct term compute(struct trial *trial, const struct thread *thread,
 			       known_term(opcode->space == SPACE_SHARED, 0) :
 			       UNTRACKED;
 	if (inputs.are_plain && is_integer(opcode->type) && is_integer(opcode->source))
-		return compute_integer(trial, thread, &inputs);
-	return opaque_term(trial, thread, inputs.flags);
+		return compute_integer(run, thread, &inputs);
+	return opaque_term(run, thread, inputs.flags);
 }
 
-void ptx_compute(struct trial *trial, const struct thread *thread)
+void ptx_compute(struct run *run, const struct thread *thread)
 {
 	const struct insn *insn = current_insn(thread->frame);
 	struct term result;
@@ -288,7 +287,7 @@ void ptx_compute(struct trial *trial, const struct thread *thread)
 		ptx_write_results(thread, insn, UNTRACKED);
 		return;
 	}
-	result = compute(trial, thread, insn);
+	result = compute(run, thread, insn);
 	for_each_operand(operand, insn) {
 		struct term term = result;
 
@@ -299,7 +298,7 @@ void ptx_compute(struct trial *trial, const struct thread *thread)
 		else if (operand != insn->operands && term.flags & IS_TRACKED)
 			term = symbol_term(hash_term(operand - insn->operands, term), term.flags);
 		if (term.unknown && operand->symbol->type.kind == TYPE_PRED)
-			term = ptx_compare(trial, thread, MODE_GT, false, term, known_term(0, 0));
+			term = ptx_compare(run, thread, MODE_GT, false, term, known_term(0, 0));
 		ptx_write_term(thread, operand, term);
 	}
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What each function does with threads: whether trials need it, and what block it expects. */
+/* What each function does with threads: whether runs need it, and what block it expects. */
 #include <string.h>
 
-#include "trial.h"
+#include "execution.h"
 
 /* A call to anything larger is followed only for the events in it. */
 #define SMALL_FUNCTION 200
@@ -18,7 +18,7 @@ static uint32_t special_at(const struct function *function, const struct insn *i
 	return ptx_fact_of(function, operand_at(insn, position)).special - 1U;
 }
 
-static void find_size_hints(struct habits *habits, const struct function *function,
+static void find_size_hints(struct summary *summary, const struct function *function,
 			    const struct insn *insn)
 {
 	enum op op = insn->opcode->op;
@@ -34,7 +34,7 @@ static void find_size_hints(struct habits *habits, const struct function *functi
 			continue;
 		if (op == OP_MUL || op == OP_MAD) {
 			if (axis && other.special - 1U == SPECIAL_NTID_X + axis - 1)
-				habits->flags |= FLATTENS_IDS;
+				summary->flags |= FLATTENS_IDS;
 			continue;
 		}
 		if (op == OP_SHR)
@@ -44,7 +44,7 @@ static void find_size_hints(struct habits *habits, const struct function *functi
 		    (insn->opcode->mode == MODE_GT || insn->opcode->mode == MODE_LE))
 			edge++;
 		if (is_constant(&other) && edge < MAX_THREADS)
-			habits->compared[axis] |= power_above(edge);
+			summary->compared[axis] |= power_above(edge);
 	}
 }
 
@@ -63,7 +63,7 @@ static uint64_t block_stride(const struct function *function, const struct insn 
 	return op == OP_SHL ? 1ULL << factor.low : (uint64_t)factor.low;
 }
 
-static void find_stride(struct habits *habits, const struct function *function,
+static void find_stride(struct summary *summary, const struct function *function,
 			const struct insn *insn)
 {
 	enum op op = insn->opcode->op;
@@ -77,11 +77,11 @@ static void find_stride(struct habits *habits, const struct function *function,
 				function,
 				definition_of(function, operand_at(insn, 3 - position)->before));
 	if (stride < WARP_SIZE)
-		habits->strides |= 1U << stride;
+		summary->strides |= 1U << stride;
 }
 
 /* An operation among the lanes that activemask has just named waits for nobody. */
-bool ptx_is_meeting(const struct function *function, const struct insn *insn)
+bool ptx_is_sync_point(const struct function *function, const struct insn *insn)
 {
 	const struct insn *source;
 
@@ -92,38 +92,38 @@ bool ptx_is_meeting(const struct function *function, const struct insn *insn)
 	       block_at(function, source) != block_at(function, insn);
 }
 
-static void find_own_habits(struct habits *habits, const struct function *function,
-			    const struct insn *insn)
+static void summarize_insn(struct summary *summary, const struct function *function,
+			   const struct insn *insn)
 {
 	const struct opcode *opcode = insn->opcode;
 
 	for_each_operand(operand, insn) {
 		if (is_symbol(operand, SYMBOL_VARIABLE) && operand->symbol->space == SPACE_SHARED) {
-			habits->flags |= USES_SHARED;
-			habits->shared_words |= power_above(MAX(operand->symbol->size / 4, 1) - 1);
+			summary->flags |= USES_SHARED;
+			summary->shared_words |= power_above(MAX(operand->symbol->size / 4, 1) - 1);
 		} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
-			habits->flags |= operand->symbol->index == SPECIAL_TID_Y ? READS_Y : 0;
-			habits->flags |= operand->symbol->index == SPECIAL_TID_Z ? READS_Z : 0;
+			summary->flags |= operand->symbol->index == SPECIAL_TID_Y ? READS_Y : 0;
+			summary->flags |= operand->symbol->index == SPECIAL_TID_Z ? READS_Z : 0;
 		}
 	}
-	if (ptx_is_meeting(function, insn))
-		habits->flags |= HAS_COLLECTIVE | HAS_EVENT;
+	if (ptx_is_sync_point(function, insn))
+		summary->flags |= HAS_COLLECTIVE | HAS_EVENT;
 	if (is_access(opcode) && opcode->space == SPACE_SHARED)
-		habits->flags |= USES_SHARED;
+		summary->flags |= USES_SHARED;
 	if (is_access(opcode) && (!opcode->space || opcode->space == SPACE_SHARED)) {
-		habits->flags |= HAS_EVENT;
-		habits->flags |= access_size(opcode) < sizeof(uint32_t) ? HAS_BYTE_ACCESS : 0;
+		summary->flags |= HAS_EVENT;
+		summary->flags |= access_size(opcode) < sizeof(uint32_t) ? HAS_BYTE_ACCESS : 0;
 	}
 	if (opcode->traits & (MAY_ORDER | IS_STRONG) || opcode->op == OP_EXIT ||
 	    (opcode->op == OP_CALL && !callee_of(insn)))
-		habits->flags |= HAS_EVENT;
-	find_size_hints(habits, function, insn);
-	find_stride(habits, function, insn);
+		summary->flags |= HAS_EVENT;
+	find_size_hints(summary, function, insn);
+	find_stride(summary, function, insn);
 }
 
-static bool inherit(struct habits *caller, const struct habits *callee)
+static bool inherit(struct summary *caller, const struct summary *callee)
 {
-	struct habits old = *caller;
+	struct summary old = *caller;
 
 	caller->flags |= callee->flags;
 	caller->shared_words |= callee->shared_words;
@@ -133,42 +133,42 @@ static bool inherit(struct habits *caller, const struct habits *callee)
 	return memcmp(&old, caller, sizeof(old)) != 0;
 }
 
-void ptx_find_habits(struct survey *survey)
+void ptx_summarize_functions(struct explorer *explorer)
 {
-	struct check *check = survey->check;
-	VECTOR(struct plan *) pending = { 0 };
+	struct check *check = explorer->check;
+	VECTOR(struct slice *) pending = { 0 };
 
 	for_each_item(each, check->module.functions) {
 		const struct function *function = *each;
-		struct plan *plan = &survey->plans[function->index];
+		struct slice *slice = &explorer->slices[function->index];
 
 		if (!function->flow)
 			continue;
-		plan->function = function;
+		slice->function = function;
 		for_each_item(insn, function->insns) {
 			if (!function->flow->blocks[block_at(function, insn)].is_live)
 				continue;
-			find_own_habits(&plan->habits, function, insn);
+			summarize_insn(&slice->summary, function, insn);
 			if (insn->opcode->op == OP_CALL && callee_of(insn))
-				PUSH(&check->arena, survey->plans[callee_of(insn)->index].callers,
-				     plan);
+				PUSH(&check->arena,
+				     explorer->slices[callee_of(insn)->index].callers, slice);
 		}
-		survey->has_shared |= plan->habits.flags & USES_SHARED;
-		PUSH(&check->arena, pending, plan);
+		explorer->has_shared |= slice->summary.flags & USES_SHARED;
+		PUSH(&check->arena, pending, slice);
 	}
 	while (pending.count) {
-		const struct plan *callee = pending.at[--pending.count];
+		const struct slice *callee = pending.at[--pending.count];
 
 		for_each_item(caller, callee->callers)
-			if (inherit(&(*caller)->habits, &callee->habits))
+			if (inherit(&(*caller)->summary, &callee->summary))
 				PUSH(&check->arena, pending, *caller);
 	}
 }
 
-bool ptx_is_entered(const struct survey *survey, const struct insn *call)
+bool ptx_is_entered(const struct explorer *explorer, const struct insn *call)
 {
 	const struct function *callee = callee_of(call);
 
-	return callee && (survey->plans[callee->index].habits.flags & HAS_EVENT ||
+	return callee && (explorer->slices[callee->index].summary.flags & HAS_EVENT ||
 			  (callee->results.count && callee->insns.count <= SMALL_FUNCTION));
 }

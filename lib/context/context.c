@@ -7,7 +7,7 @@
 
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu_set.h"
 
 #define DEFAULT_DEVICE_TIMEOUT_MS 5000
 #define DEFAULT_DEVICE_MEMORY (1U << 30)
@@ -28,7 +28,7 @@ static int choose_threads(struct accel_ctx *ctx, const struct affinity *affinity
 	char *end;
 
 	if (ctx->opts.threads == ACCEL_ALLOWED_THREADS || (!ctx->opts.threads && !text))
-		ctx->opts.threads = MIN(cpu_allowance(affinity), ACCEL_MAX_THREADS);
+		ctx->opts.threads = MIN(usable_cpus(affinity), ACCEL_MAX_THREADS);
 	if (ctx->opts.threads > ACCEL_MAX_THREADS)
 		return log_error(&ctx->log, -EINVAL, "%u threads are more than the limit of %u",
 				 ctx->opts.threads, ACCEL_MAX_THREADS);
@@ -68,7 +68,7 @@ static int complete_options(struct accel_ctx *ctx, const struct affinity *affini
 
 static int add_gpus(struct accel_ctx *ctx, bool required)
 {
-	int error = fleet_create(ctx);
+	int error = gpu_set_create(ctx);
 
 	if (error || !required)
 		return error;
@@ -78,7 +78,7 @@ static int add_gpus(struct accel_ctx *ctx, bool required)
 	for (unsigned int i = 0;; i++) {
 		struct accel_component gpu;
 
-		if (fleet_component(ctx, i, &gpu))
+		if (gpu_set_component(ctx, i, &gpu))
 			return -ENODEV;
 		log_print(&ctx->log, ACCEL_LOG_ERROR, "the cuda back end cannot run: %s: %s",
 			  gpu.name, gpu.detail);
@@ -98,7 +98,7 @@ static int set_up(struct accel_ctx *ctx)
 		return error;
 	ctx->stats.is_off = ctx->opts.flags & ACCEL_CTX_NO_COUNTERS;
 	if (!ctx->stats.is_off)
-		audience_init(&ctx->stats.audience, stats_is_outsider(&ctx->stats));
+		publisher_init(&ctx->stats.publisher, stats_is_outsider(&ctx->stats));
 
 	cuda = !strcmp(ctx->opts.backend, "cuda");
 	automatic = !strcmp(ctx->opts.backend, "auto");
@@ -117,9 +117,9 @@ void context_put(struct accel_ctx *ctx)
 {
 	if (atomic_fetch_sub(&ctx->references, 1) > 1)
 		return;
-	fleet_free(ctx->fleet);
+	gpu_set_free(ctx->gpus);
 	cpu_destroy(&ctx->cpu);
-	audience_destroy(&ctx->stats.audience);
+	publisher_destroy(&ctx->stats.publisher);
 	stats_destroy(&ctx->stats);
 	free(ctx);
 }
@@ -127,7 +127,7 @@ void context_put(struct accel_ctx *ctx)
 static void shut_down(struct accel_ctx *ctx)
 {
 	sched_stop(&ctx->sched);
-	fleet_stop(ctx->fleet);
+	gpu_set_stop(ctx->gpus);
 	log_close(&ctx->log);
 	context_put(ctx);
 }
@@ -170,5 +170,5 @@ void accel_ctx_destroy(struct accel_ctx *ctx)
 
 int accel_ctx_start_gpus(struct accel_ctx *ctx)
 {
-	return ctx->fleet ? fleet_start_and_wait(ctx->fleet) : 0;
+	return ctx->gpus ? gpu_set_start_and_wait(ctx->gpus) : 0;
 }

@@ -2,7 +2,7 @@
 /* A child of fork() has none of our threads, and CUDA does not work in it. */
 #include "lib/engine/engine.h"
 
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu_set.h"
 #include "lib/engine/sched/queue.h"
 
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,14 +36,14 @@ static void in_child(void)
 		log_init(&ctx->log, ctx->log.callback, ctx->log.arg);
 		stats_after_fork(&ctx->stats);
 		if (!ctx->stats.is_off)
-			audience_after_fork(&ctx->stats.audience, stats_is_outsider(&ctx->stats));
+			publisher_after_fork(&ctx->stats.publisher, stats_is_outsider(&ctx->stats));
 		cpu_after_fork(&ctx->cpu);
 		sched_after_fork(&ctx->sched);
 		queues_after_fork(&ctx->sched);
-		if (ctx->fleet) {
-			fleet_free(ctx->fleet);
-			ctx->fleet = NULL;
-			ctx->no_gpu = FLEET_FORKED;
+		if (ctx->gpus) {
+			gpu_set_free(ctx->gpus);
+			ctx->gpus = NULL;
+			ctx->no_gpu = NO_CUDA_AFTER_FORK;
 		}
 		ctx->references = 1;
 		sched_unlock(&ctx->sched);

@@ -8,7 +8,7 @@
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/buffer.h"
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu_set.h"
 #include "lib/engine/engine.h"
 
 const char *accel_version(void)
@@ -69,6 +69,6 @@ int accel_ctx_component(struct accel_ctx *ctx, unsigned int index,
 	else if (index == CPU_COMPONENTS)
 		error = buffer_component(ctx, &found);
 	else
-		error = fleet_component(ctx, index - CPU_COMPONENTS - 1, &found);
+		error = gpu_set_component(ctx, index - CPU_COMPONENTS - 1, &found);
 	return error ?: FILL_SIZED(component, &found, in_use);
 }

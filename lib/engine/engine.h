@@ -10,7 +10,7 @@
 #include "lib/engine/sched/sched.h"
 #include "lib/engine/stats.h"
 
-struct fleet;
+struct gpu_set;
 
 struct accel_ctx {
 	/* The user's, and one for GPU threads, which a hung driver can keep beyond the user's. */
@@ -20,8 +20,8 @@ struct accel_ctx {
 	struct stats stats;
 	struct cpu cpu;
 	struct sched sched;
-	struct fleet *fleet;
-	const char *no_gpu; /* why there is no fleet */
+	struct gpu_set *gpus;
+	const char *no_gpu; /* why @gpus is NULL */
 	LIST_ENTRY(accel_ctx) link;
 };
 

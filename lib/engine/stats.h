@@ -7,10 +7,10 @@
 #include <stdint.h>
 #include <uapi/kaccel_stats.h>
 
-#include "lib/profile/watch/audience.h"
+#include "lib/profile/watch/publisher.h"
 
 struct stats {
-	struct audience audience; /* gets a copy of each count */
+	struct publisher publisher; /* gets a copy of each count */
 	_Atomic uint64_t *values; /* KACCEL_STAT_COUNT of them */
 	int device; /* our client of the module, or why there is none as a negative errno */
 	bool is_off;
@@ -30,9 +30,9 @@ static inline void stats_add(struct stats *stats, enum kaccel_stat which, uint64
 	if (stats->is_off)
 		return;
 	atomic_fetch_add_explicit(&stats->values[which], amount, memory_order_relaxed);
-	audience_count(&stats->audience, which, amount);
+	publisher_count(&stats->publisher, which, amount);
 	if (stats_is_outsider(stats))
-		audience_count(&stats->audience, TOTAL_OUTSIDE(which), amount);
+		publisher_count(&stats->publisher, TOTAL_OUTSIDE(which), amount);
 }
 
 #endif

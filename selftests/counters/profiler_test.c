@@ -3,8 +3,8 @@
 #include <cupti_result.h>
 #include <math.h>
 
-#include "lib/engine/cuda/fleet.h"
 #include "lib/engine/cuda/gpu.h"
+#include "lib/engine/cuda/gpu_set.h"
 #include "selftests/counters/harness.h"
 
 FIXTURE(profiler)
@@ -155,7 +155,7 @@ TEST_F(profiler, a_failure_of_any_call_is_told_apart_and_leaves_nothing)
 TEST_F(profiler, a_hang_retires_the_gpu_and_jobs_go_on)
 {
 	/* Only the hang may meet the short deadline, so it is set after the GPU's start. */
-	fleet_working_gpu(self->ctx, 0)->crew.timeout_ns = 25 * NS_PER_MS;
+	gpu_set_working(self->ctx, 0)->pool.timeout_ns = 25 * NS_PER_MS;
 	self->cupti->failing_call = "cuptiProfilerInitialize";
 	self->cupti->hang = true;
 	EXPECT_EQ(-ENODEV, run_query(self));

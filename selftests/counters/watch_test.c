@@ -101,7 +101,7 @@ TEST_F(watch, a_trace_has_a_job_and_its_stages)
 
 	OPEN_SMALL(&self->ctx);
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
-	EXPECT_EQ(0, (uint64_t)self->ctx->stats.audience.stage_ns[STAGE_BUSY]);
+	EXPECT_EQ(0, (uint64_t)self->ctx->stats.publisher.stage_ns[STAGE_BUSY]);
 	WATCH(&self->watch, .pid = getpid(), .flags = ACCEL_WATCH_TRACE);
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(2)));
 	ASSERT_EQ(3, accel_watch_take(self->watch, records, ARRAY_SIZE(records)));
@@ -131,7 +131,7 @@ TEST_F(watch, only_a_counter_of_stages_starts_the_timing)
 	OPEN_SMALL(&self->ctx);
 	CREATE_SET(&set, .target = ACCEL_TARGET_PROCESS);
 	ASSERT_EQ(0, accel_counters_add(set, "accel/jobs/", NULL));
-	EXPECT_FALSE(audience_wants_times(&self->ctx->stats.audience));
+	EXPECT_FALSE(publisher_wants_times(&self->ctx->stats.publisher));
 	ASSERT_EQ(1, accel_counters_add(set, "accel/kernel_ns/", NULL));
 	ASSERT_EQ(0, accel_counters_start(set));
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
@@ -156,22 +156,22 @@ TEST_F(watch, contexts_may_come_and_go)
 
 TEST_F(watch, timing_stops_when_the_watcher_is_killed)
 {
-	const struct audience *audience;
+	const struct publisher *publisher;
 	pid_t watched = getpid(), watcher;
 
 	OPEN_SMALL(&self->ctx);
-	audience = &self->ctx->stats.audience;
+	publisher = &self->ctx->stats.publisher;
 	watcher = fork();
 	if (!watcher) {
 		WATCH(&self->watch, .pid = watched, .flags = ACCEL_WATCH_TRACE);
 		pause();
 	}
-	WAIT_UNTIL(area_wants(audience->files[0].area, INTEREST_TRACE));
+	WAIT_UNTIL(area_wants(publisher->files[0].area, INTEREST_TRACE));
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
-	EXPECT_TRUE(audience_wants_times(audience));
+	EXPECT_TRUE(publisher_wants_times(publisher));
 	kill(watcher, SIGKILL);
 	wait(NULL);
-	WAIT_UNTIL(!accel_verify(self->ctx, VALID_JOB(1)) && !audience_wants_times(audience));
+	WAIT_UNTIL(!accel_verify(self->ctx, VALID_JOB(1)) && !publisher_wants_times(publisher));
 }
 
 TEST_F(watch, a_context_works_whatever_the_variable_or_the_limits)
@@ -182,7 +182,7 @@ TEST_F(watch, a_context_works_whatever_the_variable_or_the_limits)
 	getrlimit(RLIMIT_FSIZE, &limit);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ sizeof(struct area) - 1, limit.rlim_max });
 	OPEN_SMALL(&self->ctx);
-	EXPECT_EQ(0, self->ctx->stats.audience.count);
+	EXPECT_EQ(0, self->ctx->stats.publisher.count);
 	EXPECT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 	EXPECT_EQ(1, counter(self->ctx, "verify_signatures"));
 }

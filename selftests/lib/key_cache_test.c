@@ -28,13 +28,13 @@ static void note(struct key_cache *cache, u32 signer, u8 outcome)
 {
 	u32 order[KEY_ADMISSION] = { 0 };
 	u64 hashes[KEY_ADMISSION];
-	const struct key_news news = {
+	const struct key_usage usage = {
 		&signers[signer], &outcome, order, hashes, KEY_ADMISSION, 0
 	};
 
 	for (int i = 0; i < KEY_ADMISSION; i++)
 		key_cache_find(cache, signers[signer].key, &hashes[i]);
-	key_cache_note(cache, &news);
+	key_cache_record(cache, &usage);
 }
 
 static void build_due(struct key_cache *cache)

@@ -193,7 +193,7 @@ static bool is_working(struct accel_ctx *ctx)
 	bool working;
 
 	sched_lock(&ctx->sched);
-	working = ctx->sched.pool.busy;
+	working = ctx->sched.cpu_pool.busy;
 	sched_unlock(&ctx->sched);
 	return working;
 }

@@ -155,7 +155,7 @@ TEST(small_jobs_share_lanes_and_launches)
 	EXPECT_LE(simulate(&one_core, USE_CPU, jobs, 64).chunks[SIDE_CPU], 64 / one_core.lanes);
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		jobs[i] = signatures(64);
-	EXPECT_LE(simulate(server, USE_GPU, jobs, 64).chunks[SIDE_GPU], 2 * SIMULATED_SLOTS);
+	EXPECT_LE(simulate(server, USE_GPU, jobs, 64).chunks[SIDE_GPU], 2 * SIMULATED_GPU_THREADS);
 }
 
 /* The simulation aborts on a chunk that mixes variants. */

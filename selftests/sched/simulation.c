@@ -5,7 +5,7 @@
 
 #define GPU_CHUNK_ITEMS 32768
 
-struct pretender {
+struct simulated_worker {
 	struct worker *worker;
 	double done_at; /* 0 while it is idle */
 	double *device_free_at;
@@ -19,30 +19,31 @@ struct simulation {
 	struct stats stats;
 	_Atomic u64 counters[KACCEL_STAT_COUNT];
 	struct worker threads[MAX_SIMULATED_THREADS];
-	struct gpu_crew gpus[MAX_SIMULATED_GPUS];
+	struct gpu_pool gpus[MAX_SIMULATED_GPUS];
 	double device_free_at[MAX_SIMULATED_GPUS];
-	struct pretender pretenders[MAX_SIMULATED_THREADS + MAX_SIMULATED_GPUS * SIMULATED_SLOTS];
-	size_t pretender_count;
+	struct simulated_worker simulated_workers[MAX_SIMULATED_THREADS +
+						  MAX_SIMULATED_GPUS * SIMULATED_GPU_THREADS];
+	size_t simulated_worker_count;
 	struct simulated outcome;
 };
 
 static void add_gpus(struct simulation *sim, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++) {
-		struct gpu_crew *gpu = &sim->gpus[i];
+		struct gpu_pool *gpu = &sim->gpus[i];
 
-		gpu_crew_init(gpu, &sim->sched, SIMULATED_SLOTS);
+		gpu_pool_init(gpu, &sim->sched, SIMULATED_GPU_THREADS);
 		gpu->full = GPU_CHUNK_ITEMS;
 		for (int kind = 0; kind < WORK_KINDS; kind++) {
-			gpu->crew.unit[kind] = (struct average){ sim->machine->gpu_unit_ns, 1 };
+			gpu->pool.unit[kind] = (struct average){ sim->machine->gpu_unit_ns, 1 };
 			gpu->step_ns[kind] = sim->machine->gpu_step_ns;
 			gpu->max_items[kind] = GPU_CHUNK_ITEMS;
 		}
-		gpu_crew_join(gpu);
+		gpu_pool_join(gpu);
 	}
 	/* The least busy GPU is woken first. */
-	for (unsigned int i = 0; i < count * SIMULATED_SLOTS; i++)
-		sim->pretenders[sim->pretender_count++] = (struct pretender){
+	for (unsigned int i = 0; i < count * SIMULATED_GPU_THREADS; i++)
+		sim->simulated_workers[sim->simulated_worker_count++] = (struct simulated_worker){
 			.worker = &sim->gpus[i % count].workers[i / count],
 			.device_free_at = &sim->device_free_at[i % count],
 		};
@@ -59,12 +60,12 @@ static void set_up(struct simulation *sim, enum use use)
 	sched_size_pool(&sim->sched, machine->threads);
 	sim->sched.gpu_only = use == USE_GPU;
 	for (int kind = 0; kind < WORK_KINDS; kind++) {
-		sim->sched.pool.unit[kind] = (struct average){ machine->cpu_unit_ns, 1 };
-		sim->sched.pool_best_ns[kind] = machine->cpu_unit_ns;
+		sim->sched.cpu_pool.unit[kind] = (struct average){ machine->cpu_unit_ns, 1 };
+		sim->sched.cpu_best_ns[kind] = machine->cpu_unit_ns;
 	}
 	for (unsigned int i = 0; i < machine->threads; i++) {
-		worker_init(&sim->threads[i], &sim->sched.pool);
-		sim->pretenders[sim->pretender_count++].worker = &sim->threads[i];
+		worker_init(&sim->threads[i], &sim->sched.cpu_pool);
+		sim->simulated_workers[sim->simulated_worker_count++].worker = &sim->threads[i];
 	}
 	add_gpus(sim, use == USE_CPU ? 0 : machine->gpus);
 }
@@ -87,15 +88,15 @@ static double busy_time(const struct machine *machine, const struct chunk *chunk
  * Chunks get a device's throughput in turn, and their latencies overlap. But a chain keeps its
  * place on a multiprocessor, and hardly moves while later chunks fill the others.
  */
-static double gpu_finish(struct simulation *sim, const struct pretender *pretender)
+static double gpu_finish(struct simulation *sim, const struct simulated_worker *simulated_worker)
 {
 	const struct machine *machine = sim->machine;
-	const struct chunk *chunk = &pretender->worker->chunk;
+	const struct chunk *chunk = &simulated_worker->worker->chunk;
 	const double busy_ns = busy_time(machine, chunk);
-	double *free_at = pretender->device_free_at;
+	double *free_at = simulated_worker->device_free_at;
 
-	for (size_t i = 0; i < sim->pretender_count; i++) {
-		struct pretender *other = &sim->pretenders[i];
+	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
+		struct simulated_worker *other = &sim->simulated_workers[i];
 
 		if (other->device_free_at == free_at && other->done_at &&
 		    other->worker->chunk.longest > chunk->longest)
@@ -107,20 +108,20 @@ static double gpu_finish(struct simulation *sim, const struct pretender *pretend
 }
 
 /* Gives work to the idle, and returns who will be done first. */
-static struct pretender *next_done(struct simulation *sim)
+static struct simulated_worker *next_done(struct simulation *sim)
 {
-	struct pretender *first = NULL;
+	struct simulated_worker *first = NULL;
 
-	for (size_t i = 0; i < sim->pretender_count; i++) {
-		struct pretender *each = &sim->pretenders[i];
+	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
+		struct simulated_worker *each = &sim->simulated_workers[i];
 
 		if (!each->done_at && chunk_claim(each->worker, NULL))
 			each->done_at = each->device_free_at ?
 						gpu_finish(sim, each) :
 						cpu_finish(sim, &each->worker->chunk);
 	}
-	for (size_t i = 0; i < sim->pretender_count; i++) {
-		struct pretender *each = &sim->pretenders[i];
+	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
+		struct simulated_worker *each = &sim->simulated_workers[i];
 
 		if (each->done_at && (!first || each->done_at < first->done_at))
 			first = each;
@@ -128,18 +129,18 @@ static struct pretender *next_done(struct simulation *sim)
 	return first;
 }
 
-static void finish(struct simulation *sim, struct pretender *pretender)
+static void finish(struct simulation *sim, struct simulated_worker *simulated_worker)
 {
-	struct worker *worker = pretender->worker;
-	const enum side side = worker->crew->side;
+	struct worker *worker = simulated_worker->worker;
+	const enum side side = worker->pool->side;
 
-	sim->outcome.ns = pretender->done_at;
+	sim->outcome.ns = simulated_worker->done_at;
 	sim->outcome.items[side] += worker->chunk.items;
 	sim->outcome.chunks[side]++;
-	pretender->done_at = 0;
+	simulated_worker->done_at = 0;
 	/* The library would learn this from the clock. */
 	if (side == SIDE_GPU)
-		average_add(&worker->crew->unit[worker->chunk.type->kind],
+		average_add(&worker->pool->unit[worker->chunk.type->kind],
 			    busy_time(sim->machine, &worker->chunk), (double)worker->chunk.cost);
 	for_each_piece(piece, &worker->chunk) {
 		u8 *times_done = piece->job->waiter;
@@ -151,7 +152,7 @@ static void finish(struct simulation *sim, struct pretender *pretender)
 		    (side == SIDE_GPU && piece->begin < piece->job->cpu_only))
 			abort();
 	}
-	chunk_settle(worker);
+	chunk_complete(worker);
 }
 
 static void complete(struct job *job)
@@ -173,12 +174,12 @@ struct simulated simulate(const struct machine *machine, enum use use, struct jo
 		job->waiter = zeroed(job->count, 1);
 		job->complete = complete;
 		job->good = 0;
-		job->holders = 1;
-		balance_place(&sim->sched, job);
-		job_let_go(&sim->sched, job);
+		job->references = 1;
+		place_job(&sim->sched, job);
+		job_put(&sim->sched, job);
 	}
-	for (struct pretender *pretender; (pretender = next_done(sim));)
-		finish(sim, pretender);
+	for (struct simulated_worker *simulated_worker; (simulated_worker = next_done(sim));)
+		finish(sim, simulated_worker);
 	for (size_t i = 0; i < count; i++)
 		if (jobs[i].waiter || job_result(&jobs[i]))
 			abort();
@@ -195,9 +196,9 @@ unsigned int jobs_until_cpu_is_back(const struct machine *machine, struct job jo
 
 	sim->machine = machine;
 	set_up(sim, USE_BOTH);
-	balance_note_cpu(&sim->sched, &chunk, (u64)(usual_ns * slowdown));
+	record_cpu_pace(&sim->sched, &chunk, (u64)(usual_ns * slowdown));
 	for (bool on_cpu = false; !on_cpu && jobs < limit; jobs += !on_cpu) {
-		balance_place(&sim->sched, &job);
+		place_job(&sim->sched, &job);
 		on_cpu = sim->sched.unclaimed[SIDE_CPU][job.type->kind];
 		ranges_forget(&sim->sched);
 	}

@@ -10,7 +10,7 @@
 
 #define MAX_SIMULATED_THREADS 64
 #define MAX_SIMULATED_GPUS 4
-#define SIMULATED_SLOTS MAX_GPU_WORKERS
+#define SIMULATED_GPU_THREADS MAX_GPU_WORKERS
 
 /* Times are for one unit of the kind of work at hand. */
 struct machine {

@@ -284,7 +284,8 @@ TEST(the_drop_in_leaves_none)
 	EXPECT_TRUE(signatures_are_valid());
 }
 
-/* With each driver call of the trip failing in turn, and then with none. Freeing wipes nothing. */
+/* With each driver call of the submission failing in turn, and then with none. Freeing wipes
+ * nothing. */
 TEST(none_stays_in_staging_or_device_memory)
 {
 	const struct stand_in *stand_in = find_stand_in();

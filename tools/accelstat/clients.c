@@ -16,35 +16,35 @@ static const char *const counter_names[CLIENT_FIGURES] = {
 	[CLIENT_FALLBACKS] = "fallbacks",
 };
 
-static struct client *find_or_add(struct clients *clients, const struct accel_client *news)
+static struct client *find_or_add(struct clients *clients, const struct accel_client *update)
 {
 	for (size_t i = 0; i < clients->count; i++)
-		if (clients->list[i].id == news->id &&
-		    clients->list[i].is_outsider == news->is_outsider)
+		if (clients->list[i].id == update->id &&
+		    clients->list[i].is_outsider == update->is_outsider)
 			return &clients->list[i];
 	clients->list =
 		must(reallocarray(clients->list, clients->count + 1, sizeof(struct client)));
 	clients->list[clients->count] = (struct client){
-		.id = news->id,
-		.uid = news->uid,
-		.pid = news->pid,
-		.name = printable(news->name),
-		.is_outsider = news->is_outsider,
+		.id = update->id,
+		.uid = update->uid,
+		.pid = update->pid,
+		.name = printable(update->name),
+		.is_outsider = update->is_outsider,
 	};
 	return &clients->list[clients->count++];
 }
 
-static void take_news(void *clients, const struct accel_client *news)
+static void update_client(void *clients, const struct accel_client *update)
 {
-	struct client *client = find_or_add(clients, news);
+	struct client *client = find_or_add(clients, update);
 
-	client->is_present = news->state == ACCEL_CLIENT_LISTED;
-	client->pinned_bytes = news->state == ACCEL_CLIENT_GONE ? 0 : news->pinned_bytes;
-	for (unsigned int i = 0; i < news->counter_count && accel_counter_name(i); i++)
+	client->is_present = update->state == ACCEL_CLIENT_LISTED;
+	client->pinned_bytes = update->state == ACCEL_CLIENT_GONE ? 0 : update->pinned_bytes;
+	for (unsigned int i = 0; i < update->counter_count && accel_counter_name(i); i++)
 		for (int figure = 0; figure < CLIENT_FIGURES; figure++)
 			if (!strcmp(accel_counter_name(i), counter_names[figure]))
 				client->totals[figure] =
-					MAX(client->totals[figure], news->counters[i]);
+					MAX(client->totals[figure], update->counters[i]);
 }
 
 /* The module has told of its own clients already. */
@@ -53,7 +53,7 @@ static void take_found(void *arg, const struct accel_client *found)
 	struct clients *clients = arg;
 
 	if (!clients->monitor || found->is_outsider)
-		take_news(clients, found);
+		update_client(clients, found);
 }
 
 static void forget_absent(struct clients *clients)
@@ -87,10 +87,10 @@ static void ask_module(struct clients *clients)
 	int result;
 
 	do
-		result = accel_monitor_dispatch(clients->monitor, take_news, clients);
+		result = accel_monitor_dispatch(clients->monitor, update_client, clients);
 	while (result == -ENOBUFS);
 	checked(result, "hear from the module");
-	checked(accel_monitor_list(clients->monitor, take_news, clients),
+	checked(accel_monitor_list(clients->monitor, update_client, clients),
 		"list the module's clients");
 }
 

@@ -52,7 +52,7 @@ static inline const struct curve_backend *cpu_curve_for(const struct cpu *cpu, u
 }
 
 /* How many threads can run at once, given @affinity and the quotas of this process's cgroups. */
-unsigned int cpu_allowance(const struct affinity *affinity);
+unsigned int usable_cpus(const struct affinity *affinity);
 
 /* The quota in CPUs, rounded up, or UINT_MAX; from a /proc/self/cgroup and a /sys/fs/cgroup. */
 unsigned int cgroup_quota(const char *membership, const char *root);

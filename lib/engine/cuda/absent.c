@@ -4,33 +4,33 @@
 
 #include "lib/base/component.h"
 #include "lib/engine/cuda/evict.h"
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu_set.h"
 #include "lib/engine/cuda/pin.h"
 #include "lib/engine/engine.h"
 
-int fleet_create(struct accel_ctx *ctx)
+int gpu_set_create(struct accel_ctx *ctx)
 {
 	ctx->no_gpu = "this library was built without nvcc";
 	return 0;
 }
 
-int fleet_start_and_wait(struct fleet *fleet)
+int gpu_set_start_and_wait(struct gpu_set *set)
 {
-	(void)fleet;
+	(void)set;
 	return 0;
 }
 
-void fleet_stop(struct fleet *fleet)
+void gpu_set_stop(struct gpu_set *set)
 {
-	(void)fleet;
+	(void)set;
 }
 
-void fleet_free(struct fleet *fleet)
+void gpu_set_free(struct gpu_set *set)
 {
-	(void)fleet;
+	(void)set;
 }
 
-int fleet_component(struct accel_ctx *ctx, unsigned int index, struct accel_component *component)
+int gpu_set_component(struct accel_ctx *ctx, unsigned int index, struct accel_component *component)
 {
 	return index ? -ENOENT : component_set(component, "cuda", false, "%s", ctx->no_gpu);
 }

@@ -6,11 +6,11 @@
 #include "lib/engine/cuda/gpu.h"
 #include "lib/jobs/verify/job.h"
 
-#define MIN_SLOTS 3
-#define MIN_ITEMS 64 /* in a slot; the known-answer test needs some */
+#define MIN_THREADS 3
+#define MIN_ITEMS 64 /* in a thread; the known-answer test needs some */
 
-/* For each multiprocessor: a slot's most items, and how many keep the device busy. */
-#define ITEMS_PER_SLOT 128
+/* For each multiprocessor: a thread's most items, and how many keep the device busy. */
+#define ITEMS_PER_CHUNK 128
 #define ITEMS_TO_FILL 256
 
 /* What building a comb costs here, in verifications with a new key. */
@@ -31,8 +31,8 @@ static const u8 *const images[MODULE_COUNT] = { fatbin_gather, fatbin_poh,   fat
 static const char *const kernel_names[KERNEL_COUNT] = { CUDA_KERNELS(KERNEL_NAME) };
 
 struct layout {
-	u32 base_window, keys, slots, streams, items;
-	size_t staging; /* of each slot */
+	u32 base_window, keys, threads, streams, items;
+	size_t staging; /* of each thread */
 	size_t scratch; /* of each stream */
 };
 
@@ -58,14 +58,14 @@ static struct layout plan_layout(const struct gpu *gpu, u64 cap)
 	       COMB_SIZE(layout.base_window) > MIN(cap / 16, gpu->cache_size))
 		layout.base_window--;
 	layout.keys = MIN(opts->known_keys, cap / 3 / COMB_SIZE(CUDA_KEY_WINDOW));
-	layout.slots = MIN(MAX(opts->threads, MIN_SLOTS), MAX_GPU_WORKERS);
+	layout.threads = MIN(MAX(opts->threads, MIN_THREADS), MAX_GPU_WORKERS);
 	room = cap - tables_size(&layout) - MAX_GPU_WORKERS * PART_ALIGN;
-	layout.slots =
-		MIN(layout.slots, room / (MIN_ITEMS * (STAGING_PER_ITEM + CUDA_NEW_KEY_SCRATCH)));
-	layout.streams = MIN(layout.slots, GPU_STREAMS);
+	layout.threads =
+		MIN(layout.threads, room / (MIN_ITEMS * (STAGING_PER_ITEM + CUDA_NEW_KEY_SCRATCH)));
+	layout.streams = MIN(layout.threads, GPU_STREAMS);
 	layout.items = MIN(
-		room / (layout.slots * STAGING_PER_ITEM + layout.streams * CUDA_NEW_KEY_SCRATCH),
-		(u64)gpu->tables.multiprocessors * ITEMS_PER_SLOT);
+		room / (layout.threads * STAGING_PER_ITEM + layout.streams * CUDA_NEW_KEY_SCRATCH),
+		(u64)gpu->tables.multiprocessors * ITEMS_PER_CHUNK);
 	layout.staging = part((size_t)layout.items * STAGING_PER_ITEM);
 	layout.scratch = (size_t)layout.items * CUDA_NEW_KEY_SCRATCH;
 	return layout;
@@ -80,14 +80,14 @@ static bool allocate(struct gpu *gpu, struct layout *layout)
 
 	do {
 		*layout = plan_layout(gpu, cap);
-		cap = tables_size(layout) + layout->slots * layout->staging +
+		cap = tables_size(layout) + layout->threads * layout->staging +
 		      layout->streams * layout->scratch;
 		result = gpu->driver->cuMemAlloc(&gpu->memory, cap);
 		cap /= 2;
 	} while (result == CUDA_ERROR_OUT_OF_MEMORY && cap >= ACCEL_MIN_DEVICE_MEMORY);
-	if (!driver_check(gpu->driver, &gpu->slots->fault, "cuMemAlloc", result) ||
-	    !SLOT_TRY(gpu->slots, cuMemHostAlloc, &host, layout->slots * layout->staging,
-		      CU_MEMHOSTALLOC_DEVICEMAP))
+	if (!driver_check(gpu->driver, &gpu->threads->fault, "cuMemAlloc", result) ||
+	    !GPU_TRY(gpu->threads, cuMemHostAlloc, &host, layout->threads * layout->staging,
+		     CU_MEMHOSTALLOC_DEVICEMAP))
 		return false;
 	gpu->host_memory = host;
 	return true;
@@ -99,52 +99,53 @@ static void *carve(CUdeviceptr *next, size_t size)
 	return (void *)(*next - part(size));
 }
 
-static bool open_slot(struct gpu *gpu, unsigned int number, const struct layout *layout,
-		      CUdeviceptr *next)
+static bool open_thread(struct gpu *gpu, unsigned int number, const struct layout *layout,
+			CUdeviceptr *next)
 {
-	struct slot *slot = &gpu->slots[number];
+	struct gpu_thread *thread = &gpu->threads[number];
 
-	slot->gpu = gpu;
-	slot->worker = &gpu->crew.workers[number];
-	slot->staging.tables = &gpu->tables;
-	slot->staging.host = gpu->host_memory + number * layout->staging;
-	slot->staging.size = layout->staging;
-	slot->staging.device = (u64)carve(next, layout->staging);
-	slot->stream = &gpu->streams[number % GPU_STREAMS];
-	slot->staging.scratch = slot->stream->scratch;
-	return SLOT_TRY(gpu->slots, cuEventCreate, &slot->done, CU_EVENT_DISABLE_TIMING);
+	thread->gpu = gpu;
+	thread->worker = &gpu->pool.workers[number];
+	thread->staging.tables = &gpu->tables;
+	thread->staging.host = gpu->host_memory + number * layout->staging;
+	thread->staging.size = layout->staging;
+	thread->staging.device = (u64)carve(next, layout->staging);
+	thread->stream = &gpu->streams[number % GPU_STREAMS];
+	thread->staging.scratch = thread->stream->scratch;
+	return GPU_TRY(gpu->threads, cuEventCreate, &thread->done, CU_EVENT_DISABLE_TIMING);
 }
 
 static bool open_stream(struct gpu *gpu, struct stream *stream, void *scratch)
 {
 	pthread_mutex_init(&stream->lock, NULL);
 	stream->scratch = scratch;
-	return SLOT_TRY(gpu->slots, cuStreamCreateWithPriority, &stream->handle,
-			CU_STREAM_NON_BLOCKING, 0);
+	return GPU_TRY(gpu->threads, cuStreamCreateWithPriority, &stream->handle,
+		       CU_STREAM_NON_BLOCKING, 0);
 }
 
 /* It goes through the staging memory, like everything else. */
-static bool upload(struct slot *slot, const void *destination, const void *source, size_t size)
+static bool upload(struct gpu_thread *thread, const void *destination, const void *source,
+		   size_t size)
 {
-	for (size_t done = 0; done < size; done += slot->staging.size) {
-		size_t length = MIN(size - done, slot->staging.size);
+	for (size_t done = 0; done < size; done += thread->staging.size) {
+		size_t length = MIN(size - done, thread->staging.size);
 
-		memcpy(slot->staging.host, (const u8 *)source + done, length);
-		if (!SLOT_TRY(slot, cuMemcpyHtoDAsync, (CUdeviceptr)destination + done,
-			      slot->staging.host, length, slot->stream->handle) ||
-		    !trip_run(slot, 0))
+		memcpy(thread->staging.host, (const u8 *)source + done, length);
+		if (!GPU_TRY(thread, cuMemcpyHtoDAsync, (CUdeviceptr)destination + done,
+			     thread->staging.host, length, thread->stream->handle) ||
+		    !submission_run(thread, 0))
 			return false;
 	}
 	return true;
 }
 
-static bool build_base_comb(struct slot *slot)
+static bool build_base_comb(struct gpu_thread *thread)
 {
 	bool built;
 
-	verify_pack_base_comb(&slot->staging);
-	built = trip_run(slot, 0);
-	staging_reset(&slot->staging);
+	verify_pack_base_comb(&thread->staging);
+	built = submission_run(thread, 0);
+	staging_reset(&thread->staging);
 	return built;
 }
 
@@ -163,15 +164,15 @@ static bool open_memory(struct gpu *gpu, struct layout *layout)
 	tables->comb_batch = 1 + layout->keys / COMB_BATCHES;
 	tables->keys = key_cache_create(layout->keys, COMB_BUILD_COST);
 	if (!tables->keys)
-		return fault_set(&gpu->slots->fault, "out of memory");
+		return fault_set(&gpu->threads->fault, "out of memory");
 	for (unsigned int i = 0; i < layout->streams; i++)
 		if (!open_stream(gpu, &gpu->streams[i], carve(&next, layout->scratch)))
 			return false;
-	for (unsigned int i = 0; i < layout->slots; i++)
-		if (!open_slot(gpu, i, layout, &next))
+	for (unsigned int i = 0; i < layout->threads; i++)
+		if (!open_thread(gpu, i, layout, &next))
 			return false;
-	return upload(gpu->slots, tables->secret_comb, secret_comb, sizeof(secret_comb)) &&
-	       build_base_comb(gpu->slots);
+	return upload(gpu->threads, tables->secret_comb, secret_comb, sizeof(secret_comb)) &&
+	       build_base_comb(gpu->threads);
 }
 
 static bool find_kernel(struct gpu *gpu, enum kernel_id id)
@@ -181,13 +182,13 @@ static bool find_kernel(struct gpu *gpu, enum kernel_id id)
 	for (int i = 0; i < MODULE_COUNT && result == CUDA_ERROR_NOT_FOUND; i++)
 		result = gpu->driver->cuModuleGetFunction(&gpu->kernels[id], gpu->modules[i],
 							  kernel_names[id]);
-	return driver_check(gpu->driver, &gpu->slots->fault, "cuModuleGetFunction", result);
+	return driver_check(gpu->driver, &gpu->threads->fault, "cuModuleGetFunction", result);
 }
 
 static bool open_code(struct gpu *gpu)
 {
 	for (int i = 0; i < MODULE_COUNT; i++)
-		if (!SLOT_TRY(gpu->slots, cuModuleLoadData, &gpu->modules[i], images[i]))
+		if (!GPU_TRY(gpu->threads, cuModuleLoadData, &gpu->modules[i], images[i]))
 			return false;
 	for (int id = 0; id < KERNEL_COUNT; id++)
 		if (!find_kernel(gpu, id))
@@ -197,18 +198,18 @@ static bool open_code(struct gpu *gpu)
 
 static bool identify(struct gpu *gpu, double *ghz)
 {
-	struct slot *slot = gpu->slots;
+	struct gpu_thread *thread = gpu->threads;
 	int multiprocessors, cache_size, khz;
 	char name[64];
 
-	if (!SLOT_TRY(slot, cuDeviceGet, &gpu->device, (int)gpu->tables.number) ||
-	    !SLOT_TRY(slot, cuDeviceGetName, name, sizeof(name), gpu->device) ||
-	    !SLOT_TRY(slot, cuDeviceGetAttribute, &multiprocessors,
-		      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device) ||
-	    !SLOT_TRY(slot, cuDeviceGetAttribute, &cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
-		      gpu->device) ||
-	    !SLOT_TRY(slot, cuDeviceGetAttribute, &khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
-		      gpu->device))
+	if (!GPU_TRY(thread, cuDeviceGet, &gpu->device, (int)gpu->tables.number) ||
+	    !GPU_TRY(thread, cuDeviceGetName, name, sizeof(name), gpu->device) ||
+	    !GPU_TRY(thread, cuDeviceGetAttribute, &multiprocessors,
+		     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device) ||
+	    !GPU_TRY(thread, cuDeviceGetAttribute, &cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+		     gpu->device) ||
+	    !GPU_TRY(thread, cuDeviceGetAttribute, &khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+		     gpu->device))
 		return false;
 	gpu->tables.multiprocessors = multiprocessors;
 	gpu->cache_size = cache_size;
@@ -223,20 +224,20 @@ static bool identify(struct gpu *gpu, double *ghz)
 static void describe_to_scheduler(struct gpu *gpu, const struct layout *layout, double ghz)
 {
 	const unsigned int multiprocessors = gpu->tables.multiprocessors;
-	struct gpu_crew *crew = &gpu->crew;
+	struct gpu_pool *pool = &gpu->pool;
 
-	gpu_crew_init(crew, &gpu->ctx->sched, layout->slots);
-	crew->timeout_ns = gpu->ctx->opts.device_timeout_ms * NS_PER_MS;
-	crew->full = MIN(multiprocessors * ITEMS_TO_FILL, layout->streams * layout->items / 2);
+	gpu_pool_init(pool, &gpu->ctx->sched, layout->threads);
+	pool->timeout_ns = gpu->ctx->opts.device_timeout_ms * NS_PER_MS;
+	pool->full = MIN(multiprocessors * ITEMS_TO_FILL, layout->streams * layout->items / 2);
 	for (int kind = 0; kind < WORK_KINDS; kind++) {
 		const struct job_type *type = job_types[kind];
 
 		/* It counts as one chunk, so that the first small sample does not replace it. */
-		average_add(&crew->crew.unit[kind],
+		average_add(&pool->pool.unit[kind],
 			    type->gpu.unit_cycles / ghz / multiprocessors * layout->items,
 			    layout->items);
-		crew->step_ns[kind] = type->gpu.step_cycles / ghz;
-		crew->max_items[kind] =
+		pool->step_ns[kind] = type->gpu.step_cycles / ghz;
+		pool->max_items[kind] =
 			layout->scratch / MAX(type->gpu.scratch, CUDA_NEW_KEY_SCRATCH);
 	}
 }
@@ -246,10 +247,10 @@ bool device_open(struct gpu *gpu)
 	struct layout layout;
 	double ghz;
 
-	gpu->slots->gpu = gpu;
+	gpu->threads->gpu = gpu;
 	if (!identify(gpu, &ghz) ||
-	    !SLOT_TRY(gpu->slots, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) ||
-	    !slot_enter(gpu->slots) || !open_code(gpu) || !open_memory(gpu, &layout))
+	    !GPU_TRY(gpu->threads, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) ||
+	    !gpu_thread_enter(gpu->threads) || !open_code(gpu) || !open_memory(gpu, &layout))
 		return false;
 	describe_to_scheduler(gpu, &layout, ghz);
 	return true;
@@ -259,14 +260,15 @@ void device_close(struct gpu *gpu)
 {
 	const struct driver *driver = gpu->driver;
 
-	for (struct slot *slot = gpu->slots; slot < gpu->slots + MAX_GPU_WORKERS; slot++) {
-		for (size_t i = 0; i < ARRAY_SIZE(slot->marks); i++)
-			if (slot->marks[i])
-				driver->cuEventDestroy(slot->marks[i]);
-		if (slot->last_start)
-			driver->cuEventDestroy(slot->last_start);
-		if (slot->done)
-			driver->cuEventDestroy(slot->done);
+	for (struct gpu_thread *thread = gpu->threads; thread < gpu->threads + MAX_GPU_WORKERS;
+	     thread++) {
+		for (size_t i = 0; i < ARRAY_SIZE(thread->marks); i++)
+			if (thread->marks[i])
+				driver->cuEventDestroy(thread->marks[i]);
+		if (thread->last_start)
+			driver->cuEventDestroy(thread->last_start);
+		if (thread->done)
+			driver->cuEventDestroy(thread->done);
 	}
 	for (int i = 0; i < GPU_STREAMS && gpu->streams[i].handle; i++)
 		driver->cuStreamDestroy(gpu->streams[i].handle);

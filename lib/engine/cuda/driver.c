@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/util.h"
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/gpu_set.h"
 
 #define SPELLED(name) #name
 #define DRIVER_SYMBOL(name) { SPELLED(name), offsetof(struct driver, name) },
@@ -59,7 +59,7 @@ bool driver_open(struct driver *driver, struct fault *fault)
 	int version;
 
 	if (driver_is_inherited())
-		return fault_set(fault, FLEET_FORKED);
+		return fault_set(fault, NO_CUDA_AFTER_FORK);
 	/* It is never closed: it has threads of its own, and the program may use it too. */
 	library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
 	if (!library)

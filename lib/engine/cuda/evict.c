@@ -5,55 +5,56 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "lib/engine/cuda/errand.h"
-#include "lib/engine/cuda/fleet.h"
+#include "lib/engine/cuda/driver_thread.h"
 #include "lib/engine/cuda/gpu.h"
+#include "lib/engine/cuda/gpu_set.h"
 
 /* Replacement is not in strict order of age, so one cacheful would leave some lines. */
 #define CACHEFULS 2
 
 struct eviction {
-	struct errand errand;
+	struct driver_thread thread;
 	CUdeviceptr filler;
 	CUstream stream;
 	CUevent done;
 };
 
-static bool evict(struct errand *errand, struct failure *failure)
+static bool evict(struct driver_thread *thread, struct failure *failure)
 {
-	struct eviction *eviction = container_of(errand, struct eviction, errand);
+	struct eviction *eviction = container_of(thread, struct eviction, thread);
 	int size;
 
-	return ERRAND_TRY(errand, failure, cuDeviceGetAttribute, &size,
-			  CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, errand->device) &&
-	       ERRAND_TRY(errand, failure, cuMemAlloc, &eviction->filler,
-			  (size_t)CACHEFULS * size) &&
-	       ERRAND_TRY(errand, failure, cuStreamCreateWithPriority, &eviction->stream,
-			  CU_STREAM_NON_BLOCKING, 0) &&
-	       ERRAND_TRY(errand, failure, cuEventCreate, &eviction->done,
-			  CU_EVENT_DISABLE_TIMING) &&
-	       ERRAND_TRY(errand, failure, cuMemsetD8Async, eviction->filler, 0xa5,
-			  (size_t)CACHEFULS * size, eviction->stream) &&
-	       ERRAND_TRY(errand, failure, cuEventRecord, eviction->done, eviction->stream) &&
-	       ERRAND_TRY(errand, failure, cuEventSynchronize, eviction->done);
+	return DRIVER_THREAD_TRY(thread, failure, cuDeviceGetAttribute, &size,
+				 CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, thread->device) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuMemAlloc, &eviction->filler,
+				 (size_t)CACHEFULS * size) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuStreamCreateWithPriority, &eviction->stream,
+				 CU_STREAM_NON_BLOCKING, 0) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuEventCreate, &eviction->done,
+				 CU_EVENT_DISABLE_TIMING) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuMemsetD8Async, eviction->filler, 0xa5,
+				 (size_t)CACHEFULS * size, eviction->stream) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuEventRecord, eviction->done,
+				 eviction->stream) &&
+	       DRIVER_THREAD_TRY(thread, failure, cuEventSynchronize, eviction->done);
 }
 
-static bool tidy(struct errand *errand, struct failure *failure)
+static bool clean_up(struct driver_thread *thread, struct failure *failure)
 {
-	struct eviction *eviction = container_of(errand, struct eviction, errand);
+	struct eviction *eviction = container_of(thread, struct eviction, thread);
 
 	if (eviction->done)
-		ERRAND_TRY(errand, failure, cuEventDestroy, eviction->done);
+		DRIVER_THREAD_TRY(thread, failure, cuEventDestroy, eviction->done);
 	if (eviction->stream)
-		ERRAND_TRY(errand, failure, cuStreamDestroy, eviction->stream);
+		DRIVER_THREAD_TRY(thread, failure, cuStreamDestroy, eviction->stream);
 	if (eviction->filler)
-		ERRAND_TRY(errand, failure, cuMemFree, eviction->filler);
+		DRIVER_THREAD_TRY(thread, failure, cuMemFree, eviction->filler);
 	return !failure->error;
 }
 
-static void release(struct errand *errand)
+static void release(struct driver_thread *thread)
 {
-	free(container_of(errand, struct eviction, errand));
+	free(container_of(thread, struct eviction, thread));
 }
 
 int evict_caches(struct accel_ctx *ctx)
@@ -63,15 +64,16 @@ int evict_caches(struct accel_ctx *ctx)
 	for (unsigned int number = 0; number < MAX_GPUS && !failure.error; number++) {
 		struct eviction *eviction;
 
-		if (!fleet_working_gpu(ctx, number))
+		if (!gpu_set_working(ctx, number))
 			continue;
 		eviction = calloc(1, sizeof(*eviction));
 		if (!eviction)
 			return -ENOMEM;
-		eviction->errand = (struct errand){ .tidy = tidy, .release = release };
-		if (errand_open(&eviction->errand, ctx, number, &failure))
-			errand_run(&eviction->errand, evict, &failure);
-		errand_close(&eviction->errand);
+		eviction->thread =
+			(struct driver_thread){ .clean_up = clean_up, .release = release };
+		if (driver_thread_open(&eviction->thread, ctx, number, &failure))
+			driver_thread_run(&eviction->thread, evict, &failure);
+		driver_thread_close(&eviction->thread);
 	}
 	return failure.error ? log_error(&ctx->log, failure.error, "cannot evict a cache: %s",
 					 failure.text) :

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The life of a GPU and of its slots. */
+/* The life of a GPU and of its threads. */
 #include "lib/engine/cuda/gpu.h"
 
 #include <sys/prctl.h>
@@ -23,11 +23,11 @@ void gpu_retire(struct gpu *gpu, enum gpu_state state, const char *why)
 
 	sched_lock(sched);
 	if (gpu->state == GPU_WORKING) {
-		/* A slot that is stuck in the driver cannot wipe its own. */
-		for (unsigned int i = 0; state == GPU_HUNG && i < gpu->crew.crew.size; i++)
-			if (gpu->crew.workers[i].deadline)
-				staging_wipe(&gpu->slots[i].staging);
-		gpu_crew_retire(&gpu->crew);
+		/* A thread that is stuck in the driver cannot wipe its own. */
+		for (unsigned int i = 0; state == GPU_HUNG && i < gpu->pool.pool.size; i++)
+			if (gpu->pool.workers[i].deadline)
+				staging_wipe(&gpu->threads[i].staging);
+		gpu_pool_retire(&gpu->pool);
 	}
 	gpu->state = MAX(gpu->state, state);
 	pthread_cond_broadcast(gpu->state_changed);
@@ -35,82 +35,83 @@ void gpu_retire(struct gpu *gpu, enum gpu_state state, const char *why)
 }
 
 /*
- * Runs the staged trip under the watchdog. False means that the GPU has been retired. The caller's
- * own memory may be unmapped once its job is complete, so pinning that cannot be left for later.
+ * Runs the staged submission under the watchdog. False means that the GPU has been retired. The
+ * caller's own memory may be unmapped once its job is complete, so pinning that cannot be left for
+ * later.
  */
-static bool watched_trip(struct slot *slot)
+static bool submit_under_watchdog(struct gpu_thread *thread)
 {
 	u64 expected_ns;
 
-	if (!gpu_worker_begin(slot->worker, &expected_ns))
+	if (!gpu_worker_begin(thread->worker, &expected_ns))
 		return false;
-	if (!trip_run(slot, expected_ns))
-		gpu_retire(slot->gpu, GPU_FAILED, slot->fault.text);
-	else if (slot->staging.to_pin && slot->staging.to_pin->borrowed)
-		pin_buffer(slot, slot->staging.to_pin);
-	return gpu_worker_end(slot->worker);
+	if (!submission_run(thread, expected_ns))
+		gpu_retire(thread->gpu, GPU_FAILED, thread->fault.text);
+	else if (thread->staging.to_pin && thread->staging.to_pin->borrowed)
+		pin_buffer(thread, thread->staging.to_pin);
+	return gpu_worker_end(thread->worker);
 }
 
-static void do_chunk(struct slot *slot)
+static void do_chunk(struct gpu_thread *thread)
 {
-	struct staging *staging = &slot->staging;
-	struct chunk *chunk = &slot->worker->chunk;
+	struct staging *staging = &thread->staging;
+	struct chunk *chunk = &thread->worker->chunk;
 
 	chunk->type->gpu.pack(staging, chunk);
 	chunk->counts[KACCEL_STAT_BYTES_TO_GPU] =
 		staging->used + staging->secrets.size + staging->gathered;
 	staging->timed = chunk->timed;
 	staging->skips_kernels = chunk->skips_kernels;
-	if (!watched_trip(slot))
+	if (!submit_under_watchdog(thread))
 		return;
 	staging_wipe(staging);
-	staging_let_go(staging);
+	staging_release_buffers(staging);
 	memcpy(chunk->marks, staging->marks, sizeof(chunk->marks));
 	if (chunk->skips_kernels || chunk->type->gpu.commit(staging, chunk)) {
-		gpu_worker_finish(slot->worker);
+		gpu_worker_finish(thread->worker);
 		verify_note_keys(staging);
 	} else {
-		gpu_retire(slot->gpu, GPU_FAILED, "a kernel left no result");
-		gpu_worker_give_up(slot->worker);
+		gpu_retire(thread->gpu, GPU_FAILED, "a kernel left no result");
+		gpu_worker_give_up(thread->worker);
 	}
 }
 
 /* What makes later chunks faster is done after this one's caller has its answer. */
-static void do_chores(struct slot *slot)
+static void prepare_for_later_chunks(struct gpu_thread *thread)
 {
-	struct staging *staging = &slot->staging;
+	struct staging *staging = &thread->staging;
 	u64 expected_ns;
 
-	if (staging->to_pin && gpu_worker_begin(slot->worker, &expected_ns)) {
-		pin_buffer(slot, staging->to_pin);
-		gpu_worker_end(slot->worker);
+	if (staging->to_pin && gpu_worker_begin(thread->worker, &expected_ns)) {
+		pin_buffer(thread, staging->to_pin);
+		gpu_worker_end(thread->worker);
 	}
 	staging_reset(staging);
-	while (verify_pack_combs(staging) && watched_trip(slot)) {
+	while (verify_pack_combs(staging) && submit_under_watchdog(thread)) {
 		verify_publish_combs(staging);
 		staging_reset(staging);
 	}
 	staging_reset(staging);
 }
 
-static void serve(struct slot *slot)
+static void serve(struct gpu_thread *thread)
 {
-	/* The default would make each of a trip's naps 50 us longer. */
+	/* The default would make each of a submission's naps 50 us longer. */
 	prctl(PR_SET_TIMERSLACK, 1000UL);
-	while (gpu_worker_next(slot->worker)) {
-		do_chunk(slot);
-		do_chores(slot);
+	while (gpu_worker_next(thread->worker)) {
+		do_chunk(thread);
+		prepare_for_later_chunks(thread);
 	}
 }
 
-static void *slot_thread(void *arg)
+static void *gpu_thread_main(void *arg)
 {
-	struct slot *slot = arg;
+	struct gpu_thread *thread = arg;
 
-	if (slot_enter(slot))
-		serve(slot);
+	if (gpu_thread_enter(thread))
+		serve(thread);
 	else
-		gpu_retire(slot->gpu, GPU_FAILED, slot->fault.text);
+		gpu_retire(thread->gpu, GPU_FAILED, thread->fault.text);
 	return NULL;
 }
 
@@ -123,28 +124,28 @@ static void work(struct gpu *gpu)
 		  gpu->description);
 	sched_lock(sched);
 	gpu->state = GPU_WORKING;
-	gpu_crew_join(&gpu->crew);
+	gpu_pool_join(&gpu->pool);
 	pthread_cond_broadcast(gpu->state_changed);
 	sched_unlock(sched);
 
-	/* With fewer threads than slots it is only slower. */
-	while (started < gpu->crew.crew.size &&
-	       !thread_start(&gpu->slots[started].thread, "accel-gpu", NULL, slot_thread,
-			     &gpu->slots[started]))
+	/* With fewer threads than threads it is only slower. */
+	while (started < gpu->pool.pool.size &&
+	       !thread_start(&gpu->threads[started].handle, "accel-gpu", NULL, gpu_thread_main,
+			     &gpu->threads[started]))
 		started++;
-	serve(gpu->slots);
+	serve(gpu->threads);
 	while (--started)
-		pthread_join(gpu->slots[started].thread, NULL);
+		pthread_join(gpu->threads[started].handle, NULL);
 }
 
-void *gpu_thread(void *arg)
+void *gpu_main(void *arg)
 {
 	struct gpu *gpu = arg;
 
-	if (device_open(gpu) && self_test(gpu->slots))
+	if (device_open(gpu) && self_test(gpu->threads))
 		work(gpu);
 	else
-		gpu_retire(gpu, GPU_FAILED, gpu->slots->fault.text);
+		gpu_retire(gpu, GPU_FAILED, gpu->threads->fault.text);
 	device_close(gpu);
 	context_put(gpu->ctx);
 	return NULL;

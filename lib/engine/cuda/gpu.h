@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One GPU. Each of its slots is a thread with staging memory of its own, so that some chunks are
+ * One GPU. Each of its threads is a thread with staging memory of its own, so that some chunks are
  * packed and copied while others are computed. No other thread calls the driver, which may hang.
  */
 #ifndef LIB_ENGINE_CUDA_GPU_H
@@ -12,24 +12,24 @@
 
 #define MODULE_COUNT 6
 
-/* Its trips run one after another, so they can share scratch memory. */
+/* Its submissions run one after another, so they can share scratch memory. */
 struct stream {
 	CUstream handle;
-	pthread_mutex_t lock; /* held while a trip is queued, to keep its steps together */
+	pthread_mutex_t lock; /* held while a submission is queued, to keep its steps together */
 	void *scratch;
 };
 
-struct slot {
+struct gpu_thread {
 	struct gpu *gpu;
 	struct worker *worker;
 	struct staging staging;
 	struct stream *stream;
 	CUevent done;
 	CUevent marks[MARK_RETURNED]; /* made when first needed */
-	CUevent last_start; /* MARK_BEGUN of the last timed trip */
+	CUevent last_start; /* MARK_BEGUN of the last timed submission */
 	u64 last_start_ns;
 	struct fault fault;
-	pthread_t thread;
+	pthread_t handle;
 };
 
 enum gpu_state {
@@ -49,7 +49,7 @@ struct gpu {
 	enum gpu_state state;
 	char description[96];
 	struct fault fault;
-	struct gpu_crew crew;
+	struct gpu_pool pool;
 
 	CUdevice device;
 	size_t cache_size;
@@ -60,38 +60,38 @@ struct gpu {
 	u8 *host_memory;
 	struct gpu_tables tables;
 	struct stream streams[GPU_STREAMS];
-	struct slot slots[MAX_GPU_WORKERS];
+	struct gpu_thread threads[MAX_GPU_WORKERS];
 };
 
-#define SLOT_TRY(slot, ...) DRIVER_TRY((slot)->gpu->driver, &(slot)->fault, __VA_ARGS__)
+#define GPU_TRY(thread, ...) DRIVER_TRY((thread)->gpu->driver, &(thread)->fault, __VA_ARGS__)
 
-static inline bool slot_enter(struct slot *slot)
+static inline bool gpu_thread_enter(struct gpu_thread *thread)
 {
-	const struct gpu *gpu = slot->gpu;
+	const struct gpu *gpu = thread->gpu;
 
-	return driver_check(gpu->driver, &slot->fault, "entering the context",
+	return driver_check(gpu->driver, &thread->fault, "entering the context",
 			    driver_enter(gpu->driver, gpu->context));
 }
 
-/* device.c: a failure to open is told in slot 0's fault. Closing frees whatever was made. */
+/* device.c: a failure to open is told in thread 0's fault. Closing frees whatever was made. */
 bool device_open(struct gpu *gpu);
 void device_close(struct gpu *gpu);
 
-/* trip.c: runs what is staged, and returns when the device has finished with it. */
-bool trip_run(struct slot *slot, u64 expected_ns);
+/* submit.c: runs what is staged, and returns when the device has finished with it. */
+bool submission_run(struct gpu_thread *thread, u64 expected_ns);
 
-/* stopwatch.c: both do nothing unless the trip is timed. */
-bool stopwatch_mark(struct slot *slot, enum mark mark);
-bool stopwatch_read(struct slot *slot);
+/* timing.c: both do nothing unless the submission is timed. */
+bool timing_record(struct gpu_thread *thread, enum mark mark);
+bool timing_read(struct gpu_thread *thread);
 
 /* self_test.c: runs each kernel on inputs whose answers are known. */
-bool self_test(struct slot *slot);
+bool self_test(struct gpu_thread *thread);
 
 /* pin.c */
-void pin_buffer(struct slot *slot, struct accel_buf *buf);
+void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf);
 
-/* gpu.c: the thread that opens the GPU, works as its first slot, and closes it. */
-void *gpu_thread(void *gpu);
+/* gpu.c: the thread that opens the GPU, works as its first thread, and closes it. */
+void *gpu_main(void *gpu);
 void gpu_retire(struct gpu *gpu, enum gpu_state state, const char *why); /* not locked */
 
 #endif

@@ -23,7 +23,7 @@ static struct registration *register_buffer(const struct gpu *gpu, const struct 
 	*registration = (struct registration){ .driver = *driver,
 					       .device = gpu->device,
 					       .data = buf->data,
-					       .timeout_ns = gpu->crew.timeout_ns };
+					       .timeout_ns = gpu->pool.timeout_ns };
 	if (!driver->cuDevicePrimaryCtxRetain(&registration->context, gpu->device)) {
 		if (!driver->cuMemHostRegister(buf->data, buf->length,
 					       CU_MEMHOSTREGISTER_PORTABLE |
@@ -36,9 +36,9 @@ static struct registration *register_buffer(const struct gpu *gpu, const struct 
 }
 
 /* A buffer that the driver refuses is copied through the staging memory, like any other bytes. */
-void pin_buffer(struct slot *slot, struct accel_buf *buf)
+void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf)
 {
-	const struct gpu *gpu = slot->gpu;
+	const struct gpu *gpu = thread->gpu;
 	struct pin *pin = &buf->pin;
 	int idle = PIN_IDLE;
 	CUdeviceptr address;

@@ -22,7 +22,7 @@ enum engine {
 };
 
 struct test {
-	struct slot *slot;
+	struct gpu_thread *thread;
 	struct accel_ctx *ctx;
 	u64 backlog; /* which decides between the kernels for small and for large batches */
 	u8 data[DATA_SIZE];
@@ -34,7 +34,7 @@ struct test {
 /* Does the whole job as one chunk, and frees it. Returns its result, or -1. */
 static int run(struct test *test, struct job *job, enum engine engine)
 {
-	struct staging *staging = &test->slot->staging;
+	struct staging *staging = &test->thread->staging;
 	struct chunk chunk = { .backlog = test->backlog };
 
 	chunk_add(&chunk, job, 0, job->count);
@@ -42,7 +42,7 @@ static int run(struct test *test, struct job *job, enum engine engine)
 		job->type->cpu.run(&test->ctx->cpu, &chunk);
 	} else {
 		job->type->gpu.pack(staging, &chunk);
-		if (chunk.pieces[0].packed_end < job->count || !trip_run(test->slot, 0) ||
+		if (chunk.pieces[0].done_end < job->count || !submission_run(test->thread, 0) ||
 		    !job->type->gpu.commit(staging, &chunk))
 			job->error = -1;
 		else
@@ -97,7 +97,7 @@ static bool test_verdicts(struct test *test, enum accel_policy policy)
 
 static bool test_verifying(struct test *test)
 {
-	struct staging *staging = &test->slot->staging;
+	struct staging *staging = &test->thread->staging;
 	bool built = true;
 
 	for (size_t i = 0; i < SPOILED; i++)
@@ -108,7 +108,7 @@ static bool test_verifying(struct test *test)
 	if (!test_verdicts(test, ACCEL_ZIP215))
 		return false;
 	if (verify_pack_combs(staging)) {
-		built = trip_run(test->slot, 0);
+		built = submission_run(test->thread, 0);
 		verify_publish_combs(staging);
 	}
 	staging_reset(staging);
@@ -166,25 +166,26 @@ static bool test_sampling(struct test *test)
 static bool test_gathering(struct test *test)
 {
 	const u32 skew = 3, length = DATA_SIZE - skew;
-	struct staging *staging = &test->slot->staging;
+	struct staging *staging = &test->thread->staging;
 	struct gather_record *record = staging_take(staging, sizeof(*record));
 	u8 *source = memcpy(staging_keep(staging, DATA_SIZE), test->data, DATA_SIZE);
 	u8 *copy = memset(staging_take(staging, length), 0, length);
 	struct gather_args args = { staging_on_device(staging, record), (u8 *)staging->device, 1 };
 	CUdeviceptr mapped;
-	bool passed = SLOT_TRY(test->slot, cuMemHostGetDevicePointer, &mapped, source, 0);
+	bool passed = GPU_TRY(test->thread, cuMemHostGetDevicePointer, &mapped, source, 0);
 
 	if (passed) {
 		*record = (struct gather_record){ mapped + skew, copy - staging->host, length };
 		staging_launch(staging, KERNEL_gather, CUDA_BLOCK, &args, sizeof(args));
 		staging->results = staging_region(staging, copy, length);
-		passed = trip_run(test->slot, 0) && !memcmp(copy, test->data + skew, length);
+		passed =
+			submission_run(test->thread, 0) && !memcmp(copy, test->data + skew, length);
 	}
 	staging_reset(staging);
 	return passed;
 }
 
-bool self_test(struct slot *slot)
+bool self_test(struct gpu_thread *thread)
 {
 	static const struct {
 		const char *name;
@@ -193,13 +194,13 @@ bool self_test(struct slot *slot)
 		{ "signing", test_signing },   { "verifying", test_verifying }, { "PoH", test_poh },
 		{ "sampling", test_sampling }, { "gathering", test_gathering },
 	};
-	struct test test = { .slot = slot, .ctx = slot->gpu->ctx };
+	struct test test = { .thread = thread, .ctx = thread->gpu->ctx };
 
 	for (size_t i = 0; i < DATA_SIZE; i++)
 		test.data[i] = i * 167 + 13;
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (!parts[i].passes(&test))
-			return fault_set(&slot->fault, "it failed the known-answer test for %s",
+			return fault_set(&thread->fault, "it failed the known-answer test for %s",
 					 parts[i].name);
 	return true;
 }

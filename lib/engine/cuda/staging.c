@@ -11,7 +11,7 @@ void staging_wipe(struct staging *staging)
 	explicit_bzero(staging->host + staging->secrets.offset, staging->secrets.size);
 }
 
-void staging_let_go(struct staging *staging)
+void staging_release_buffers(struct staging *staging)
 {
 	while (staging->buffer_count)
 		accel_buf_free(staging->buffers[--staging->buffer_count]);
@@ -28,7 +28,7 @@ void staging_reset(struct staging *staging)
 	staging_wipe(staging);
 	if (staging->has_ticket)
 		key_cache_leave(staging->tables->keys, staging->ticket);
-	staging_let_go(staging);
+	staging_release_buffers(staging);
 	accel_buf_free(staging->to_pin);
 	memset((u8 *)staging + first, 0, sizeof(*staging) - first);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One trip to a GPU, written down without calling the driver: bytes to upload, kernels to run, and
- * bytes to fetch back. A device writes to no host memory but this.
+ * One submission to a GPU, written down without calling the driver: bytes to upload, kernels to
+ * run, and bytes to fetch back. A device writes to no host memory but this.
  */
 #ifndef LIB_ENGINE_CUDA_STAGING_H
 #define LIB_ENGINE_CUDA_STAGING_H
@@ -29,7 +29,7 @@ struct launch {
 	} args;
 };
 
-/* What the trips to one device share. The pointers to combs are the device's. */
+/* What the submissions to one device share. The pointers to combs are the device's. */
 struct gpu_tables {
 	unsigned int number, multiprocessors;
 	struct comb_entry *base_comb, *secret_comb, *key_combs;
@@ -57,7 +57,7 @@ struct staging {
 	size_t size;
 	void *scratch; /* the device's */
 
-	/* All from here on is cleared for each trip. */
+	/* All from here on is cleared for each submission. */
 	size_t used; /* from the start, uploaded */
 	size_t kept; /* from the end, for the device alone */
 	size_t gathered; /* bytes that the device reads from buffers */
@@ -77,13 +77,14 @@ struct staging {
 
 	/* For the commit. */
 	u8 *const *outputs;
-	struct key_news news;
+	struct key_usage usage;
 	bool has_ticket;
 	unsigned int ticket;
 };
 
 void staging_wipe(struct staging *staging); /* the host side */
-void staging_let_go(struct staging *staging); /* of all buffers but one to pin after its job */
+void staging_release_buffers(
+	struct staging *staging); /* of all buffers but one to pin after its job */
 void staging_reset(struct staging *staging);
 
 static inline bool staging_has_room(const struct staging *staging, size_t size)

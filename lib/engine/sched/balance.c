@@ -9,7 +9,7 @@
 #define GPU_START_NS 1e9
 #define TYPICAL_GPU_GHZ 1.5
 
-#define JOBS_TO_FORGIVE 16
+#define DECAY_JOBS 16
 
 /* When packing takes more of the CPUs than this, the GPUs wait for every moment that it loses. */
 #define MAX_PACKING_SHARE 0.22
@@ -19,9 +19,9 @@ static double unit_ns(const struct sched *sched, enum side side, enum work_kind 
 	double units_per_ns = 0;
 
 	if (side == SIDE_CPU)
-		return average_of(&sched->pool.unit[kind]) / sched->pool.size;
+		return average_of(&sched->cpu_pool.unit[kind]) / sched->cpu_pool.size;
 	for (unsigned int i = 0; i < sched->gpu_count; i++)
-		units_per_ns += 1 / average_of(&sched->gpus[i]->crew.unit[kind]);
+		units_per_ns += 1 / average_of(&sched->gpus[i]->pool.unit[kind]);
 	return 1 / units_per_ns;
 }
 
@@ -34,28 +34,28 @@ static struct pace side_pace(const struct sched *sched, enum side side, const st
 		pace.wait_ns = CPU_HANDOFF_NS;
 		pace.packs_chains = true;
 		/* The last vector of a share is half empty on average. */
-		pace.step_ns = average_of(&sched->pool.unit[type->kind]) *
+		pace.step_ns = average_of(&sched->cpu_pool.unit[type->kind]) *
 			       (type->cpu.step_units ?: sched->cpu->curve->lanes / 2.0);
 	} else {
 		double packers = 0;
 
 		pace.wait_ns = GPU_HANDOFF_NS;
 		for (unsigned int i = 0; i < sched->gpu_count; i++) {
-			const struct gpu_crew *gpu = sched->gpus[i];
+			const struct gpu_pool *gpu = sched->gpus[i];
 
 			pace.step_ns += gpu->step_ns[type->kind] / sched->gpu_count;
 			if (gpu->packing[type->kind].units > 0)
 				packers += average_of(&gpu->packing[type->kind]) /
-					   average_of(&gpu->crew.unit[type->kind]);
+					   average_of(&gpu->pool.unit[type->kind]);
 		}
-		pace.needs_cpu = packers > MAX_PACKING_SHARE * sched->pool.size;
+		pace.needs_cpu = packers > MAX_PACKING_SHARE * sched->cpu_pool.size;
 	}
 	for (int kind = 0; kind < WORK_KINDS; kind++)
 		pace.wait_ns += (double)sched->unfinished[side][kind] * unit_ns(sched, side, kind);
 	return pace;
 }
 
-static void count_regret(struct sched *sched, const struct job *job)
+static void count_missed_saving(struct sched *sched, const struct job *job)
 {
 	struct pace cpu = side_pace(sched, SIDE_CPU, job->type);
 	double work_ns = cpu.unit_ns * (double)job_cost(job, job->cpu_only, job->count), least_ns;
@@ -65,31 +65,31 @@ static void count_regret(struct sched *sched, const struct job *job)
 	least_ns = job->type->gpu.step_cycles / TYPICAL_GPU_GHZ *
 		   (double)job_cost(job, job->cpu_only, job->cpu_only + 1);
 	if (cpu.wait_ns + work_ns > least_ns)
-		sched->regret_ns += MIN(work_ns, cpu.wait_ns + work_ns - least_ns);
-	if (sched->regret_ns > GPU_START_NS) {
+		sched->missed_saving_ns += MIN(work_ns, cpu.wait_ns + work_ns - least_ns);
+	if (sched->missed_saving_ns > GPU_START_NS) {
 		sched->gpus_wanted(sched->gpus_wanted_arg);
 		sched->gpus_wanted = NULL;
 	}
 }
 
-void balance_note_cpu(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns)
+void record_cpu_pace(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns)
 {
-	struct average *unit = &sched->pool.unit[chunk->type->kind];
-	double *best = &sched->pool_best_ns[chunk->type->kind];
+	struct average *unit = &sched->cpu_pool.unit[chunk->type->kind];
+	double *best = &sched->cpu_best_ns[chunk->type->kind];
 
 	average_add(unit, (double)elapsed_ns, (double)chunk->cost);
 	*best = MIN(*best, average_of(unit));
 }
 
 /* A CPU that is passed over is not measured, so one slow spell would count against it for ever. */
-static void forgive_cpu(struct sched *sched, enum work_kind kind)
+static void decay_cpu_estimate(struct sched *sched, enum work_kind kind)
 {
-	struct average *unit = &sched->pool.unit[kind];
+	struct average *unit = &sched->cpu_pool.unit[kind];
 
-	unit->ns += (sched->pool_best_ns[kind] * unit->units - unit->ns) / JOBS_TO_FORGIVE;
+	unit->ns += (sched->cpu_best_ns[kind] * unit->units - unit->ns) / DECAY_JOBS;
 }
 
-void balance_place(struct sched *sched, struct job *job)
+void place_job(struct sched *sched, struct job *job)
 {
 	u32 split = job->count;
 
@@ -101,11 +101,11 @@ void balance_place(struct sched *sched, struct job *job)
 
 		split = plan_split(job, 0, job->count, &cpu, &gpu);
 		if (!split)
-			forgive_cpu(sched, job->type->kind);
+			decay_cpu_estimate(sched, job->type->kind);
 	} else if (sched->gpu_only) {
 		stats_add(sched->stats, KACCEL_STAT_FALLBACKS, job->cpu_only < job->count);
 	} else if (sched->gpus_wanted) {
-		count_regret(sched, job);
+		count_missed_saving(sched, job);
 	}
 	range_add(sched, SIDE_CPU, job, 0, split, RANGE_FREE);
 	range_add(sched, SIDE_GPU, job, split, job->count, RANGE_FREE);
@@ -133,12 +133,12 @@ static void replan_last(struct sched *sched, enum side side)
 }
 
 /* Plans go wrong, and GPUs join in the middle of jobs. */
-void balance_again(struct sched *sched)
+void rebalance(struct sched *sched)
 {
 	if (!sched->gpu_count || sched->gpu_only)
 		return;
 	if (TAILQ_EMPTY(&sched->ready[SIDE_GPU]))
 		replan_last(sched, SIDE_CPU);
-	else if (TAILQ_EMPTY(&sched->ready[SIDE_CPU]) && pool_room(sched))
+	else if (TAILQ_EMPTY(&sched->ready[SIDE_CPU]) && free_cpu_workers(sched))
 		replan_last(sched, SIDE_GPU);
 }

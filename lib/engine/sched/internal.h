@@ -30,9 +30,9 @@ static inline double average_of(const struct average *average)
 	return average->ns / average->units;
 }
 
-static inline struct gpu_crew *gpu_of(struct crew *crew)
+static inline struct gpu_pool *gpu_pool_of(struct worker_pool *pool)
 {
-	return container_of(crew, struct gpu_crew, crew);
+	return container_of(pool, struct gpu_pool, pool);
 }
 
 /* ranges.c */
@@ -41,25 +41,25 @@ void range_add(struct sched *sched, enum side side, struct job *job, u32 begin, 
 void range_remove(struct sched *sched, enum side side, struct range *range);
 void ranges_move_to_cpu(struct sched *sched);
 void ranges_forget(struct sched *sched);
-void job_let_go(struct sched *sched, struct job *job);
-u64 chunk_budget(const struct crew *crew, const struct range *range);
+void job_put(struct sched *sched, struct job *job);
+u64 chunk_budget(const struct worker_pool *pool, const struct range *range);
 bool chunk_claim(struct worker *worker, const struct job *only);
-void chunk_settle(struct worker *worker);
+void chunk_complete(struct worker *worker);
 void chunk_drop(struct worker *worker);
 
 /* balance.c */
-void balance_note_cpu(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns);
-void balance_place(struct sched *sched, struct job *job);
-void balance_again(struct sched *sched);
+void record_cpu_pace(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns);
+void place_job(struct sched *sched, struct job *job);
+void rebalance(struct sched *sched);
 
 /* workers.c */
-void worker_init(struct worker *worker, struct crew *crew);
+void worker_init(struct worker *worker, struct worker_pool *pool);
 void worker_sleep(struct worker *worker);
-void crew_wake_all(struct crew *crew);
+void pool_wake_all(struct worker_pool *pool);
 void sleeper_wake(struct sched *sched, struct sleeper *sleeper);
-unsigned int pool_room(const struct sched *sched);
+unsigned int free_cpu_workers(const struct sched *sched);
 
 /* pool.c */
-int pool_grow(struct sched *sched);
+int cpu_pool_grow(struct sched *sched);
 
 #endif

@@ -54,7 +54,7 @@ void chunk_add(struct chunk *chunk, struct job *job, u32 begin, u32 end)
 {
 	chunk->type = job->type;
 	chunk->pieces[chunk->piece_count++] =
-		(struct piece){ .job = job, .begin = begin, .end = end, .packed_end = begin };
+		(struct piece){ .job = job, .begin = begin, .end = end, .done_end = begin };
 	chunk->items += end - begin;
 	chunk->cost += job_cost(job, begin, end);
 	chunk->longest = MAX(chunk->longest, job_cost(job, begin, begin + 1));

@@ -46,7 +46,7 @@ struct job_type {
 		double unit_cycles; /* of one multiprocessor */
 		double step_cycles;
 		u32 scratch; /* the most bytes that an item needs */
-		/* Stages as many items as fit, and sets each piece's @packed_end. */
+		/* Stages as many items as fit, and sets each piece's @done_end. */
 		void (*pack)(struct staging *staging, struct chunk *chunk);
 		/* Returns false, with nothing written, if the results cannot be the kernels'. */
 		bool (*commit)(struct staging *staging, struct chunk *chunk);
@@ -63,7 +63,8 @@ struct job {
 	u32 variant; /* jobs share chunks if this is the same, and not JOB_ALONE */
 
 	/*
-	 * Each item costs @item_cost; or they are sorted from the dearest, and @cost_before has the
+	 * Each item costs @item_cost; or they are sorted from the costliest, and @cost_before has
+	 * the
 	 * @count + 1 running totals. The first @cpu_only are not for a GPU.
 	 */
 	u32 item_cost;
@@ -73,7 +74,7 @@ struct job {
 	atomic_bool cancelled; /* for work that is long enough to be worth stopping halfway */
 
 	/* Under the scheduler's lock. */
-	u32 holders; /* ranges and pieces; the job completes with the last */
+	u32 references; /* ranges and pieces; the job completes with the last */
 	u32 good; /* items that were valid, or done */
 	int error;
 	bool used_gpu;
@@ -122,17 +123,17 @@ int job_collect(struct job *job);
 struct piece {
 	struct job *job;
 	u32 begin, end;
-	u32 packed_end; /* GPU: the items from here on did not fit */
+	u32 done_end; /* GPU: the items from here on did not fit */
 	u32 long_begin, long_end; /* holds all the items that were passed over as long */
 	u32 good;
 };
 
 #define MAX_PIECES 32
 
-/* Moments in a trip to a GPU. */
+/* Moments in a submission to a GPU. */
 enum mark {
 	MARK_PACKED,
-	MARK_BEGUN, /* once the trips before it on its stream are over */
+	MARK_BEGUN, /* once the submissions before it on its stream are over */
 	MARK_UPLOADED,
 	MARK_COMPUTED,
 	MARK_DOWNLOADED,

@@ -5,13 +5,13 @@
 
 #include "lib/engine/sched/job.h"
 
-/* Work takes @wait_ns, plus @step_ns for each unit of its dearest item, plus @unit_ns for all. */
+/* Work takes @wait_ns, plus @step_ns for each unit of its costliest item, plus @unit_ns for all. */
 struct pace {
 	double wait_ns;
 	double step_ns;
 	double unit_ns;
 	bool needs_cpu; /* a GPU's: CPU threads at work beside it would cost more than they add */
-	bool packs_chains; /* items of unequal cost run beside the dearest, and do not delay it */
+	bool packs_chains; /* items of unequal cost run beside the costliest, and do not delay it */
 };
 
 double plan_time(const struct pace *pace, u64 cost, u64 longest);

@@ -17,9 +17,9 @@
  */
 #define CPU_MAX_COST (1U << 24)
 
-void job_let_go(struct sched *sched, struct job *job)
+void job_put(struct sched *sched, struct job *job)
 {
-	if (--job->holders)
+	if (--job->references)
 		return;
 	stats_add(sched->stats, KACCEL_STAT_JOBS, 1);
 	if (job->used_gpu)
@@ -45,7 +45,7 @@ void range_add(struct sched *sched, enum side side, struct job *job, u32 begin, 
 	TAILQ_INSERT_TAIL(&sched->ready[side], range, link);
 	sched->unclaimed[side][job->type->kind] += job_cost(job, begin, end);
 	sched->unfinished[side][job->type->kind] += job_cost(job, begin, end);
-	job->holders++;
+	job->references++;
 }
 
 void range_remove(struct sched *sched, enum side side, struct range *range)
@@ -57,7 +57,7 @@ void range_remove(struct sched *sched, enum side side, struct range *range)
 	sched->unfinished[side][job->type->kind] -= cost;
 	TAILQ_REMOVE(&sched->ready[side], range, link);
 	free(range);
-	job_let_go(sched, job);
+	job_put(sched, job);
 }
 
 void ranges_move_to_cpu(struct sched *sched)
@@ -95,53 +95,53 @@ void sched_cancel(struct sched *sched, struct job *job)
 {
 	job->error = -ECANCELED;
 	job->cancelled = true;
-	job->holders++;
+	job->references++;
 	for (int side = 0; side < SIDES; side++) {
 		for (struct range *next, *range = TAILQ_FIRST(&sched->ready[side]);
-		     range && job->holders > 1; range = next) {
+		     range && job->references > 1; range = next) {
 			next = TAILQ_NEXT(range, link);
 			if (range->job == job)
 				range_remove(sched, side, range);
 		}
 	}
-	job_let_go(sched, job);
+	job_put(sched, job);
 }
 
-static u32 max_items(const struct crew *crew, const struct range *range)
+static u32 max_items(const struct worker_pool *pool, const struct range *range)
 {
-	const struct gpu_crew *gpu;
+	const struct gpu_pool *gpu;
 	u32 quarters;
 
 	if (range->kind == RANGE_LONG)
-		return crew->sched->cpu->curve->lanes;
-	if (crew->side == SIDE_CPU)
+		return pool->sched->cpu->curve->lanes;
+	if (pool->side == SIDE_CPU)
 		return range->job->type->cpu.max_items;
 	/* A GPU that was idle gets small chunks first, to have something to do during the packing.
 	 */
-	gpu = container_of(crew, const struct gpu_crew, crew);
+	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);
 	return howmany(gpu->max_items[range->job->type->kind] * quarters, 4);
 }
 
 /* An equal share for each worker of the side, in as many equal rounds as that needs. */
-u64 chunk_budget(const struct crew *crew, const struct range *range)
+u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 {
-	const struct sched *sched = crew->sched;
+	const struct sched *sched = pool->sched;
 	const struct job *job = range->job;
-	u64 share = sched->unfinished[crew->side][job->type->kind], grain = GPU_GRAIN;
+	u64 share = sched->unfinished[pool->side][job->type->kind], grain = GPU_GRAIN;
 
-	if (crew->side == SIDE_GPU)
-		return roundup(howmany(share, (u64)MIN(crew->size, GPU_STREAMS) * sched->gpu_count),
+	if (pool->side == SIDE_GPU)
+		return roundup(howmany(share, (u64)MIN(pool->size, GPU_STREAMS) * sched->gpu_count),
 			       grain * job->item_cost);
 
-	share = howmany(share, crew->size);
+	share = howmany(share, pool->size);
 	if (job->cost_before) {
 		u64 full_lanes = MAX_CHAIN_WIDTH * job_cost(job, range->begin, range->begin + 1);
 
 		share = MIN(share, MAX(full_lanes, CPU_MAX_COST));
 	} else {
 		share = howmany(share,
-				howmany(share, (u64)max_items(crew, range) * job->item_cost));
+				howmany(share, (u64)max_items(pool, range) * job->item_cost));
 	}
 	grain = job->type->cpu.grain ?: sched->cpu->curve->lanes;
 	return roundup(share, grain * job->item_cost);
@@ -170,7 +170,7 @@ static struct range *next_in_turn(struct range_list *list, const struct job *onl
 
 static void take_piece(struct worker *worker, struct range *range, u64 cost, u32 items)
 {
-	struct sched *sched = worker->crew->sched;
+	struct sched *sched = worker->pool->sched;
 	struct job *job = range->job;
 	u32 end = plan_take(job, range->begin, range->begin + MIN(items, range->end - range->begin),
 			    cost);
@@ -178,12 +178,12 @@ static void take_piece(struct worker *worker, struct range *range, u64 cost, u32
 	chunk_add(&worker->chunk, job, range->begin, end);
 	worker->chunk.timed |= is_observed(sched, job);
 	job->started_at = job->started_at ?: worker->claimed_at;
-	sched->unclaimed[worker->crew->side][job->type->kind] -= job_cost(job, range->begin, end);
-	job->holders++;
+	sched->unclaimed[worker->pool->side][job->type->kind] -= job_cost(job, range->begin, end);
+	job->references++;
 	*job->turn = ++sched->turn;
 	range->begin = end;
 	if (end == range->end)
-		range_remove(sched, worker->crew->side, range);
+		range_remove(sched, worker->pool->side, range);
 }
 
 static bool can_merge(const struct chunk *chunk, const struct range *range)
@@ -198,8 +198,8 @@ static bool can_merge(const struct chunk *chunk, const struct range *range)
 /* Takes work from @only, or from any jobs if it is NULL. */
 bool chunk_claim(struct worker *worker, const struct job *only)
 {
-	struct crew *crew = worker->crew;
-	struct range_list *list = &crew->sched->ready[crew->side];
+	struct worker_pool *pool = worker->pool;
+	struct range_list *list = &pool->sched->ready[pool->side];
 	struct range *next, *range = next_in_turn(list, only);
 	struct chunk *chunk = &worker->chunk;
 	u64 budget;
@@ -207,14 +207,14 @@ bool chunk_claim(struct worker *worker, const struct job *only)
 
 	if (!range)
 		return false;
-	budget = chunk_budget(crew, range);
-	items = max_items(crew, range);
+	budget = chunk_budget(pool, range);
+	items = max_items(pool, range);
 	memset(chunk, 0, offsetof(struct chunk, pieces));
 	chunk->long_items = range->kind == RANGE_LONG;
 	chunk->skips_kernels = range->job->skips_kernels;
 	worker->claimed_at = now_ns();
-	chunk->backlog = crew->sched->unfinished[crew->side][range->job->type->kind] /
-			 (crew->side == SIDE_GPU ? crew->sched->gpu_count : 1);
+	chunk->backlog = pool->sched->unfinished[pool->side][range->job->type->kind] /
+			 (pool->side == SIDE_GPU ? pool->sched->gpu_count : 1);
 
 	for (int seen = 0; range && seen < LOOK_AHEAD; seen++, range = next) {
 		next = TAILQ_NEXT(range, link);
@@ -224,39 +224,39 @@ bool chunk_claim(struct worker *worker, const struct job *only)
 		    chunk->piece_count == MAX_PIECES)
 			break;
 	}
-	crew->busy++;
+	pool->busy++;
 	return true;
 }
 
 /* Ends a chunk whose results have been written. */
-void chunk_settle(struct worker *worker)
+void chunk_complete(struct worker *worker)
 {
-	struct crew *crew = worker->crew;
+	struct worker_pool *pool = worker->pool;
 	struct chunk *chunk = &worker->chunk;
 
 	if (chunk->timed)
 		observe_chunk(worker);
 	for (int i = 0; i < KACCEL_STAT_COUNT; i++)
 		if (chunk->counts[i])
-			stats_add(crew->sched->stats, i, chunk->counts[i]);
+			stats_add(pool->sched->stats, i, chunk->counts[i]);
 	for_each_piece(piece, chunk) {
 		piece->job->good += piece->good;
-		piece->job->used_gpu |= crew->side == SIDE_GPU;
-		range_add(crew->sched, SIDE_CPU, piece->job, piece->long_begin, piece->long_end,
+		piece->job->used_gpu |= pool->side == SIDE_GPU;
+		range_add(pool->sched, SIDE_CPU, piece->job, piece->long_begin, piece->long_end,
 			  RANGE_LONG);
 	}
 	chunk_drop(worker);
-	balance_again(crew->sched);
+	rebalance(pool->sched);
 }
 
 void chunk_drop(struct worker *worker)
 {
-	struct crew *crew = worker->crew;
+	struct worker_pool *pool = worker->pool;
 	struct chunk *chunk = &worker->chunk;
 
-	crew->busy--;
-	crew->sched->unfinished[crew->side][chunk->type->kind] -= chunk->cost;
+	pool->busy--;
+	pool->sched->unfinished[pool->side][chunk->type->kind] -= chunk->cost;
 	for_each_piece(piece, chunk)
-		job_let_go(crew->sched, piece->job);
+		job_put(pool->sched, piece->job);
 	chunk->piece_count = 0;
 }

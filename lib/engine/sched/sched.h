@@ -24,10 +24,10 @@ enum side {
 	SIDES
 };
 
-enum lesson {
-	LESSON_NONE,
-	LESSON_UNIT,
-	LESSON_STEP
+enum measurement {
+	MEASURES_NOTHING,
+	MEASURES_THROUGHPUT,
+	MEASURES_LATENCY
 };
 
 struct sleeper {
@@ -37,16 +37,16 @@ struct sleeper {
 
 struct worker {
 	struct sleeper sleeper;
-	struct crew *crew;
+	struct worker_pool *pool;
 	struct chunk chunk;
 	u64 claimed_at;
 	u64 deadline; /* GPU: set while it is in the driver, when its chunk can be taken away */
 	bool overdue;
-	enum lesson lesson; /* GPU: what the time of its chunk will tell */
+	enum measurement measures; /* GPU: what the time of its chunk will tell */
 };
 
 /* The workers of the CPU, or of one GPU. */
-struct crew {
+struct worker_pool {
 	struct sched *sched;
 	enum side side;
 	unsigned int size, busy, waking;
@@ -54,8 +54,8 @@ struct crew {
 	struct average unit[WORK_KINDS]; /* CPU: of one thread */
 };
 
-struct gpu_crew {
-	struct crew crew;
+struct gpu_pool {
+	struct worker_pool pool;
 	struct worker workers[MAX_GPU_WORKERS];
 	double step_ns[WORK_KINDS];
 	struct average packing[WORK_KINDS]; /* the CPU time that a unit takes to send */
@@ -85,13 +85,13 @@ struct sched {
 	struct sleeper *to_wake; /* once the lock is dropped */
 	LIST_HEAD(, accel_queue) queues;
 
-	struct crew pool;
-	double pool_best_ns[WORK_KINDS]; /* the least that its average unit has been */
-	unsigned int pool_threads;
+	struct worker_pool cpu_pool;
+	double cpu_best_ns[WORK_KINDS]; /* the least that its average unit has been */
+	unsigned int cpu_threads;
 	_Atomic unsigned int waiting; /* callers with nothing left to do */
 	pthread_t threads[ACCEL_MAX_THREADS];
 
-	struct gpu_crew *gpus[MAX_GPUS]; /* those that work */
+	struct gpu_pool *gpus[MAX_GPUS]; /* those that work */
 	unsigned int gpu_count;
 	unsigned int packing; /* GPU workers that are using a CPU */
 
@@ -99,7 +99,7 @@ struct sched {
 	 */
 	void (*gpus_wanted)(void *arg);
 	void *gpus_wanted_arg;
-	double regret_ns;
+	double missed_saving_ns;
 };
 
 void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats);
@@ -122,10 +122,10 @@ int sched_run(struct sched *sched, struct job *job);
  * chunk or any job between begin and end, and if either returns false the GPU has been retired and
  * the chunk is gone. Begin and end may also guard other calls to the driver, with no chunk.
  */
-void gpu_crew_init(struct gpu_crew *gpu, struct sched *sched, unsigned int workers);
-void gpu_crew_join(struct gpu_crew *gpu); /* locked */
-void gpu_crew_retire(struct gpu_crew *gpu); /* locked */
-bool gpu_crew_is_overdue(struct gpu_crew *gpu); /* locked */
+void gpu_pool_init(struct gpu_pool *gpu, struct sched *sched, unsigned int workers);
+void gpu_pool_join(struct gpu_pool *gpu); /* locked */
+void gpu_pool_retire(struct gpu_pool *gpu); /* locked */
+bool gpu_pool_is_overdue(struct gpu_pool *gpu); /* locked */
 bool gpu_worker_next(struct worker *worker);
 bool gpu_worker_begin(struct worker *worker, u64 *expected_ns);
 bool gpu_worker_end(struct worker *worker);

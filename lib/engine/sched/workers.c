@@ -5,10 +5,10 @@
 /* Each worker that finds more work wakes more, so that no thread makes many system calls. */
 #define WAKE_AT_ONCE 4
 
-void worker_init(struct worker *worker, struct crew *crew)
+void worker_init(struct worker *worker, struct worker_pool *pool)
 {
 	sem_init(&worker->sleeper.semaphore, 0, 0);
-	worker->crew = crew;
+	worker->pool = pool;
 	worker->chunk.piece_count = 0;
 }
 
@@ -18,70 +18,70 @@ void sleeper_wake(struct sched *sched, struct sleeper *sleeper)
 	sched->to_wake = sleeper;
 }
 
-static void crew_wake(struct crew *crew)
+static void pool_wake(struct worker_pool *pool)
 {
-	struct sleeper *sleeper = crew->idle;
+	struct sleeper *sleeper = pool->idle;
 
-	crew->idle = sleeper->next;
-	crew->waking++;
-	sleeper_wake(crew->sched, sleeper);
+	pool->idle = sleeper->next;
+	pool->waking++;
+	sleeper_wake(pool->sched, sleeper);
 }
 
-void crew_wake_all(struct crew *crew)
+void pool_wake_all(struct worker_pool *pool)
 {
-	while (crew->idle)
-		crew_wake(crew);
+	while (pool->idle)
+		pool_wake(pool);
 }
 
 /* Drops the lock until there may be work. */
 void worker_sleep(struct worker *worker)
 {
-	struct crew *crew = worker->crew;
-	struct sleeper **place = &crew->idle;
+	struct worker_pool *pool = worker->pool;
+	struct sleeper **place = &pool->idle;
 
 	/*
 	 * On the CPU the last to have worked goes first, as it may still be spinning. On a GPU the
 	 * lowest does, so that the first few chunks each get a stream to themselves.
 	 */
-	while (crew->side == SIDE_GPU && *place && *place < &worker->sleeper)
+	while (pool->side == SIDE_GPU && *place && *place < &worker->sleeper)
 		place = &(*place)->next;
 	worker->sleeper.next = *place;
 	*place = &worker->sleeper;
-	sched_unlock(crew->sched);
+	sched_unlock(pool->sched);
 	semaphore_wait(&worker->sleeper.semaphore, SPIN_NS);
-	sched_lock(crew->sched);
-	crew->waking--;
+	sched_lock(pool->sched);
+	pool->waking--;
 }
 
 /* Threads that pack for a GPU come first, since each is worth many here; but not all of them. */
-unsigned int pool_room(const struct sched *sched)
+unsigned int free_cpu_workers(const struct sched *sched)
 {
-	unsigned int size = sched->pool.size;
-	unsigned int taken = sched->pool.busy + MIN(sched->packing, size - 1);
+	unsigned int size = sched->cpu_pool.size;
+	unsigned int taken = sched->cpu_pool.busy + MIN(sched->packing, size - 1);
 
 	return taken < size ? size - taken : 0;
 }
 
-/* Whether the unclaimed work of @crew's side is more than @waking workers will take. */
-static bool wants_another(const struct crew *crew, unsigned int waking)
+/* Whether the unclaimed work of @pool's side is more than @waking workers will take. */
+static bool wants_another(const struct worker_pool *pool, unsigned int waking)
 {
-	const struct sched *sched = crew->sched;
-	const struct range *range = TAILQ_FIRST(&sched->ready[crew->side]);
+	const struct sched *sched = pool->sched;
+	const struct range *range = TAILQ_FIRST(&sched->ready[pool->side]);
 
 	if (!range || waking >= WAKE_AT_ONCE)
 		return false;
-	return !waking || sched->unclaimed[crew->side][range->job->type->kind] >
-				  waking * chunk_budget(crew, range);
+	return !waking || sched->unclaimed[pool->side][range->job->type->kind] >
+				  waking * chunk_budget(pool, range);
 }
 
-static void wake_pool(struct sched *sched)
+static void wake_cpu_workers(struct sched *sched)
 {
-	struct crew *pool = &sched->pool;
+	struct worker_pool *pool = &sched->cpu_pool;
 
-	while (wants_another(pool, pool->waking) && pool->waking < pool_room(sched)) {
+	while (wants_another(pool, pool->waking) && pool->waking < free_cpu_workers(sched)) {
 		if (pool->idle)
-			crew_wake(pool);
-		else if (pool_grow(sched))
+			pool_wake(pool);
+		else if (cpu_pool_grow(sched))
 			break;
 	}
 }
@@ -89,21 +89,21 @@ static void wake_pool(struct sched *sched)
 static void wake_gpus(struct sched *sched)
 {
 	while (!TAILQ_EMPTY(&sched->ready[SIDE_GPU])) {
-		struct crew *least_busy = NULL;
+		struct worker_pool *least_busy = NULL;
 		unsigned int waking = 0;
 
 		for (unsigned int i = 0; i < sched->gpu_count; i++) {
-			struct crew *crew = &sched->gpus[i]->crew;
+			struct worker_pool *pool = &sched->gpus[i]->pool;
 
-			waking += crew->waking;
-			if (crew->idle &&
+			waking += pool->waking;
+			if (pool->idle &&
 			    (!least_busy ||
-			     crew->busy + crew->waking < least_busy->busy + least_busy->waking))
-				least_busy = crew;
+			     pool->busy + pool->waking < least_busy->busy + least_busy->waking))
+				least_busy = pool;
 		}
 		if (!least_busy || !wants_another(least_busy, waking))
 			break;
-		crew_wake(least_busy);
+		pool_wake(least_busy);
 	}
 }
 
@@ -116,7 +116,7 @@ void sched_unlock(struct sched *sched)
 {
 	struct sleeper *sleeper, *next;
 
-	wake_pool(sched);
+	wake_cpu_workers(sched);
 	wake_gpus(sched);
 	sleeper = sched->to_wake;
 	sched->to_wake = NULL;

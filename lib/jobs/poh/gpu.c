@@ -24,8 +24,8 @@ void poh_pack(struct staging *staging, struct chunk *chunk)
 	args = (struct poh_args){ .records = staging_on_device(staging, records),
 				  .hashes = staging_on_device(staging, hashes) };
 	for_each_piece(piece, chunk) {
-		for (; fits && piece->packed_end < piece->end; piece->packed_end += fits) {
-			struct poh_item item = poh_item_at(piece->job, piece->packed_end);
+		for (; fits && piece->done_end < piece->end; piece->done_end += fits) {
+			struct poh_item item = poh_item_at(piece->job, piece->done_end);
 
 			fits = pack_item(staging, &records[args.count], item);
 			args.count += fits;

@@ -77,7 +77,7 @@ static u32 cost_of(const struct poh_job *poh, u32 index)
 	return 1 + item.steps + HASHES_PER_SIGNATURE * item.signature_count;
 }
 
-/* The dearest come first. */
+/* The costliest come first. */
 static u32 bucket_of(u32 cost)
 {
 	int zeros = __builtin_clz(cost);

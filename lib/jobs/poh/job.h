@@ -12,7 +12,7 @@ struct poh_job {
 	bool has_entries;
 	struct accel_chains_job chains;
 	struct accel_entries_job entries;
-	u32 *order; /* the caller's index of each item; they are sorted from the dearest */
+	u32 *order; /* the caller's index of each item; they are sorted from the costliest */
 	u64 *cost_before;
 };
 

@@ -81,7 +81,7 @@ static void pack(struct staging *staging, struct chunk *chunk)
 	if (!args.batch.input || !args.batch.units)
 		return;
 	load(chunk, records);
-	chunk->pieces[0].packed_end = chunk->pieces[0].end;
+	chunk->pieces[0].done_end = chunk->pieces[0].end;
 	staging_launch(staging, KERNEL_sample_chains, chunk->items, &args, sizeof(args));
 	staging->results = staging_region(staging, records, size);
 }

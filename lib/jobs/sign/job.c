@@ -52,24 +52,24 @@ static bool load_piece(struct sign_load *load, const struct chunk *chunk, struct
 	const struct accel_sign_job *args = &((struct sign_job *)piece->job)->args;
 	const struct signing_key *last_key = NULL;
 
-	while (piece->packed_end < piece->end) {
-		const u32 count = MIN(piece->end - piece->packed_end, FETCH_ITEMS);
+	while (piece->done_end < piece->end) {
+		const u32 count = MIN(piece->end - piece->done_end, FETCH_ITEMS);
 		struct accel_sign_item items[FETCH_ITEMS];
 
 		if (args->describe)
-			args->describe(args->describe_arg, piece->packed_end, count, items);
+			args->describe(args->describe_arg, piece->done_end, count, items);
 		else
-			memcpy(items, args->items + piece->packed_end, count * sizeof(*items));
+			memcpy(items, args->items + piece->done_end, count * sizeof(*items));
 
-		for (u32 i = 0, ahead = 0; i < count; i++, piece->packed_end++) {
+		for (u32 i = 0, ahead = 0; i < count; i++, piece->done_end++) {
 			u8 *output =
-				args->signatures + (size_t)piece->packed_end * ACCEL_SIGNATURE_SIZE;
+				args->signatures + (size_t)piece->done_end * ACCEL_SIGNATURE_SIZE;
 			const struct accel_sign_item *item = &items[i];
 			bool possible = can_sign(args, item);
 
 			for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
 				prefetch_message(items[ahead].message, items[ahead].message_length);
-			if (!piece_takes(chunk, piece, piece->packed_end,
+			if (!piece_takes(chunk, piece, piece->done_end,
 					 possible && item->message_length > LONG_MESSAGE))
 				continue;
 			if (!possible) {

@@ -38,7 +38,7 @@ struct sign_load {
 	u64 bytes, longest; /* of the messages */
 };
 
-/* Loads items until the staging memory is full, and sets each piece's @packed_end. */
+/* Loads items until the staging memory is full, and sets each piece's @done_end. */
 void sign_load(struct sign_load *load, struct chunk *chunk);
 void sign_commit(struct chunk *chunk, u8 *const *outputs, const u8 *signatures, u32 count);
 

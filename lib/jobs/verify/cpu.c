@@ -37,13 +37,13 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
 				      .policy = chunk->pieces[0].job->variant };
 	unsigned int ticket = key_cache_enter(cpu->keys);
 	const struct curve_backend *curve;
-	struct key_news news;
+	struct key_usage usage;
 
 	verify_load(&load, chunk);
-	news = verify_load_news(&load);
+	usage = verify_load_key_usage(&load);
 	curve = cpu_curve_for(cpu, load.new_count + load.known_count, load.bytes, load.longest);
 	/* Lanes that would be empty are free. */
-	verify_load_forget(&load, roundup(load.new_count, curve->lanes) - load.new_count);
+	verify_load_treat_as_new(&load, roundup(load.new_count, curve->lanes) - load.new_count);
 
 	batch.order = order + load.room - load.known_count;
 	batch.count = load.known_count;
@@ -55,6 +55,6 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
 
 	verify_commit(chunk, outcomes, KACCEL_STAT_CPU_ITEMS);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
-	key_cache_note(cpu->keys, &news);
+	key_cache_record(cpu->keys, &usage);
 	build_due_combs(cpu);
 }

@@ -11,7 +11,7 @@
 #define FEW_SIGNATURES 64
 
 #define GATHER_THREADS 256 /* a multiprocessor: enough to keep the bus busy */
-#define COMBS_PER_TRIP 1024
+#define COMBS_PER_SUBMISSION 1024
 
 static bool has_buffer(struct chunk *chunk)
 {
@@ -86,9 +86,9 @@ void verify_pack(struct staging *staging, struct chunk *chunk)
 	staging->has_ticket = true;
 
 	verify_load(&load, chunk);
-	staging->news = verify_load_news(&load);
+	staging->usage = verify_load_key_usage(&load);
 	if (few && load.new_count)
-		verify_load_forget(&load, load.known_count);
+		verify_load_treat_as_new(&load, load.known_count);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
 
 	launch_gather(staging, &load);
@@ -108,7 +108,7 @@ bool verify_unpack(struct staging *staging, struct chunk *chunk)
 void verify_note_keys(struct staging *staging)
 {
 	if (staging->has_ticket)
-		key_cache_note(staging->tables->keys, &staging->news);
+		key_cache_record(staging->tables->keys, &staging->usage);
 }
 
 /* The requests are at the start of the staging memory. */
@@ -132,8 +132,9 @@ void verify_pack_base_comb(struct staging *staging)
 bool verify_pack_combs(struct staging *staging)
 {
 	struct comb_request *requests = (struct comb_request *)staging->host;
-	u32 count = key_cache_take(staging->tables->keys, requests, staging->tables->comb_batch,
-				   MIN(COMBS_PER_TRIP, staging->size / 2 / sizeof(*requests)));
+	u32 count =
+		key_cache_take(staging->tables->keys, requests, staging->tables->comb_batch,
+			       MIN(COMBS_PER_SUBMISSION, staging->size / 2 / sizeof(*requests)));
 
 	launch_combs(staging, staging->tables->key_combs, count, CUDA_KEY_WINDOW);
 	return count;

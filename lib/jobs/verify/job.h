@@ -52,14 +52,14 @@ struct verify_load {
 	u64 bytes, longest; /* of the messages */
 };
 
-/* Loads items until the staging memory is full, and sets each piece's @packed_end. */
+/* Loads items until the staging memory is full, and sets each piece's @done_end. */
 void verify_load(struct verify_load *load, struct chunk *chunk);
 
-/* For the key cache, once the outcomes are there. Call it before verify_load_forget(). */
-struct key_news verify_load_news(const struct verify_load *load);
+/* For the key cache, once the outcomes are there. Call it before verify_load_treat_as_new(). */
+struct key_usage verify_load_key_usage(const struct verify_load *load);
 
 /* Has @count of the known keys verified as new ones. */
-void verify_load_forget(struct verify_load *load, u32 count);
+void verify_load_treat_as_new(struct verify_load *load, u32 count);
 
 void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items);
 
@@ -67,13 +67,13 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk);
 void verify_pack(struct staging *staging, struct chunk *chunk);
 bool verify_unpack(struct staging *staging, struct chunk *chunk);
 
-/* After a trip that was committed, if it verified anything. */
+/* After a submission that was committed, if it verified anything. */
 void verify_note_keys(struct staging *staging);
 
-/* A trip that builds the base point's comb. */
+/* A submission that builds the base point's comb. */
 void verify_pack_base_comb(struct staging *staging);
 
-/* A trip that builds the combs that are due, if there are any; and what follows it. */
+/* A submission that builds the combs that are due, if there are any; and what follows it. */
 bool verify_pack_combs(struct staging *staging);
 void verify_publish_combs(struct staging *staging);
 

@@ -268,19 +268,19 @@ static bool has_earned_admission(struct key_cache *cache, u64 hash)
 	return true;
 }
 
-void key_cache_note(struct key_cache *cache, const struct key_news *news)
+void key_cache_record(struct key_cache *cache, const struct key_usage *usage)
 {
-	s64 earned = (s64)news->count * CREDIT_FOR_NEW + (s64)news->known * CREDIT_FOR_KNOWN;
+	s64 earned = (s64)usage->count * CREDIT_FOR_NEW + (s64)usage->known * CREDIT_FOR_KNOWN;
 
 	if (!cache->capacity)
 		return;
 	pthread_mutex_lock(&cache->lock);
 	cache->credit = MIN(cache->credit + earned, cache->capacity * cache->build_cost);
 	/* A valid signature also proves that the key is on the curve, as a comb needs. */
-	for (u32 i = 0; i < news->count; i++)
-		if (news->outcomes[news->order[i]] == VERIFY_VALID &&
-		    has_earned_admission(cache, news->hashes[i]))
-			admit(cache, news->records[news->order[i]].key, news->hashes[i]);
+	for (u32 i = 0; i < usage->count; i++)
+		if (usage->outcomes[usage->order[i]] == VERIFY_VALID &&
+		    has_earned_admission(cache, usage->hashes[i]))
+			admit(cache, usage->records[usage->order[i]].key, usage->hashes[i]);
 	pthread_mutex_unlock(&cache->lock);
 }
 

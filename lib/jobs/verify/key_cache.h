@@ -31,7 +31,7 @@ void key_cache_leave(struct key_cache *cache, unsigned int ticket);
 int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash);
 
 /* The signatures of a chunk whose keys were not found, and how many others' were. */
-struct key_news {
+struct key_usage {
 	const struct verify_record *records;
 	const u8 *outcomes;
 	const u32 *order; /* the record of each */
@@ -39,7 +39,7 @@ struct key_news {
 	u32 count, known;
 };
 
-void key_cache_note(struct key_cache *cache, const struct key_news *news);
+void key_cache_record(struct key_cache *cache, const struct key_usage *usage);
 
 /*
  * Hands out combs to build: at most @max, and a multiple of @lanes unless the rest have waited

@@ -146,7 +146,7 @@ static bool is_long(const struct chunk *chunk, const struct piece *piece,
 	const struct verify_job *job = verify_job_of(piece->job);
 
 	if (chunk->long_items && job->args.offsets)
-		return job->passed_over[piece->packed_end / 8] >> piece->packed_end % 8 & 1;
+		return job->passed_over[piece->done_end / 8] >> piece->done_end % 8 & 1;
 	return sig->message_length > LONG_MESSAGE && !refusal(sig);
 }
 
@@ -155,17 +155,17 @@ static bool load_piece(struct verify_load *load, const struct chunk *chunk, stru
 	const struct accel_verify_job *args = &verify_job_of(piece->job)->args;
 	struct source source = open_source(load->staging, args->buf);
 
-	while (piece->packed_end < piece->end) {
-		const u32 count = MIN(piece->end - piece->packed_end, FETCH_ITEMS);
+	while (piece->done_end < piece->end) {
+		const u32 count = MIN(piece->end - piece->done_end, FETCH_ITEMS);
 		struct accel_sig sigs[FETCH_ITEMS];
 
-		fetch(args, piece->packed_end, count, sigs);
-		for (u32 i = 0, ahead = 0; i < count; i++, piece->packed_end++) {
+		fetch(args, piece->done_end, count, sigs);
+		for (u32 i = 0, ahead = 0; i < count; i++, piece->done_end++) {
 			u8 outcome = refusal(&sigs[i]);
 
 			for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
 				prefetch(&sigs[ahead], !source.device);
-			if (!piece_takes(chunk, piece, piece->packed_end,
+			if (!piece_takes(chunk, piece, piece->done_end,
 					 is_long(chunk, piece, &sigs[i])))
 				outcome = OUTCOME_PASSED_OVER;
 			if (!outcome && !load_record(load, &source, &sigs[i]))
@@ -183,17 +183,17 @@ void verify_load(struct verify_load *load, struct chunk *chunk)
 			break;
 }
 
-struct key_news verify_load_news(const struct verify_load *load)
+struct key_usage verify_load_key_usage(const struct verify_load *load)
 {
-	return (struct key_news){ .records = load->records,
-				  .order = load->order,
-				  .outcomes = load->outcomes,
-				  .hashes = load->key_hashes,
-				  .count = load->new_count,
-				  .known = load->known_count };
+	return (struct key_usage){ .records = load->records,
+				   .order = load->order,
+				   .outcomes = load->outcomes,
+				   .hashes = load->key_hashes,
+				   .count = load->new_count,
+				   .known = load->known_count };
 }
 
-void verify_load_forget(struct verify_load *load, u32 count)
+void verify_load_treat_as_new(struct verify_load *load, u32 count)
 {
 	for (; count && load->known_count; count--)
 		load->order[load->new_count++] = load->order[load->room - load->known_count--];

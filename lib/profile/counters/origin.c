@@ -26,7 +26,7 @@ static void explain_refusal(const struct accel_counters *set, struct counter *co
 {
 	const bool needs_kernel = counter->event.in_kernel_only ||
 				  counter->event.perf.flags & KACCEL_PERF_EXCLUDE_USER;
-	const int most = set->legs.target >= ACCEL_TARGET_CPU ? 0 : needs_kernel ? 1 : 2;
+	const int most = set->target.kind >= ACCEL_TARGET_CPU ? 0 : needs_kernel ? 1 : 2;
 	char level[16];
 
 	if (error == -ENOSYS ||
@@ -54,15 +54,15 @@ static void explain(const struct accel_counters *set, struct counter *counter, i
 
 static enum accel_origin connect_usage(struct accel_counters *set, struct counter *counter)
 {
-	const enum accel_target target = set->legs.target;
+	const enum accel_target target = set->target.kind;
 
 	if ((target == ACCEL_TARGET_CPU && counter->event.usage >= USAGE_FAULTS) ||
-	    !usage_update(target, set->legs.id, set->usage)) {
+	    !usage_update(target, set->target.id, set->usage)) {
 		fail(&counter->why, -ENOENT, "/proc does not show it; is /proc mounted?");
 		return ACCEL_FROM_NOWHERE;
 	}
 	/* Another's process takes its figures with it when it is reaped. */
-	if (target == ACCEL_TARGET_PROCESS && set->legs.id != getpid())
+	if (target == ACCEL_TARGET_PROCESS && set->target.id != getpid())
 		want_ticks(set, SAMPLE_TICK_MS);
 	counter->is_stand_in = counter->event.family == FAMILY_PERF;
 	return ACCEL_FROM_USAGE;
@@ -74,22 +74,22 @@ static enum accel_origin connect_perf(struct accel_counters *set, struct counter
 	const bool any_domain = !(event.flags & DOMAIN_FLAGS);
 	int result;
 
-	if (legs_can_overflow(&set->legs)) {
+	if (target_can_overflow(&set->target)) {
 		event.threshold = counter->threshold;
 		event.preset = counter->preset;
 	}
-	result = legs_add(&set->legs, set->count, event);
+	result = target_add(&set->target, set->count, event);
 	/* In the user's domain alone, an event of the kernel's would always read 0. */
 	if (is_refusal(result) && any_domain && !counter->event.in_kernel_only) {
 		event.flags |= KACCEL_PERF_EXCLUDE_KERNEL;
-		result = legs_add(&set->legs, set->count, event);
+		result = target_add(&set->target, set->count, event);
 		if (result > 0) {
 			counter->event.perf.flags = event.flags;
 			memcpy(strchr(counter->name, '\0'), ":u", sizeof(":u"));
 		}
 	}
 	if (result > 0) {
-		counter->from_legs = true;
+		counter->from_target = true;
 		counter->source_overflows = event.threshold;
 		fail(&counter->why, -ENODATA,
 		     "other events may hold the CPU's counters; count fewer at once");
@@ -113,8 +113,8 @@ static enum accel_origin connect_context(struct accel_counters *set, struct coun
 	if (number < KACCEL_STAT_COUNT) {
 		counter->word = &stats->values[number];
 	} else {
-		counter->word = &stats->audience.stage_ns[number - TOTAL_OF_STAGE(0)];
-		stats->audience.timers++;
+		counter->word = &stats->publisher.stage_ns[number - TOTAL_OF_STAGE(0)];
+		stats->publisher.timers++;
 		set->timers++;
 	}
 	return ACCEL_FROM_LIBRARY;
@@ -123,10 +123,10 @@ static enum accel_origin connect_context(struct accel_counters *set, struct coun
 static bool make_watch(struct accel_counters *set, struct failure *why)
 {
 	const struct accel_watch_opts opts = { sizeof(opts),
-					       .pid = set->legs.id ?: ACCEL_WATCH_ALL };
+					       .pid = set->target.id ?: ACCEL_WATCH_ALL };
 	int error;
 
-	if (legs_can_overflow(&set->legs))
+	if (target_can_overflow(&set->target))
 		return fail(
 			why, -EINVAL,
 			"libaccel counts by context, not by thread or CPU; give the set a context");
@@ -139,7 +139,7 @@ static bool make_watch(struct accel_counters *set, struct failure *why)
 /* The module sums its clients, and a watch finds the contexts that could not open the device. */
 static enum accel_origin connect_machine(struct accel_counters *set, struct counter *counter)
 {
-	counter->from_legs = true;
+	counter->from_target = true;
 	if (set->watch || make_watch(set, &counter->why)) {
 		set->origins |= 1U << ACCEL_FROM_LIBRARY;
 		want_ticks(set, SAMPLE_TICK_MS);
@@ -156,15 +156,15 @@ static enum accel_origin connect_library(struct accel_counters *set, struct coun
 
 	if (set->ctx)
 		return connect_context(set, counter);
-	if (set->legs.target == ACCEL_TARGET_MACHINE && sum.config < KACCEL_STAT_COUNT &&
-	    legs_add(&set->legs, set->count, sum) > 0)
+	if (set->target.kind == ACCEL_TARGET_MACHINE && sum.config < KACCEL_STAT_COUNT &&
+	    target_add(&set->target, set->count, sum) > 0)
 		return connect_machine(set, counter);
 	if (!set->watch && !make_watch(set, &counter->why))
 		return ACCEL_FROM_NOWHERE;
 	want_ticks(set, SAMPLE_TICK_MS);
 	if (sum.config >= KACCEL_STAT_COUNT) {
 		watch_want_times(set->watch);
-	} else if (set->legs.target == ACCEL_TARGET_MACHINE) {
+	} else if (set->target.kind == ACCEL_TARGET_MACHINE) {
 		counter->is_stand_in = true;
 		fail(&counter->why, -EACCES,
 		     "contexts that are short-lived or hidden in /proc are missed; an exact total takes the kaccel module and CAP_SYS_ADMIN");

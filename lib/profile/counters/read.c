@@ -12,23 +12,23 @@ static bool uses(const struct accel_counters *set, enum accel_origin origin)
 	return set->origins >> origin & 1;
 }
 
-static int sample_legs(struct accel_counters *set)
+static int sample_target(struct accel_counters *set)
 {
 	struct kaccel_value values[ACCEL_MAX_COUNTERS];
 
 	for_each_counter(counter, set)
-		if (counter->from_legs)
+		if (counter->from_target)
 			counter->raw = (struct reading){ .count = counter->outside };
-	for (const struct leg *leg = set->legs.list; leg < set->legs.list + set->legs.count;
-	     leg++) {
-		int error = source_read(leg->source, values);
+	for (const struct target_part *part = set->target.parts;
+	     part < set->target.parts + set->target.count; part++) {
+		int error = source_read(part->source, values);
 
 		if (error)
 			return error;
-		for (unsigned int i = 0; i < leg->count; i++) {
-			struct counter *counter = &set->counters[leg->counters[i]];
+		for (unsigned int i = 0; i < part->count; i++) {
+			struct counter *counter = &set->counters[part->counters[i]];
 
-			if (!counter->from_legs)
+			if (!counter->from_target)
 				continue;
 			counter->raw.count += values[i].count;
 			counter->raw.enabled_ns += values[i].enabled_ns;
@@ -41,13 +41,13 @@ static int sample_legs(struct accel_counters *set)
 
 static void sample_watch(struct accel_counters *set)
 {
-	const bool may_be_blind = set->legs.target != ACCEL_TARGET_MACHINE;
+	const bool may_be_blind = set->target.kind != ACCEL_TARGET_MACHINE;
 	uint64_t totals[AREA_TOTALS];
 
 	/* A context that was found only after the start would bring its whole past with it. */
 	watch_totals(set->watch, !set->running, totals);
 	for_each_counter(counter, set) {
-		if (counter->from_legs && counter->event.family == FAMILY_LIBRARY) {
+		if (counter->from_target && counter->event.family == FAMILY_LIBRARY) {
 			const uint64_t outside = totals[TOTAL_OUTSIDE(counter->event.number)];
 
 			counter->raw.count += outside - counter->outside;
@@ -88,18 +88,18 @@ __attribute__((noinline)) static void sample_slow(struct accel_counters *set, bo
 	if (uses(set, ACCEL_FROM_LIBRARY) && set->watch)
 		sample_watch(set);
 	if (uses(set, ACCEL_FROM_USAGE))
-		usage_update(set->legs.target, set->legs.id, set->usage);
+		usage_update(set->target.kind, set->target.id, set->usage);
 }
 
 int set_sample(struct accel_counters *set, bool is_tick)
 {
-	const bool wants_legs = set->legs.count && (!is_tick || set->has_thresholds);
+	const bool wants_target = set->target.count && (!is_tick || set->has_thresholds);
 	uint64_t now;
 	int error;
 
 	if (!set->running)
 		sample_slow(set, is_tick);
-	error = wants_legs ? sample_legs(set) : 0;
+	error = wants_target ? sample_target(set) : 0;
 	if (error)
 		return error;
 	now = uses(set, ACCEL_FROM_CLOCK) ? now_ns() : 0;

@@ -93,9 +93,9 @@ int accel_counters_create(const struct accel_counters_opts *theirs, struct accel
 	set->generation = generation;
 	set->ctx = opts.ctx;
 	set->watch = opts.watch;
-	set->legs = (struct legs){ .target = opts.target,
-				   .id = opts.id,
-				   .use_module = !(opts.flags & ACCEL_COUNTERS_NO_MODULE) };
+	set->target = (struct target){ .kind = opts.target,
+				       .id = opts.id,
+				       .use_module = !(opts.flags & ACCEL_COUNTERS_NO_MODULE) };
 	*result = set;
 	return 0;
 }
@@ -108,7 +108,7 @@ void accel_counters_destroy(struct accel_counters *set)
 		ticker_stop(set);
 		gpu_source_destroy(set->gpus);
 		if (set->ctx)
-			set->ctx->stats.audience.timers -= set->timers;
+			set->ctx->stats.publisher.timers -= set->timers;
 	} else {
 		free(set->gpus); /* NVML is the parent's */
 	}
@@ -116,7 +116,7 @@ void accel_counters_destroy(struct accel_counters *set)
 		close(set->wake_fd);
 	if (set->owns_watch)
 		accel_watch_destroy(set->watch);
-	legs_destroy(&set->legs);
+	target_destroy(&set->target);
 	close(set->overflow_fd);
 	free(set);
 }
@@ -187,9 +187,9 @@ static int start(struct accel_counters *set)
 	if (error)
 		return error;
 	set->has_started = true;
-	error = set_sample(set, false) ?: legs_switch(&set->legs, true);
+	error = set_sample(set, false) ?: target_switch(&set->target, true);
 	if (error)
-		legs_switch(&set->legs, false);
+		target_switch(&set->target, false);
 	set->running = !error;
 	if (set->has_ticker)
 		eventfd_write(set->wake_fd, 1);
@@ -207,7 +207,9 @@ static int stop(struct accel_counters *set)
 
 	if (!set->running)
 		return -EALREADY;
-	error = legs_switch(&set->legs, false) ?: set_sample(set, false) ?: overflows_collect(set);
+	error = target_switch(&set->target, false) ?:
+			set_sample(set, false)	   ?:
+						     overflows_collect(set);
 	set->running = false;
 	return error;
 }

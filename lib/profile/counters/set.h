@@ -11,12 +11,12 @@
 
 #include "lib/base/failure.h"
 #include "lib/profile/counters/event.h"
-#include "lib/profile/counters/legs.h"
+#include "lib/profile/counters/target.h"
 
 struct counter {
 	enum accel_origin origin;
 	const _Atomic uint64_t *word; /* if it is a context's */
-	bool from_legs, source_overflows, is_peak, is_sampled, is_stand_in;
+	bool from_target, source_overflows, is_peak, is_sampled, is_stand_in;
 	bool is_blind; /* there has been nothing to watch */
 
 	struct reading raw; /* the source's, at the last sample */
@@ -47,7 +47,7 @@ struct accel_counters {
 	unsigned int timers; /* our part of the context's */
 	struct accel_watch *watch;
 	bool owns_watch;
-	struct legs legs;
+	struct target target;
 	struct gpu_source *gpus;
 	uint64_t usage[USAGE_FIGURES];
 

@@ -23,7 +23,8 @@ static void enqueue(struct accel_counters *set, struct accel_overflow overflow)
 
 static struct counter_source *overflowing_source(const struct accel_counters *set)
 {
-	return set->legs.count && legs_can_overflow(&set->legs) ? set->legs.list->source : NULL;
+	return set->target.count && target_can_overflow(&set->target) ? set->target.parts->source :
+									NULL;
 }
 
 /* One queueful at a time: a source that overflows without pause must not keep the lock. */
@@ -32,12 +33,12 @@ static int collect_from_source(struct accel_counters *set, struct counter_source
 	struct kaccel_overflow overflow[KACCEL_OVERFLOW_QUEUE];
 	int taken = 0;
 
-	for (unsigned int round = 0; round <= set->legs.list->count; round++) {
+	for (unsigned int round = 0; round <= set->target.parts->count; round++) {
 		taken = source_take_overflows(source, overflow, ARRAY_SIZE(overflow));
 		for (int i = 0; i < taken; i++)
 			enqueue(set, (struct accel_overflow){
 					     overflow[i].time_ns, overflow[i].ip,
-					     set->legs.list->counters[overflow[i].index],
+					     set->target.parts->counters[overflow[i].index],
 					     overflow[i].tid });
 		if (taken < (int)ARRAY_SIZE(overflow))
 			break;

@@ -35,7 +35,7 @@ static void observe_stage(struct worker *worker, enum accel_record_kind kind, u6
 		return;
 	record.items = chunk->items;
 	record.value = chunk->counts[KACCEL_STAT_BYTES_TO_GPU];
-	audience_tell(&worker->crew->sched->stats->audience, record);
+	publisher_record(&worker->pool->sched->stats->publisher, record);
 	for_each_piece(piece, chunk) {
 		struct accel_query *query = query_of(piece->job);
 
@@ -52,7 +52,7 @@ static void count_piece(struct worker *worker, const struct piece *piece)
 
 	if (!query || !items || chunk->long_items)
 		return;
-	query->items[worker->crew->side] += items;
+	query->items[worker->pool->side] += items;
 	query->bytes_to_gpu += chunk->counts[KACCEL_STAT_BYTES_TO_GPU] * items / chunk->items;
 }
 
@@ -62,7 +62,7 @@ void observe_chunk(struct worker *worker)
 
 	for_each_piece(piece, &worker->chunk)
 		count_piece(worker, piece);
-	if (worker->crew->side == SIDE_CPU) {
+	if (worker->pool->side == SIDE_CPU) {
 		observe_stage(worker, ACCEL_RECORD_CPU_KERNEL, worker->claimed_at, now);
 		return;
 	}
@@ -83,7 +83,7 @@ void observe_job(struct sched *sched, const struct job *job)
 	struct accel_query *query = query_of(job);
 
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
-		audience_tell(&sched->stats->audience, records[i]);
+		publisher_record(&sched->stats->publisher, records[i]);
 		if (query)
 			stages_add(&query->stages, &records[i], query->times);
 	}

@@ -11,7 +11,7 @@
 
 static inline bool is_observed(const struct sched *sched, const struct job *job)
 {
-	return job->queried || audience_wants_times(&sched->stats->audience);
+	return job->queried || publisher_wants_times(&sched->stats->publisher);
 }
 
 /* For a timed chunk that is being settled. */

@@ -102,12 +102,12 @@ static void emit(struct accel_queue *queue, u64 marker)
 {
 	const u64 now = now_ns();
 
-	audience_tell(&queue->ctx->stats.audience,
-		      (struct accel_record){ .begin_ns = now,
-					     .end_ns = now,
-					     .value = marker,
-					     .kind = ACCEL_RECORD_MARKER,
-					     .queue = queue->fd });
+	publisher_record(&queue->ctx->stats.publisher,
+			 (struct accel_record){ .begin_ns = now,
+						.end_ns = now,
+						.value = marker,
+						.kind = ACCEL_RECORD_MARKER,
+						.queue = queue->fd });
 	nvtx_mark(marker);
 }
 

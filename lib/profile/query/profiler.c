@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* CUPTI's range profiler. The functions that take an errand run on the errand's thread. */
+/* CUPTI's range profiler. The functions that take an thread run on the thread's thread. */
 #include "lib/profile/query/profiler.h"
 
 #include <accel/context.h>
@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 #include "lib/base/util.h"
-#include "lib/engine/cuda/errand.h"
+#include "lib/engine/cuda/driver_thread.h"
 #include "lib/profile/query/cupti.h"
 
 struct profiler {
-	struct errand errand;
+	struct driver_thread thread;
 	size_t count;
 	const char *names[ACCEL_MAX_GPU_METRICS];
 	double values[ACCEL_MAX_GPU_METRICS];
@@ -26,9 +26,9 @@ struct profiler {
 /* A bit for each GPU whose profiler is taken. All of libaccel's contexts share one of CUDA's. */
 static atomic_uint taken;
 
-static struct profiler *profiler_of(struct errand *errand)
+static struct profiler *profiler_of(struct driver_thread *thread)
 {
-	return container_of(errand, struct profiler, errand);
+	return container_of(thread, struct profiler, thread);
 }
 
 int profiler_count_passes(const char *chip, const struct accel_perf_config_opts *opts,
@@ -42,10 +42,10 @@ int profiler_count_passes(const char *chip, const struct accel_perf_config_opts 
 	return (int)image.passes;
 }
 
-static bool prepare(struct errand *errand, struct failure *failure)
+static bool prepare(struct driver_thread *thread, struct failure *failure)
 {
-	struct profiler *profiler = profiler_of(errand);
-	__auto_type chip = PARAMS(Device_GetChipName, .deviceIndex = errand->number);
+	struct profiler *profiler = profiler_of(thread);
+	__auto_type chip = PARAMS(Device_GetChipName, .deviceIndex = thread->number);
 
 	if (!cupti_load(failure) ||
 	    !CUPTI_TRY(failure, cuptiProfilerInitialize, &PARAMS(Profiler_Initialize)) ||
@@ -73,9 +73,9 @@ static bool halt(struct profiler *profiler, struct failure *failure)
 	return !failure->error;
 }
 
-static bool disable(struct errand *errand, struct failure *failure)
+static bool disable(struct driver_thread *thread, struct failure *failure)
 {
-	struct profiler *profiler = profiler_of(errand);
+	struct profiler *profiler = profiler_of(thread);
 
 	if (!profiler->ranges)
 		return true;
@@ -85,7 +85,7 @@ static bool disable(struct errand *errand, struct failure *failure)
 	profiler->ranges = NULL;
 	free(profiler->data);
 	profiler->data = NULL;
-	taken &= ~(1U << errand->number);
+	taken &= ~(1U << thread->number);
 	return !failure->error;
 }
 
@@ -103,21 +103,21 @@ static bool allocate_data(struct profiler *profiler, struct failure *failure)
 	return profiler->data || fail(failure, -ENOMEM, "out of memory");
 }
 
-static bool enable(struct errand *errand, struct failure *failure)
+static bool enable(struct driver_thread *thread, struct failure *failure)
 {
-	__auto_type params = PARAMS(RangeProfiler_Enable, .ctx = errand->context);
-	struct profiler *profiler = profiler_of(errand);
-	const unsigned int bit = 1U << errand->number;
+	__auto_type params = PARAMS(RangeProfiler_Enable, .ctx = thread->context);
+	struct profiler *profiler = profiler_of(thread);
+	const unsigned int bit = 1U << thread->number;
 
 	if (atomic_fetch_or(&taken, bit) & bit)
 		return fail(failure, -EBUSY, "another queue has a configuration set on GPU %u",
-			    errand->number);
+			    thread->number);
 	if (!CUPTI_TRY(failure, cuptiRangeProfilerEnable, &params)) {
 		taken &= ~bit;
 		return false;
 	}
 	profiler->ranges = params.pRangeProfilerObject;
-	return allocate_data(profiler, failure) || disable(errand, failure);
+	return allocate_data(profiler, failure) || disable(thread, failure);
 }
 
 static bool configure(struct profiler *profiler, struct failure *failure)
@@ -138,9 +138,9 @@ static bool configure(struct profiler *profiler, struct failure *failure)
 				 .targetNestingLevel = 1));
 }
 
-static bool start(struct errand *errand, struct failure *failure)
+static bool start(struct driver_thread *thread, struct failure *failure)
 {
-	struct profiler *profiler = profiler_of(errand);
+	struct profiler *profiler = profiler_of(thread);
 
 	profiler->started =
 		configure(profiler, failure) &&
@@ -153,9 +153,9 @@ static bool start(struct errand *errand, struct failure *failure)
 	return profiler->pushed || halt(profiler, failure);
 }
 
-static bool stop(struct errand *errand, struct failure *failure)
+static bool stop(struct driver_thread *thread, struct failure *failure)
 {
-	struct profiler *profiler = profiler_of(errand);
+	struct profiler *profiler = profiler_of(thread);
 	__auto_type decode =
 		PARAMS(RangeProfiler_DecodeData, .pRangeProfilerObject = profiler->ranges);
 
@@ -172,16 +172,16 @@ static bool stop(struct errand *errand, struct failure *failure)
 				 .pMetricValues = profiler->values));
 }
 
-static bool tidy(struct errand *errand, struct failure *failure)
+static bool clean_up(struct driver_thread *thread, struct failure *failure)
 {
-	disable(errand, failure);
-	metric_image_free(&profiler_of(errand)->image);
+	disable(thread, failure);
+	metric_image_free(&profiler_of(thread)->image);
 	return true;
 }
 
-static void release(struct errand *errand)
+static void release(struct driver_thread *thread)
 {
-	struct profiler *profiler = profiler_of(errand);
+	struct profiler *profiler = profiler_of(thread);
 
 	for (size_t i = 0; i < profiler->count; i++)
 		free((char *)profiler->names[i]);
@@ -197,15 +197,15 @@ struct profiler *profiler_open(struct accel_ctx *ctx, const struct accel_perf_co
 		fail(failure, -ENOMEM, "out of memory");
 		return NULL;
 	}
-	profiler->errand = (struct errand){ .tidy = tidy, .release = release };
+	profiler->thread = (struct driver_thread){ .clean_up = clean_up, .release = release };
 	for (; profiler->count < opts->metric_count; profiler->count++) {
 		profiler->names[profiler->count] = strdup(opts->metrics[profiler->count]);
 		if (!profiler->names[profiler->count])
 			fail(failure, -ENOMEM, "out of memory");
 	}
 	accel_ctx_start_gpus(ctx);
-	if (!failure->error && errand_open(&profiler->errand, ctx, opts->gpu, failure) &&
-	    errand_run(&profiler->errand, prepare, failure))
+	if (!failure->error && driver_thread_open(&profiler->thread, ctx, opts->gpu, failure) &&
+	    driver_thread_run(&profiler->thread, prepare, failure))
 		return profiler;
 	profiler_close(profiler);
 	return NULL;
@@ -214,27 +214,27 @@ struct profiler *profiler_open(struct accel_ctx *ctx, const struct accel_perf_co
 void profiler_close(struct profiler *profiler)
 {
 	if (profiler)
-		errand_close(&profiler->errand);
+		driver_thread_close(&profiler->thread);
 }
 
 bool profiler_enable(struct profiler *profiler, struct failure *failure)
 {
-	return errand_run(&profiler->errand, enable, failure);
+	return driver_thread_run(&profiler->thread, enable, failure);
 }
 
 void profiler_disable(struct profiler *profiler)
 {
-	errand_run(&profiler->errand, disable, &(struct failure){ 0 });
+	driver_thread_run(&profiler->thread, disable, &(struct failure){ 0 });
 }
 
 bool profiler_start(struct profiler *profiler, struct failure *failure)
 {
-	return errand_run(&profiler->errand, start, failure);
+	return driver_thread_run(&profiler->thread, start, failure);
 }
 
 bool profiler_stop(struct profiler *profiler, double *values, struct failure *failure)
 {
-	if (!errand_run(&profiler->errand, stop, failure))
+	if (!driver_thread_run(&profiler->thread, stop, failure))
 		return false;
 	memcpy(values, profiler->values, profiler->count * sizeof(*values));
 	return true;

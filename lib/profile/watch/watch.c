@@ -14,7 +14,7 @@
 #include "lib/base/proc.h"
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
-#include "lib/profile/watch/family.h"
+#include "lib/profile/watch/process_tree.h"
 
 /* A validator has very many descriptors, so searching is also kept to a share of the time. */
 #define SEARCH_NS (45 * NS_PER_MS)
@@ -35,7 +35,7 @@ struct accel_watch {
 	enum interest interest;
 	struct area_file handed_down;
 	char *variable;
-	struct process_family family;
+	struct process_tree tree;
 	uint64_t search_due;
 	LIST_HEAD(, watched) areas;
 	uint64_t totals[AREA_TOTALS];
@@ -123,7 +123,7 @@ static int search_process(struct accel_watch *watch, int pid)
 	return 0;
 }
 
-static void let_go_of_dead(struct accel_watch *watch)
+static void detach_closed_areas(struct accel_watch *watch)
 {
 	for (struct watched *next, *each = LIST_FIRST(&watch->areas); each; each = next) {
 		next = LIST_NEXT(each, link);
@@ -141,13 +141,13 @@ static void search(struct accel_watch *watch, bool even_if_early)
 {
 	const uint64_t start = now_ns();
 
-	if (!watch->family.root || (start < watch->search_due && !even_if_early))
+	if (!watch->tree.root || (start < watch->search_due && !even_if_early))
 		return;
-	family_update(&watch->family);
-	for (size_t i = 0; i < watch->family.count; i++)
-		if (watch->family.processes[i].belongs)
-			search_process(watch, watch->family.processes[i].pid);
-	let_go_of_dead(watch);
+	process_tree_update(&watch->tree);
+	for (size_t i = 0; i < watch->tree.count; i++)
+		if (watch->tree.processes[i].belongs)
+			search_process(watch, watch->tree.processes[i].pid);
+	detach_closed_areas(watch);
 	watch->search_due = start + MAX(SEARCH_NS, SEARCH_SHARE * (now_ns() - start));
 }
 
@@ -187,7 +187,7 @@ int accel_watch_create(const struct accel_watch_opts *theirs, struct accel_watch
 	pthread_mutex_init(&watch->lock, NULL);
 	watch->owner = getpid();
 	watch->interest = opts.flags & ACCEL_WATCH_TRACE ? INTEREST_TRACE : INTEREST_MARKERS;
-	watch->family.root = opts.pid;
+	watch->tree.root = opts.pid;
 	error = hand_down(watch) ?: opts.pid > 0 ? search_process(watch, opts.pid) : 0;
 	if (error) {
 		accel_watch_destroy(watch);
@@ -209,7 +209,7 @@ void accel_watch_destroy(struct accel_watch *watch)
 		free(each);
 	}
 	area_close(&watch->handed_down);
-	free(watch->family.processes);
+	free(watch->tree.processes);
 	free(watch->variable);
 	free(watch);
 }

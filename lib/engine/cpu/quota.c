@@ -41,7 +41,7 @@ static unsigned int folder_quota(const char *folder, bool unified)
 }
 
 /* Each ancestor limits too. In a container the root may be all that is visible. */
-static unsigned int lineage_quota(const char *root, const char *controllers, const char *group)
+static unsigned int hierarchy_quota(const char *root, const char *controllers, const char *group)
 {
 	unsigned int least = UINT_MAX;
 	char folder[PATH_MAX], *slash;
@@ -82,7 +82,7 @@ unsigned int cgroup_quota(const char *membership, const char *root)
 		controllers = strsep(&rest, ":");
 		group = strsep(&rest, "\n");
 		if (group && (!*controllers || lists_cpu(controllers))) {
-			unsigned int quota = lineage_quota(root, controllers, group);
+			unsigned int quota = hierarchy_quota(root, controllers, group);
 
 			least = MIN(least, quota);
 		}
@@ -91,7 +91,7 @@ unsigned int cgroup_quota(const char *membership, const char *root)
 	return least;
 }
 
-unsigned int cpu_allowance(const struct affinity *affinity)
+unsigned int usable_cpus(const struct affinity *affinity)
 {
 	unsigned int cpus = CPU_COUNT_S(sizeof(affinity->sets), affinity->sets);
 	unsigned int quota = cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup");

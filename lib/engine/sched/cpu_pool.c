@@ -11,13 +11,13 @@
 /* Called and left with the lock. */
 static void run_chunk(struct worker *worker)
 {
-	struct sched *sched = worker->crew->sched;
+	struct sched *sched = worker->pool->sched;
 	struct chunk *chunk = &worker->chunk;
 	const struct job_type *type = chunk->type;
 	u64 elapsed;
 
 	if (chunk->skips_kernels) {
-		chunk_settle(worker);
+		chunk_complete(worker);
 		return;
 	}
 	sched_unlock(sched);
@@ -29,20 +29,20 @@ static void run_chunk(struct worker *worker)
 	/* A chunk with empty lanes would say more about steps than about units. */
 	if (!chunk->long_items && !chunk->cut_short &&
 	    chunk->cost >= chunk->longest * (type->cpu.step_units ?: sched->cpu->curve->lanes))
-		balance_note_cpu(sched, chunk, elapsed);
-	chunk_settle(worker);
+		record_cpu_pace(sched, chunk, elapsed);
+	chunk_complete(worker);
 }
 
-static void *pool_thread(void *arg)
+static void *cpu_thread(void *arg)
 {
 	struct sched *sched = arg;
 	struct worker worker;
 
-	worker_init(&worker, &sched->pool);
+	worker_init(&worker, &sched->cpu_pool);
 	sched_lock(sched);
-	sched->pool.waking--;
+	sched->cpu_pool.waking--;
 	while (!sched->stopping) {
-		if (pool_room(sched) && chunk_claim(&worker, NULL))
+		if (free_cpu_workers(sched) && chunk_claim(&worker, NULL))
 			run_chunk(&worker);
 		else
 			worker_sleep(&worker);
@@ -51,18 +51,18 @@ static void *pool_thread(void *arg)
 	return NULL;
 }
 
-int pool_grow(struct sched *sched)
+int cpu_pool_grow(struct sched *sched)
 {
 	int error;
 
-	if (sched->pool_threads == sched->pool.size || sched->stopping)
+	if (sched->cpu_threads == sched->cpu_pool.size || sched->stopping)
 		return -EAGAIN;
-	error = thread_start(&sched->threads[sched->pool_threads], "accel-cpu", &sched->affinity,
-			     pool_thread, sched);
+	error = thread_start(&sched->threads[sched->cpu_threads], "accel-cpu", &sched->affinity,
+			     cpu_thread, sched);
 	if (error)
 		return error;
-	sched->pool_threads++;
-	sched->pool.waking++;
+	sched->cpu_threads++;
+	sched->cpu_pool.waking++;
 	return 0;
 }
 
@@ -76,7 +76,7 @@ void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats)
 	pthread_mutexattr_destroy(&attr);
 	sched->cpu = cpu;
 	sched->stats = stats;
-	sched->pool = (struct crew){ .sched = sched, .side = SIDE_CPU };
+	sched->cpu_pool = (struct worker_pool){ .sched = sched, .side = SIDE_CPU };
 	for (int side = 0; side < SIDES; side++)
 		TAILQ_INIT(&sched->ready[side]);
 }
@@ -85,11 +85,11 @@ void sched_size_pool(struct sched *sched, unsigned int threads)
 {
 	const unsigned int lanes = sched->cpu->curve->lanes;
 
-	sched->pool.size = threads;
+	sched->cpu_pool.size = threads;
 	/* The guess errs on the fast side, since only a CPU that gets work is measured. */
 	for (int kind = 0; kind < WORK_KINDS; kind++) {
-		sched->pool_best_ns[kind] = job_types[kind]->cpu.unit_ns / lanes;
-		sched->pool.unit[kind] = (struct average){ sched->pool_best_ns[kind], 1 };
+		sched->cpu_best_ns[kind] = job_types[kind]->cpu.unit_ns / lanes;
+		sched->cpu_pool.unit[kind] = (struct average){ sched->cpu_best_ns[kind], 1 };
 	}
 }
 
@@ -97,19 +97,19 @@ void sched_stop(struct sched *sched)
 {
 	sched_lock(sched);
 	sched->stopping = true;
-	crew_wake_all(&sched->pool);
+	pool_wake_all(&sched->cpu_pool);
 	while (sched->gpu_count)
-		gpu_crew_retire(sched->gpus[0]);
+		gpu_pool_retire(sched->gpus[0]);
 	sched_unlock(sched);
-	for (unsigned int i = 0; i < sched->pool_threads; i++)
+	for (unsigned int i = 0; i < sched->cpu_threads; i++)
 		pthread_join(sched->threads[i], NULL);
 }
 
 void sched_after_fork(struct sched *sched)
 {
 	ranges_forget(sched);
-	sched->pool.busy = sched->pool.waking = sched->pool_threads = 0;
-	sched->pool.idle = NULL;
+	sched->cpu_pool.busy = sched->cpu_pool.waking = sched->cpu_threads = 0;
+	sched->cpu_pool.idle = NULL;
 	sched->gpu_count = sched->packing = 0;
 	sched->waiting = 0;
 	sched->gpus_wanted = NULL;
@@ -118,15 +118,15 @@ void sched_after_fork(struct sched *sched)
 int sched_add(struct sched *sched, struct job *job)
 {
 	/* One thread is what guarantees progress; more are a bonus. */
-	int error = sched->pool_threads ? 0 : pool_grow(sched);
+	int error = sched->cpu_threads ? 0 : cpu_pool_grow(sched);
 
 	if (error)
 		return error;
-	job->holders = 1;
+	job->references = 1;
 	if (is_observed(sched, job))
 		job->submitted_at = now_ns();
-	balance_place(sched, job);
-	job_let_go(sched, job);
+	place_job(sched, job);
+	job_put(sched, job);
 	return 0;
 }
 
@@ -139,7 +139,7 @@ static void wake_caller(struct job *job)
 {
 	struct caller *caller = job->waiter;
 
-	sleeper_wake(caller->worker.crew->sched, &caller->worker.sleeper);
+	sleeper_wake(caller->worker.pool->sched, &caller->worker.sleeper);
 }
 
 int sched_run(struct sched *sched, struct job *job)
@@ -148,7 +148,7 @@ int sched_run(struct sched *sched, struct job *job)
 	int error, cancel_state;
 	bool spare_cpu;
 
-	worker_init(&caller.worker, &sched->pool);
+	worker_init(&caller.worker, &sched->cpu_pool);
 	caller.turn = 0;
 	job->turn = &caller.turn;
 	job->waiter = &caller;
@@ -159,9 +159,10 @@ int sched_run(struct sched *sched, struct job *job)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	sched_lock(sched);
 	error = sched_add(sched, job);
-	while (!error && job->holders && pool_room(sched) && chunk_claim(&caller.worker, job))
+	while (!error && job->references && free_cpu_workers(sched) &&
+	       chunk_claim(&caller.worker, job))
 		run_chunk(&caller.worker);
-	spare_cpu = ++sched->waiting < pool_room(sched);
+	spare_cpu = ++sched->waiting < free_cpu_workers(sched);
 	sched_unlock(sched);
 
 	if (error)

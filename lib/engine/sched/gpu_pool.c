@@ -5,27 +5,27 @@
 /* Later chunks may share the device, and a card may be slower than its size suggests. */
 #define DEADLINE_FACTOR 8
 
-void gpu_crew_init(struct gpu_crew *gpu, struct sched *sched, unsigned int workers)
+void gpu_pool_init(struct gpu_pool *gpu, struct sched *sched, unsigned int workers)
 {
-	gpu->crew = (struct crew){ .sched = sched, .side = SIDE_GPU, .size = workers };
+	gpu->pool = (struct worker_pool){ .sched = sched, .side = SIDE_GPU, .size = workers };
 	for (unsigned int i = 0; i < workers; i++)
-		worker_init(&gpu->workers[i], &gpu->crew);
+		worker_init(&gpu->workers[i], &gpu->pool);
 }
 
-void gpu_crew_join(struct gpu_crew *gpu)
+void gpu_pool_join(struct gpu_pool *gpu)
 {
-	struct sched *sched = gpu->crew.sched;
+	struct sched *sched = gpu->pool.sched;
 
 	gpu->retired = sched->stopping;
 	if (gpu->retired)
 		return;
 	sched->gpus[sched->gpu_count++] = gpu;
-	balance_again(sched);
+	rebalance(sched);
 }
 
 static void fall_back(struct worker *worker)
 {
-	struct sched *sched = worker->crew->sched;
+	struct sched *sched = worker->pool->sched;
 
 	stats_add(sched->stats, KACCEL_STAT_FALLBACKS, 1);
 	for_each_piece(piece, &worker->chunk)
@@ -33,28 +33,28 @@ static void fall_back(struct worker *worker)
 	chunk_drop(worker);
 }
 
-void gpu_crew_retire(struct gpu_crew *gpu)
+void gpu_pool_retire(struct gpu_pool *gpu)
 {
-	struct sched *sched = gpu->crew.sched;
+	struct sched *sched = gpu->pool.sched;
 
 	gpu->retired = true;
 	for (unsigned int i = 0; i < sched->gpu_count; i++)
 		if (sched->gpus[i] == gpu)
 			sched->gpus[i] = sched->gpus[--sched->gpu_count];
-	for (unsigned int i = 0; i < gpu->crew.size; i++)
+	for (unsigned int i = 0; i < gpu->pool.size; i++)
 		if (gpu->workers[i].deadline && gpu->workers[i].chunk.piece_count)
 			fall_back(&gpu->workers[i]);
 	if (!sched->gpu_count)
 		ranges_move_to_cpu(sched);
-	crew_wake_all(&gpu->crew);
+	pool_wake_all(&gpu->pool);
 }
 
 /* It must be late at two looks running: after one, the whole process may just have been stopped. */
-bool gpu_crew_is_overdue(struct gpu_crew *gpu)
+bool gpu_pool_is_overdue(struct gpu_pool *gpu)
 {
 	u64 now = now_ns();
 
-	for (unsigned int i = 0; i < gpu->crew.size; i++) {
+	for (unsigned int i = 0; i < gpu->pool.size; i++) {
 		struct worker *worker = &gpu->workers[i];
 
 		if (!worker->deadline || now < worker->deadline)
@@ -68,8 +68,8 @@ bool gpu_crew_is_overdue(struct gpu_crew *gpu)
 
 bool gpu_worker_next(struct worker *worker)
 {
-	struct gpu_crew *gpu = gpu_of(worker->crew);
-	struct sched *sched = gpu->crew.sched;
+	struct gpu_pool *gpu = gpu_pool_of(worker->pool);
+	struct sched *sched = gpu->pool.sched;
 	bool claimed = false;
 
 	sched_lock(sched);
@@ -84,12 +84,12 @@ bool gpu_worker_next(struct worker *worker)
 /* Gives back what was not packed. An item that does not fit even alone is the CPU's. */
 static void trim_chunk(struct worker *worker)
 {
-	struct sched *sched = worker->crew->sched;
+	struct sched *sched = worker->pool->sched;
 	struct chunk *chunk = &worker->chunk;
-	const bool nothing_fits = chunk->pieces[0].packed_end == chunk->pieces[0].begin;
+	const bool nothing_fits = chunk->pieces[0].done_end == chunk->pieces[0].begin;
 
 	for_each_piece(piece, chunk) {
-		u32 rest = piece->packed_end;
+		u32 rest = piece->done_end;
 		u64 cost = job_cost(piece->job, rest, piece->end);
 
 		if (nothing_fits && piece == chunk->pieces) {
@@ -99,78 +99,78 @@ static void trim_chunk(struct worker *worker)
 		range_add(sched, SIDE_GPU, piece->job, rest, piece->end, RANGE_FREE);
 		sched->unfinished[SIDE_GPU][chunk->type->kind] -= cost;
 		chunk->cost -= cost;
-		chunk->items -= piece->end - piece->packed_end;
-		piece->end = piece->packed_end;
+		chunk->items -= piece->end - piece->done_end;
+		piece->end = piece->done_end;
 	}
 }
 
 /* What is on a device. */
-struct crowd {
+struct device_load {
 	u64 longest;
 	double cost, units_ns;
 	unsigned int chunks;
 };
 
-static struct crowd count_crowd(const struct gpu_crew *gpu)
+static struct device_load sum_device_load(const struct gpu_pool *gpu)
 {
-	struct crowd crowd = { 0 };
+	struct device_load load = { 0 };
 
-	for (unsigned int i = 0; i < gpu->crew.size; i++) {
+	for (unsigned int i = 0; i < gpu->pool.size; i++) {
 		const struct chunk *chunk = &gpu->workers[i].chunk;
 
 		if (!gpu->workers[i].deadline || !chunk->piece_count)
 			continue;
-		crowd.longest = MAX(crowd.longest, chunk->longest);
-		crowd.cost += (double)chunk->cost;
-		crowd.units_ns +=
-			average_of(&gpu->crew.unit[chunk->type->kind]) * (double)chunk->cost;
-		crowd.chunks++;
+		load.longest = MAX(load.longest, chunk->longest);
+		load.cost += (double)chunk->cost;
+		load.units_ns +=
+			average_of(&gpu->pool.unit[chunk->type->kind]) * (double)chunk->cost;
+		load.chunks++;
 	}
-	return crowd;
+	return load;
 }
 
 /* A full device shows how long units take, and a nearly empty one how long steps do. */
-static enum lesson lesson_of(const struct gpu_crew *gpu, const struct chunk *chunk,
-			     const struct crowd *crowd)
+static enum measurement what_is_measured(const struct gpu_pool *gpu, const struct chunk *chunk,
+					 const struct device_load *load)
 {
-	double busy_threads = crowd->cost / (double)crowd->longest;
+	double busy_threads = load->cost / (double)load->longest;
 
 	if (busy_threads >= gpu->full)
-		return LESSON_UNIT;
+		return MEASURES_THROUGHPUT;
 	if (chunk->items &&
 	    4 * (double)chunk->backlog < (double)gpu->full * (double)chunk->longest &&
-	    chunk->longest == crowd->longest && crowd->chunks <= GPU_STREAMS)
-		return LESSON_STEP;
-	return LESSON_NONE;
+	    chunk->longest == load->longest && load->chunks <= GPU_STREAMS)
+		return MEASURES_LATENCY;
+	return MEASURES_NOTHING;
 }
 
 /* Returns how long the device should need for the chunk, or for all its backlog if that is more. */
-static u64 send_chunk(struct gpu_crew *gpu, struct worker *worker)
+static u64 send_chunk(struct gpu_pool *gpu, struct worker *worker)
 {
 	const struct chunk *chunk = &worker->chunk;
 	const enum work_kind kind = chunk->type->kind;
 	const u64 now = now_ns();
-	struct crowd crowd;
+	struct device_load load;
 	double expected_ns;
 
 	trim_chunk(worker);
 	if (!gpu->items)
 		gpu->busy_since = now;
 	gpu->items += chunk->items;
-	crowd = count_crowd(gpu);
-	worker->lesson = lesson_of(gpu, chunk, &crowd);
-	if (worker->lesson == LESSON_UNIT)
+	load = sum_device_load(gpu);
+	worker->measures = what_is_measured(gpu, chunk, &load);
+	if (worker->measures == MEASURES_THROUGHPUT)
 		average_add(&gpu->packing[kind], (double)(now - worker->claimed_at),
 			    (double)chunk->cost);
-	expected_ns = gpu->step_ns[kind] * (double)chunk->longest + crowd.units_ns;
+	expected_ns = gpu->step_ns[kind] * (double)chunk->longest + load.units_ns;
 	gpu->drained_by = MAX(gpu->drained_by, now + DEADLINE_FACTOR * (u64)expected_ns);
-	return (u64)MAX(expected_ns, average_of(&gpu->crew.unit[kind]) * (double)chunk->backlog);
+	return (u64)MAX(expected_ns, average_of(&gpu->pool.unit[kind]) * (double)chunk->backlog);
 }
 
 bool gpu_worker_begin(struct worker *worker, u64 *expected_ns)
 {
-	struct gpu_crew *gpu = gpu_of(worker->crew);
-	struct sched *sched = gpu->crew.sched;
+	struct gpu_pool *gpu = gpu_pool_of(worker->pool);
+	struct sched *sched = gpu->pool.sched;
 	const bool has_chunk = worker->chunk.piece_count;
 	bool working;
 
@@ -191,26 +191,26 @@ bool gpu_worker_begin(struct worker *worker, u64 *expected_ns)
 
 bool gpu_worker_end(struct worker *worker)
 {
-	struct gpu_crew *gpu = gpu_of(worker->crew);
+	struct gpu_pool *gpu = gpu_pool_of(worker->pool);
 	bool working;
 
-	sched_lock(gpu->crew.sched);
+	sched_lock(gpu->pool.sched);
 	worker->deadline = 0;
 	working = !gpu->retired;
-	sched_unlock(gpu->crew.sched);
+	sched_unlock(gpu->pool.sched);
 	return working;
 }
 
-static void learn_pace(struct gpu_crew *gpu, const struct worker *worker, u64 now)
+static void record_gpu_pace(struct gpu_pool *gpu, const struct worker *worker, u64 now)
 {
 	const struct chunk *chunk = &worker->chunk;
-	struct average *unit = &gpu->crew.unit[chunk->type->kind];
+	struct average *unit = &gpu->pool.unit[chunk->type->kind];
 	double *step_ns = &gpu->step_ns[chunk->type->kind];
 	double units_ns = average_of(unit) * (double)chunk->cost;
 
-	if (worker->lesson == LESSON_UNIT)
+	if (worker->measures == MEASURES_THROUGHPUT)
 		average_add(unit, (double)(now - gpu->busy_since), (double)chunk->cost);
-	else if (worker->lesson == LESSON_STEP &&
+	else if (worker->measures == MEASURES_LATENCY &&
 		 *step_ns * (double)chunk->longest > GPU_HANDOFF_NS)
 		latency_add(step_ns,
 			    ((double)(now - worker->claimed_at) - GPU_HANDOFF_NS - units_ns) /
@@ -219,27 +219,27 @@ static void learn_pace(struct gpu_crew *gpu, const struct worker *worker, u64 no
 
 void gpu_worker_finish(struct worker *worker)
 {
-	struct gpu_crew *gpu = gpu_of(worker->crew);
+	struct gpu_pool *gpu = gpu_pool_of(worker->pool);
 	u64 now;
 
-	sched_lock(gpu->crew.sched);
+	sched_lock(gpu->pool.sched);
 	now = now_ns();
 	if (!worker->chunk.skips_kernels)
-		learn_pace(gpu, worker, now);
+		record_gpu_pace(gpu, worker, now);
 	worker->chunk.counts[KACCEL_STAT_GPU_NS] = now - gpu->busy_since;
 	gpu->busy_since = now;
 	gpu->items -= worker->chunk.items;
 	if (!gpu->items)
 		gpu->drained_by = 0;
-	if (gpu->crew.busy == 1)
+	if (gpu->pool.busy == 1)
 		gpu->burst = 0;
-	chunk_settle(worker);
-	sched_unlock(gpu->crew.sched);
+	chunk_complete(worker);
+	sched_unlock(gpu->pool.sched);
 }
 
 void gpu_worker_give_up(struct worker *worker)
 {
-	sched_lock(worker->crew->sched);
+	sched_lock(worker->pool->sched);
 	fall_back(worker);
-	sched_unlock(worker->crew->sched);
+	sched_unlock(worker->pool->sched);
 }

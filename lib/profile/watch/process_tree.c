@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "lib/profile/watch/family.h"
+#include "lib/profile/watch/process_tree.h"
 
 #include <accel/watch.h>
 #include <stdlib.h>
@@ -11,15 +11,15 @@ static int by_pid(const void *a, const void *b)
 	return ((const struct process *)a)->pid - ((const struct process *)b)->pid;
 }
 
-static const struct process *find(const struct process_family *family, int pid)
+static const struct process *find(const struct process_tree *tree, int pid)
 {
-	return family->count ? bsearch(&(struct process){ .pid = pid }, family->processes,
-				       family->count, sizeof(struct process), by_pid) :
-			       NULL;
+	return tree->count ? bsearch(&(struct process){ .pid = pid }, tree->processes, tree->count,
+				     sizeof(struct process), by_pid) :
+			     NULL;
 }
 
 /* Only a process that is new has its parent looked up. /proc lists them in order. */
-static bool belongs(const struct process_family *old, const struct process_family *new, int pid)
+static bool belongs(const struct process_tree *old, const struct process_tree *new, int pid)
 {
 	const struct process *known = find(old, pid);
 	uint64_t stat[STAT_FIELDS];
@@ -31,7 +31,7 @@ static bool belongs(const struct process_family *old, const struct process_famil
 	return known && known->belongs;
 }
 
-static bool list_processes(const struct process_family *old, struct process_family *new, DIR *proc)
+static bool list_processes(const struct process_tree *old, struct process_tree *new, DIR *proc)
 {
 	size_t room = 0;
 
@@ -50,16 +50,16 @@ static bool list_processes(const struct process_family *old, struct process_fami
 	return true;
 }
 
-void family_update(struct process_family *family)
+void process_tree_update(struct process_tree *tree)
 {
-	struct process_family new = { .root = family->root };
+	struct process_tree new = { .root = tree->root };
 	DIR *proc = opendir("/proc");
 
 	if (!proc)
 		return;
-	if (list_processes(family, &new, proc)) {
-		free(family->processes);
-		*family = new;
+	if (list_processes(tree, &new, proc)) {
+		free(tree->processes);
+		*tree = new;
 	} else {
 		free(new.processes);
 	}

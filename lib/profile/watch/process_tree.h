@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The processes that a watch covers: one and its later descendants, as perf has it; or all. */
-#ifndef LIB_PROFILE_WATCH_FAMILY_H
-#define LIB_PROFILE_WATCH_FAMILY_H
+#ifndef LIB_PROFILE_WATCH_PROCESS_TREE_H
+#define LIB_PROFILE_WATCH_PROCESS_TREE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,13 +11,13 @@ struct process {
 	bool belongs;
 };
 
-struct process_family {
+struct process_tree {
 	int root; /* or ACCEL_WATCH_ALL */
 	size_t count;
 	struct process *processes; /* all on the machine, in order; the caller frees it */
 };
 
 /* It stays as it was if memory runs out. */
-void family_update(struct process_family *family);
+void process_tree_update(struct process_tree *tree);
 
 #endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "lib/profile/watch/publisher.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/base/util.h"
+
+#define REVIEW_NS (250 * NS_PER_MS)
+
+static bool is_known(const struct publisher *publisher, uint64_t inode)
+{
+	for (unsigned int i = 0; i < publisher->count; i++)
+		if (publisher->files[i].inode == inode)
+			return true;
+	return false;
+}
+
+/* The variable lists paths. Several lead to one area, and nested watchers have an area each. */
+static void join_handed_down(struct publisher *publisher)
+{
+	char paths[512], *rest = paths;
+
+	snprintf(paths, sizeof(paths), "%s", secure_getenv(ACCEL_WATCH_VARIABLE) ?: "");
+	while (rest && publisher->count < AREA_MAX_HANDED_DOWN) {
+		struct area_file file;
+
+		if (area_open(&file, strsep(&rest, ":"), AREA_OF_WATCHER))
+			continue;
+		if (is_known(publisher, file.inode))
+			area_close(&file);
+		else
+			publisher->files[publisher->count++] = file;
+	}
+}
+
+static void create_own(struct publisher *publisher, bool is_outsider)
+{
+	struct area_file *own = &publisher->files[publisher->count];
+
+	publisher->has_own = !area_create(own, AREA_OF_CONTEXT);
+	for (unsigned int i = 0; publisher->has_own && i < publisher->count; i++)
+		own->area->also_in[i] = publisher->files[i].inode;
+	publisher->count += publisher->has_own;
+	publisher_count(publisher, TOTAL_OF_CONTEXTS, 1);
+	publisher_count(publisher, TOTAL_OF_OUTSIDERS, is_outsider);
+}
+
+void publisher_init(struct publisher *publisher, bool is_outsider)
+{
+	join_handed_down(publisher);
+	create_own(publisher, is_outsider);
+}
+
+void publisher_destroy(struct publisher *publisher)
+{
+	while (publisher->count)
+		area_close(&publisher->files[--publisher->count]);
+}
+
+void publisher_after_fork(struct publisher *publisher, bool is_outsider)
+{
+	if (publisher->has_own)
+		area_close(&publisher->files[--publisher->count]);
+	publisher->timers = 0;
+	create_own(publisher, is_outsider);
+}
+
+static void count_times(struct publisher *publisher, const struct accel_record *record)
+{
+	uint64_t grown[STAGE_COUNT] = { 0 };
+
+	stages_add(&publisher->stages, record, grown);
+	for (int stage = 0; stage < STAGE_COUNT; stage++) {
+		if (!grown[stage])
+			continue;
+		atomic_fetch_add_explicit(&publisher->stage_ns[stage], grown[stage],
+					  memory_order_relaxed);
+		publisher_count(publisher, TOTAL_OF_STAGE(stage), grown[stage]);
+	}
+}
+
+void publisher_record(struct publisher *publisher, struct accel_record record)
+{
+	const enum interest interest =
+		record.kind == ACCEL_RECORD_MARKER ? INTEREST_MARKERS : INTEREST_TRACE;
+	const bool review = record.end_ns > publisher->reviewed_at + REVIEW_NS;
+
+	count_times(publisher, &record);
+	if (review)
+		publisher->reviewed_at = record.end_ns;
+	for (unsigned int i = 0; i < publisher->count; i++) {
+		if (review)
+			area_review(&publisher->files[i]);
+		if (!area_wants(publisher->files[i].area, interest))
+			continue;
+		record.pid = record.pid ?: getpid();
+		record.tid = record.tid ?: gettid();
+		area_write(publisher->files[i].area, &record);
+	}
+}

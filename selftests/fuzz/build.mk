@@ -16,10 +16,10 @@ TEST_BUILD += $(SANITIZE_address) -O1 -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 $(B)/obj/lib/%.o $(B)/obj/tools/%.o $(B)/obj/selftests/fuzz/%.o: TEST_BUILD += -fsanitize=fuzzer-no-link
 
 $(FUZZERS:%=$(B)/%): $(B)/%: $(B)/obj/selftests/fuzz/%.o $(B)/obj/selftests/support.a
-	$(LINK) $(B)/obj/selftests/support.a -fsanitize=fuzzer -ljansson $(TEST_LDLIBS) $(LIB_LDLIBS)
+	$(LINK) $(B)/obj/selftests/support.a -fsanitize=fuzzer $(ACCEL_LDLIBS) $(TEST_LDLIBS) $(LIB_LDLIBS)
 
 $(B)/dropin: $(DROPIN_OBJECTS)
-$(B)/files: $(call objects,$(wildcard tools/accel/formats/*.c) tools/accel/cli.c tools/accel/context.c)
+$(B)/files: $(call objects,$(filter-out %/main.c,$(ACCEL_SOURCES))) $(DROPIN_OBJECTS)
 endif
 
 .PHONY: fuzzers fuzz $(FUZZERS:%=fuzz-%)

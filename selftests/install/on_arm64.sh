@@ -5,7 +5,8 @@
 . "$(dirname "$0")/common.sh"
 
 readonly TRIPLET=aarch64-linux-gnu
-readonly PACKAGES=(libgmp{10,-dev} libjansson{4,-dev} libsodium{23,-dev} libssl{3,-dev})
+readonly PACKAGES=(libarchive-dev libcsv{3,-dev} libcurl4-openssl-dev libgmp{10,-dev}
+	libjansson{4,-dev} libsodium{23,-dev} libssl{3,-dev})
 readonly TESTS=(lib/{data,poh,policy,queue,sample,sha2,sign,verify}
 	solana/{entries,transaction})
 

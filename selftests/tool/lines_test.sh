@@ -144,16 +144,17 @@ input_with_no_readable_record() {
 	refused 'no readable record' verify words
 	refused 'UTF-16' verify wide
 	refused 'missing: No such file' verify missing
-	refused 'Is a directory' verify .
+	mkdir folder
+	refused 'no file in it' verify folder
 	refused 'empty: is empty' verify --json --allow-empty clean empty clean
 	expect_json '[false,6,"empty"]' '[.ok, .valid, .errors[0].file]'
 }
 
 a_binary_file_is_refused_at_once() {
 	sample 300
-	gzip <clean >packed
+	gzip <clean | tail -c +2 >packed
 	for file in packed "$ACCEL_BUILD/bin/accel"; do
-		refused 'is binary, but no bincode entry batch' verify --each "$file"
+		refused 'is binary' verify --each "$file"
 		expect_equal '' "$(<out)"
 	done
 }

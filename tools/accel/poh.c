@@ -120,7 +120,7 @@ static enum fill read_batch(void *state, size_t index)
 		open_file(poh, poh->report.paths[poh->next_path++]);
 	}
 	offset = input_offset(&poh->input);
-	lane->path = poh->input.path;
+	lane->path = poh->report.paths[poh->next_path - 1];
 	lane->first_number = poh->reader.entries + 1;
 	lane->anchored = !poh->parent.known;
 	memcpy(lane->start, poh->parent.bytes, sizeof(lane->start));

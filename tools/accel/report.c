@@ -21,7 +21,8 @@ void start_report(struct report *report, const char *noun)
 {
 	report->first_errors = must(json_array());
 	report->start = now_seconds();
-	start_progress(total_size(report->paths, report->path_count), noun);
+	report->walk = walk_start(report->paths, report->path_count);
+	start_progress(walk_size(report->walk), noun);
 }
 
 /* Failures come first in the object, so that they need not be kept. */
@@ -96,8 +97,12 @@ static void finish_json(const struct report *report, json_t *summary, json_t *co
 {
 	json_t *files = must(json_array());
 
-	for (size_t i = 0; i < report->path_count; i++)
-		json_array_append_new(files, json_text(report->paths[i]));
+	for (size_t i = 0; i < report->path_count; i++) {
+		char *name = public_name(report->paths[i]);
+
+		json_array_append_new(files, json_text(name));
+		free(name);
+	}
 	if (json_object_update_new(summary, must(common)) ||
 	    json_object_set_new(summary, "files", files))
 		must(NULL);
@@ -135,6 +140,7 @@ int finish_report(struct report *report, struct accel_ctx *ctx, json_t *summary,
 		fprintf(report->out, "%s: %s on %s, threads %u, %s%s%s/s\n", verdicts[status],
 			format_seconds(report->seconds).text, backend.text, accel_ctx_threads(ctx),
 			format_rate(rate).text, rate < 999.5 ? "" : " ", unit_noun);
+	walk_end(report->walk);
 	json_decref(summary);
 	json_decref(report->first_errors);
 	return status;

@@ -4,7 +4,7 @@
 #define TOOLS_ACCEL_REPORT_H
 
 #include "context.h"
-#include "formats/input.h"
+#include "input/walk.h"
 #include "output.h"
 
 /* Set the first two members, and zero the rest. One thread at a time. */
@@ -14,6 +14,7 @@ struct report {
 
 	char *const *paths;
 	size_t path_count;
+	struct walk *walk; /* over @paths, from start_report() to finish_report() */
 	uint64_t failures;
 	uint64_t errors;
 	json_t *first_errors;

@@ -7,8 +7,8 @@
 #include "commands.h"
 #include "context.h"
 #include "formats/encoding.h"
-#include "formats/input.h"
 #include "formats/keypair.h"
+#include "input/input.h"
 
 #define BATCH_MESSAGES 65536
 #define BATCH_BYTES (16 << 20)
@@ -196,12 +196,14 @@ static int run_sign(int argc, char **argv)
 {
 	struct sign sign = { .keypair = NULL };
 	struct input input = { .path = NULL };
+	const char *path = NULL;
 
 	parse_options(&sign, argc, argv);
 	sign.ctx = open_context(NULL, 0);
 	sign.keys = read_keypair(sign.ctx, sign.keypair);
 	for (int i = optind; i < argc && !*input.error; i++) {
-		input_open(&input, argv[i]);
+		path = argv[i];
+		input_open(&input, path);
 		if (sign.lines)
 			add_lines(&sign, &input);
 		else
@@ -216,7 +218,7 @@ static int run_sign(int argc, char **argv)
 	bytes_free(&sign.signatures);
 	bytes_free(&sign.text);
 	if (*input.error)
-		die("%s: %s", input.path, input.error);
+		die("%s: %s", path, input.error);
 	return EXIT_VALID;
 }
 

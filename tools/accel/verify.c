@@ -160,8 +160,7 @@ static void check_files(struct verify *verify, struct accel_ctx *ctx)
 	unsigned int lanes = MIN(MAX(accel_ctx_threads(ctx), MIN_LANES), MAX_LANES);
 
 	verify->source.ctx = ctx;
-	verify->source.paths = verify->report.paths;
-	verify->source.path_count = verify->report.path_count;
+	verify->source.walk = verify->report.walk;
 	for (size_t i = 0; i < lanes; i++)
 		verify->lanes[i].queue = open_queue(ctx);
 	run_pipeline(&stages, lanes, verify);
@@ -200,7 +199,6 @@ static int summarise(struct verify *verify, struct accel_ctx *ctx)
 
 static int run_verify(int argc, char **argv)
 {
-	static const char *const formats[] = { "auto", "lines", "json", "entries", NULL };
 	static const struct option options[] = {
 		{ "policy", required_argument, NULL, 'p' },
 		{ "format", required_argument, NULL, 'f' },
@@ -217,7 +215,7 @@ static int run_verify(int argc, char **argv)
 		if (option == 'p')
 			verify.policy = parse_choice("policy", optarg, policies);
 		else if (option == 'f')
-			verify.source.wanted = parse_choice("format", optarg, formats);
+			verify.source.wanted = parse_format(optarg);
 		else if (option == 'e')
 			verify.each = true;
 		else if (option == '0')

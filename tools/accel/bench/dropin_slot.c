@@ -56,7 +56,7 @@ static void judge_job(void *state, size_t job)
 static void *prepare_slot(const struct bench_options *options, const struct list *sizes)
 {
 	struct slot *slot = xcalloc(1, sizeof(*slot));
-	struct source source = { .paths = &options->transactions_file, .path_count = 1 };
+	struct source source = { .walk = walk_start(&options->transactions_file, 1) };
 	struct batch batch = { .path = NULL };
 
 	(void)sizes;
@@ -66,6 +66,7 @@ static void *prepare_slot(const struct bench_options *options, const struct list
 		add_batch(slot, &batch);
 	}
 	free_batch(&batch);
+	walk_end(source.walk);
 	if (!slot->call.job_count)
 		die("%s: has no transaction that fits a packet", options->transactions_file);
 	call_add_records(&slot->call, slot->packets.data, slot->packets.length / PACKET_SIZE,

@@ -5,7 +5,7 @@
 
 #include <accel/solana.h>
 
-#include "formats/input.h"
+#include "input/input.h"
 
 struct entry_reader {
 	struct accel_entry_parser *parser;

@@ -6,7 +6,6 @@
 #define MAX_PIECE (4 << 20)
 #define SNIFF_LENGTH 64 /* shorter than any record, so a slow pipe is not waited for */
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A value being copied. */
 struct piece {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "context.h"
-#include "formats/input.h"
+#include "input/input.h"
 
 #define KEYPAIR_SIZE (2 * ACCEL_KEY_SIZE)
 #define MAX_FILE_SIZE 16384

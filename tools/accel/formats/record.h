@@ -10,7 +10,7 @@
 
 #include "bytes.h"
 #include "formats/encoding.h"
-#include "formats/input.h"
+#include "input/input.h"
 
 enum record_state {
 	/* Cut out, and still to be decoded. */
@@ -44,7 +44,7 @@ struct batch {
 	struct bytes sigs; /* of struct accel_sig, in the order of the records */
 	struct accel_buf *buf; /* where the text starts out, if the kernel module gave one */
 	struct bytes offsets; /* of struct accel_sig_offsets: @sigs, as places in @buf */
-	const char *path;
+	char *path;
 	bool binary;
 	bool may_be_empty; /* there was a block or an entry, which need not hold a transaction */
 	bool ends_file;

@@ -14,35 +14,31 @@
 /* How long records wait for more from a slow pipe. */
 #define PATIENCE_SECONDS 0.1
 
-static enum file_format sniff(struct input *input)
+static bool looks_like_lines(struct input *input)
 {
-	if (looks_like_entries(input))
-		return FORMAT_ENTRIES;
-	if (input_skip(input, "\xff\xfe") || input_skip(input, "\xfe\xff"))
-		input_fail(input, "is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'");
-	if (looks_like_json(input))
-		return FORMAT_JSON;
-	if (looks_binary(input))
-		input_fail(input, "is binary, but no bincode entry batch; is it compressed?");
-	return FORMAT_LINES;
+	return input_byte(input) < 0xfe && !looks_binary(input);
 }
 
-static void open_file(struct source *source)
+const struct format entries_format = { .name = "entries", .recognise = looks_like_entries };
+const struct format json_format = { .name = "json", .recognise = looks_like_json };
+const struct format lines_format = { .name = "lines", .recognise = looks_like_lines };
+
+static bool open_file(struct source *source)
 {
-	input_open(&source->input, *source->paths++);
-	source->path_count--;
-	source->offset = 0;
-	source->format = source->wanted ? source->wanted : sniff(&source->input);
+	source->input = walk_next(source->walk);
+	if (!source->input)
+		return false;
+	source->format = choose_format(source->input, source->wanted) ?: &lines_format;
 	source->json = (struct json_cutter){ .list = NO_LIST };
 	entry_reader_open(&source->entries);
+	return true;
 }
 
 static void close_file(struct source *source)
 {
 	entry_reader_close(&source->entries);
 	bytes_free(&source->json.reply);
-	input_close(&source->input);
-	source->format = FORMAT_AUTO;
+	source->format = NULL;
 }
 
 static bool cut_entry(struct entry_reader *reader, struct input *input, struct batch *batch)
@@ -62,11 +58,13 @@ static bool cut_entry(struct entry_reader *reader, struct input *input, struct b
 
 static bool cut_next(struct source *source, struct batch *batch)
 {
-	if (source->format == FORMAT_LINES)
-		return cut_line(&source->input, batch);
-	if (source->format == FORMAT_JSON)
-		return cut_json(&source->json, &source->input, batch);
-	return cut_entry(&source->entries, &source->input, batch);
+	if (source->format == &lines_format)
+		return cut_line(source->input, batch);
+	if (source->format == &json_format)
+		return cut_json(&source->json, source->input, batch);
+	if (source->format != &entries_format)
+		input_fail(source->input, "is for 'accel audit'");
+	return cut_entry(&source->entries, source->input, batch);
 }
 
 static bool is_large(const struct batch *batch)
@@ -89,14 +87,12 @@ static void start_text(struct batch *batch, struct accel_ctx *ctx)
 
 enum fill fill_batch(struct source *source, struct batch *batch)
 {
-	struct input *input = &source->input;
+	struct input *input;
 	double deadline = now_seconds() + PATIENCE_SECONDS;
 
-	if (!source->format) {
-		if (!source->path_count)
-			return FILL_NOTHING;
-		open_file(source);
-	}
+	if (!source->format && !open_file(source))
+		return FILL_NOTHING;
+	input = source->input;
 	if (!batch->text.data && source->ctx)
 		start_text(batch, source->ctx);
 	bytes_reserve(&batch->text, BATCH_CAPACITY);
@@ -105,9 +101,10 @@ enum fill fill_batch(struct source *source, struct batch *batch)
 	while (!batch->ends_file && batch->text.length < BATCH_TEXT &&
 	       batch_count(batch) < BATCH_RECORDS &&
 	       !(batch_count(batch) && input_stalls(input, deadline)));
-	batch->path = input->path;
-	batch->binary = source->format == FORMAT_ENTRIES;
-	batch->bytes_read = input_offset(input) - source->offset;
+	free(batch->path);
+	batch->path = must(strdup(input->path));
+	batch->binary = source->format == &entries_format;
+	batch->bytes_read = walk_offset(source->walk) - source->offset;
 	source->offset += batch->bytes_read;
 	memcpy(batch->error, input->error, sizeof(batch->error));
 	if (batch->ends_file)
@@ -170,5 +167,6 @@ void free_batch(struct batch *batch)
 	bytes_free(&batch->records);
 	bytes_free(&batch->sigs);
 	bytes_free(&batch->offsets);
+	free(batch->path);
 	accel_buf_free(batch->buf);
 }

@@ -4,25 +4,19 @@
 #define TOOLS_ACCEL_FORMATS_SOURCE_H
 
 #include "formats/entries.h"
+#include "formats/format.h"
 #include "formats/json_cut.h"
+#include "input/walk.h"
 #include "threads.h"
 
-enum file_format {
-	FORMAT_AUTO,
-	FORMAT_LINES,
-	FORMAT_JSON,
-	FORMAT_ENTRIES
-};
-
-/* Set the first four members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct source {
 	struct accel_ctx *ctx; /* for buffers; may be NULL */
-	char *const *paths; /* still to be opened */
-	size_t path_count;
-	enum file_format wanted;
+	struct walk *walk;
+	const struct format *wanted;
 
-	enum file_format format; /* of the open file; FORMAT_AUTO between files */
-	struct input input;
+	const struct format *format; /* of the open file; NULL between files */
+	struct input *input;
 	uint64_t offset; /* up to which earlier batches have read */
 	struct json_cutter json;
 	struct entry_reader entries;

@@ -5,6 +5,7 @@ TOOLS_LIBRARY ?= libaccel.a
 
 ACCEL_SOURCES := $(wildcard tools/accel/*.c tools/accel/*/*.c)
 ACCEL_LDLIBS := -ljansson -lsodium -lcrypto -lm
+ACCEL_LDLIBS += -lisal
 
 FLAGS_tools/accel := -Itools/accel
 

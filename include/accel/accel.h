@@ -22,6 +22,8 @@
 #include <accel/query.h>
 #include <accel/queue.h>
 #include <accel/sample.h>
+#include <accel/sha256.h>
+#include <accel/shred.h>
 #include <accel/sign.h>
 #include <accel/solana.h>
 #include <accel/verify.h>

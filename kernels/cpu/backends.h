@@ -13,8 +13,20 @@ struct chain_kernel {
 	void (*advance)(u32 *const hashes[], u32 steps);
 };
 
+#define MAX_MESSAGE_WIDTH 16
+
+/*
+ * Compresses the next @count blocks of each of @width messages. Word i of message j's state is
+ * @states[i][j].
+ */
+struct message_kernel {
+	unsigned int width;
+	void (*absorb)(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count);
+};
+
 struct hash_backend {
 	struct chain_kernel chains[4]; /* those unused have width 0 */
+	struct message_kernel narrow, wide; /* may be the same */
 	/* One-lane back ends only. */
 	void (*mix_in)(u32 hash[8], const u8 *signatures, u32 count);
 	void (*block)(u32 state[8], u32 block[16]);

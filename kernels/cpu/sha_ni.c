@@ -104,6 +104,57 @@ ADVANCE(2)
 ADVANCE(3)
 ADVANCE(4)
 
+INLINE void absorb(u32 words[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count, int ways)
+{
+	const __m128i swap = _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203);
+	struct state states[MAX_WAYS], starts[MAX_WAYS];
+	__m128i w[MAX_WAYS][4];
+	u32 numbers[8];
+
+	UNROLL
+	for (int way = 0; way < ways; way++) {
+		states[way].abef =
+			_mm_set_epi32(words[0][way], words[1][way], words[4][way], words[5][way]);
+		states[way].cdgh =
+			_mm_set_epi32(words[2][way], words[3][way], words[6][way], words[7][way]);
+	}
+	for (size_t offset = 0; count; count--, offset += 64) {
+		UNROLL
+		for (int i = 0; i < 4 * ways; i++) {
+			starts[i / 4] = states[i / 4];
+			w[i / 4][i % 4] = _mm_shuffle_epi8(
+				_mm_loadu_si128((const __m128i *)(blocks[i / 4] + offset) + i % 4),
+				swap);
+		}
+		UNROLL
+		for (int i = 0; i < 16 * ways; i++)
+			four_rounds(&states[i % ways], w[i % ways], i / ways);
+		UNROLL
+		for (int way = 0; way < ways; way++) {
+			states[way].abef = _mm_add_epi32(states[way].abef, starts[way].abef);
+			states[way].cdgh = _mm_add_epi32(states[way].cdgh, starts[way].cdgh);
+		}
+	}
+	UNROLL
+	for (int way = 0; way < ways; way++) {
+		state_to_words(w[way], states[way]);
+		memcpy(numbers, w[way], sizeof(numbers));
+		UNROLL
+		for (int i = 0; i < 8; i++)
+			words[i][way] = numbers[i];
+	}
+}
+
+static void absorb_1(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count)
+{
+	absorb(states, blocks, count, 1);
+}
+
+static void absorb_2(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count)
+{
+	absorb(states, blocks, count, 2);
+}
+
 ROUTINE void sha256_block(u32 state[8], u32 block[16])
 {
 	__m128i blocks[1][4];
@@ -122,6 +173,8 @@ static void mix_in(u32 hash[8], const u8 *signatures, u32 count)
 
 const struct hash_backend hash_sha_ni = {
 	.chains = { { 1, advance_1 }, { 2, advance_2 }, { 3, advance_3 }, { 4, advance_4 } },
+	.narrow = { 1, absorb_1 },
+	.wide = { 2, absorb_2 },
 	.mix_in = mix_in,
 	.block = sha256_block,
 };

@@ -26,6 +26,7 @@ enum work_kind {
 	WORK_SIGN,
 	WORK_POH,
 	WORK_SAMPLE,
+	WORK_MERKLE,
 	WORK_KINDS
 };
 

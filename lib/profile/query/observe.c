@@ -8,10 +8,8 @@ static struct accel_record record_of(const struct job *job, enum accel_record_ki
 				     u64 end)
 {
 	static const char names[WORK_KINDS][sizeof((struct accel_record){ 0 }.work)] = {
-		[WORK_VERIFY] = "verify",
-		[WORK_SIGN] = "sign",
-		[WORK_POH] = "poh",
-		[WORK_SAMPLE] = "sample",
+		[WORK_VERIFY] = "verify", [WORK_SIGN] = "sign",	    [WORK_POH] = "poh",
+		[WORK_SAMPLE] = "sample", [WORK_MERKLE] = "merkle",
 	};
 	struct accel_record record = { .begin_ns = begin,
 				       .end_ns = end,

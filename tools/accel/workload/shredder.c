@@ -191,7 +191,7 @@ size_t hash_tree_level(uint8_t (*nodes)[ACCEL_HASH_SIZE], size_t count)
 
 void sign_set(struct shredder *shredder, struct made_set *set)
 {
-	uint8_t nodes[SET_SHREDS][ACCEL_HASH_SIZE], *proofs[SET_SHREDS];
+	uint8_t nodes[SET_SHREDS][ACCEL_HASH_SIZE] = { { 0 } }, *proofs[SET_SHREDS];
 	const unsigned int count = set->count;
 
 	if (!has_tree(set)) {

@@ -43,6 +43,10 @@ enum accel_reason {
 	ACCEL_SIGNATURE_MISMATCH,
 	ACCEL_ENTRY_TOO_LONG, /* over ACCEL_MAX_HASHES or ACCEL_MAX_ENTRY_SIGNATURES */
 	ACCEL_HASH_MISMATCH,
+	ACCEL_MALFORMED, /* the bytes are no transaction */
+	ACCEL_UNSUPPORTED, /* a transaction of a later version or size, so neither valid nor invalid
+			    */
+	ACCEL_NOT_SIGNED, /* a transaction with a signature of all zeros */
 };
 
 /* A short lower-case phrase. Never NULL. */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Solana's wire formats: transactions and entries. Parsing needs no context and hashes nothing. */
+/*
+ * Solana's wire formats, transactions and entries, and the verdict of a whole transaction. Parsing
+ * needs no context and hashes nothing.
+ */
 #ifndef ACCEL_SOLANA_H
 #define ACCEL_SOLANA_H
 
@@ -38,14 +41,18 @@ enum accel_fault {
 	ACCEL_FAULT_PROGRAM_INDEX,
 	ACCEL_FAULT_ACCOUNT_INDEX,
 	ACCEL_FAULT_EMPTY_LOOKUP, /* v0 only */
-	ACCEL_FAULT_TOO_MANY_INSTRUCTIONS, /* v1 only, as are the next three */
-	ACCEL_FAULT_DUPLICATE_KEY,
-	ACCEL_FAULT_CONFIG_MASK,
-	ACCEL_FAULT_HEAP_SIZE,
+	ACCEL_FAULT_TOO_MANY_INSTRUCTIONS, /* depends on the slot, so never from the parser */
+	ACCEL_FAULT_DUPLICATE_KEY, /* v1 only */
+	ACCEL_FAULT_CONFIG_MASK, /* v1 only: one of the fee's two bits */
+	ACCEL_FAULT_HEAP_SIZE, /* depends on the slot, so never from the parser */
 
 	/* Entry batches only. */
 	ACCEL_FAULT_TOO_MANY_ENTRIES, /* 2^32 or more in a batch */
 	ACCEL_FAULT_ENTRY_TOO_LARGE, /* over ACCEL_MAX_ENTRY_SIGNATURES */
+
+	ACCEL_FAULT_BARE_MESSAGE, /* a whole message, with no signatures around it */
+	ACCEL_FAULT_UNKNOWN_CONFIG, /* v1 only: sound, but for a config bit that has no meaning yet
+				     */
 };
 
 /* A short lower-case phrase. Never NULL. */
@@ -63,9 +70,19 @@ struct accel_tx {
 };
 
 /*
- * Parses exactly @length bytes as one transaction, and applies the checks that a validator makes
- * without looking at the chain. Returns 0, or -EBADMSG with the cause in @tx->fault; then only
- * @tx->signatures may be used, to name the transaction, and it is NULL if they were not reached.
+ * Parses exactly @length bytes as one transaction. Returns 0, or -EBADMSG with the cause in
+ * @tx->fault; then only @tx->signatures may be used, to name the transaction, and it is NULL if
+ * they were not reached. It checks what holds in every slot:
+ *
+ * - the layout, with canonical lengths and no byte left over, in at most 1,232 bytes (v1: 4,096);
+ * - a signature for each signer, a writable fee payer, and keys for all that the header counts;
+ * - program and account indexes in range, at most 256 accounts, and no empty lookup;
+ * - for v1, distinct keys and a well-formed config mask.
+ *
+ * It leaves out the limits that came with a feature gate, which <accel/ledger.h> applies by slot:
+ * on instructions, on their accounts, on a v1 transaction's keys and heap size, and that a legacy
+ * one has no more signatures than signers (signature i is still key i's). Nor does it look at the
+ * chain, or inside precompile instructions.
  */
 ACCEL_API ACCEL_MUST_CHECK int accel_tx_parse(const void *bytes, size_t length,
 					      struct accel_tx *tx);
@@ -75,6 +92,52 @@ ACCEL_API ACCEL_MUST_CHECK int accel_tx_parse(const void *bytes, size_t length,
  * ACCEL_TX_MAX_SIGNATURES. Returns how many, or -EBADMSG if @tx has a fault.
  */
 ACCEL_API int accel_tx_sigs(const struct accel_tx *tx, struct accel_sig *sigs);
+
+/* One transaction's wire form. Nothing need be aligned. */
+struct accel_tx_bytes {
+	const uint8_t *data;
+	size_t length;
+};
+
+/* More about a verdict. With a @fault, the rest is zero. */
+struct accel_tx_detail {
+	uint8_t fault; /* enum accel_fault: why it is ACCEL_MALFORMED or ACCEL_UNSUPPORTED */
+	uint8_t signature_count;
+	uint16_t precompile_count; /* instructions with signatures inside, which are not checked */
+	uint16_t failed; /* bit i: signature i is invalid */
+	uint16_t missing; /* of those, the ones that are all zeros: the signer has not signed */
+};
+
+/*
+ * A transaction is valid if accel_tx_parse() passes it and all its signatures are valid. Otherwise
+ * its reason is ACCEL_MALFORMED, ACCEL_UNSUPPORTED, ACCEL_OUT_OF_RANGE, ACCEL_NOT_SIGNED, or that
+ * of its first invalid signature.
+ *
+ * Give @transactions; or @data and one kind of offsets, as in Arrow's binary and large binary
+ * columns: there are @count + 1, and transaction i lies from offset i to offset i + 1. Nothing
+ * may change them during the call.
+ */
+struct accel_transactions_job {
+	size_t size;
+	size_t count;
+	const struct accel_tx_bytes *transactions;
+	const uint8_t *data;
+	size_t data_length;
+	const uint32_t *offsets32;
+	const uint64_t *offsets64;
+	/* Optional: a buffer that holds them all and needs no snapshot, for a GPU to read in place.
+	 */
+	struct accel_buf *buf;
+	uint8_t *verdicts; /* @count bytes: 1 valid, 0 not. Optional. */
+	uint8_t *reasons; /* @count bytes of enum accel_reason. Optional. */
+	struct accel_tx_detail *details; /* @count of them. Optional. */
+	uint32_t policy; /* enum accel_policy */
+	uint32_t reserved;
+};
+
+/* Returns how many transactions are not valid, so 0 means that all are; or a negative errno. */
+ACCEL_API ACCEL_MUST_CHECK int accel_verify_transactions(struct accel_ctx *ctx,
+							 const struct accel_transactions_job *job);
 
 /*
  * A parser for a stream of bincode Vec<Entry> batches, as shreds carry them. It holds only the

@@ -30,6 +30,10 @@ const char *accel_reason_text(enum accel_reason reason)
 		[ACCEL_SIGNATURE_MISMATCH] = "signature does not match",
 		[ACCEL_ENTRY_TOO_LONG] = "entry has more than 2^28 hashes or 2^20 signatures",
 		[ACCEL_HASH_MISMATCH] = "hash does not follow from the one before",
+		[ACCEL_MALFORMED] = "not a well-formed transaction",
+		[ACCEL_UNSUPPORTED] =
+			"transaction is of a later version or size than libaccel knows",
+		[ACCEL_NOT_SIGNED] = "a signer has not signed",
 	};
 
 	return (size_t)reason < ARRAY_SIZE(texts) ? texts[reason] : "unknown reason";

@@ -22,10 +22,12 @@ static const char *const texts[] = {
 	[ACCEL_FAULT_EMPTY_LOOKUP] = "address table lookup loads no account",
 	[ACCEL_FAULT_TOO_MANY_INSTRUCTIONS] = "more than 64 instructions",
 	[ACCEL_FAULT_DUPLICATE_KEY] = "duplicate account key",
-	[ACCEL_FAULT_CONFIG_MASK] = "config mask has unknown or unpaired bits",
+	[ACCEL_FAULT_CONFIG_MASK] = "config mask has half of the priority fee",
 	[ACCEL_FAULT_HEAP_SIZE] = "heap size is not a whole number of KiB from 32 to 256",
 	[ACCEL_FAULT_TOO_MANY_ENTRIES] = "batch claims 2^32 or more entries",
 	[ACCEL_FAULT_ENTRY_TOO_LARGE] = "entry has more than 2^20 signatures",
+	[ACCEL_FAULT_BARE_MESSAGE] = "a message without signatures, not a transaction",
+	[ACCEL_FAULT_UNKNOWN_CONFIG] = "config mask has unknown bits",
 };
 
 const char *accel_fault_text(enum accel_fault fault)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Legacy, v0 and v1 transactions. The rules are those of Agave's sanitize() that no feature gate
- * guards, so that every transaction in the ledger passes, and for v1 those of SIMD-0385.
+ * Legacy, v0 and v1 transactions. The rules are those of Agave's sanitize() and of SIMD-0385, less
+ * the limits that came with a feature gate, which differ from slot to slot.
  */
 #include "lib/solana/transaction.h"
 
@@ -15,8 +15,6 @@
 #define V1_PREFIX 0x81
 
 #define MAX_ACCOUNTS 256
-#define V1_MAX_KEYS 64
-#define V1_MAX_INSTRUCTIONS 64
 
 /* Each bit of a v1 config mask announces one 32-bit value. */
 #define CONFIG_PRIORITY_FEE 0x03
@@ -26,6 +24,21 @@
 #define MIN_HEAP (32 * HEAP_STEP)
 #define MAX_HEAP (256 * HEAP_STEP)
 
+static const uint8_t precompiles[][ACCEL_KEY_SIZE] = {
+	/* Ed25519SigVerify111111111111111111111111111 */
+	{ 0x03, 0x7d, 0x46, 0xd6, 0x7c, 0x93, 0xfb, 0xbe, 0x12, 0xf9, 0x42,
+	  0x8f, 0x83, 0x8d, 0x40, 0xff, 0x05, 0x70, 0x74, 0x49, 0x27, 0xf4,
+	  0x8a, 0x64, 0xfc, 0xca, 0x70, 0x44, 0x80, 0x00, 0x00, 0x00 },
+	/* KeccakSecp256k11111111111111111111111111111 */
+	{ 0x04, 0xc6, 0xfc, 0x20, 0xf0, 0x50, 0xcc, 0xf0, 0x55, 0x84, 0xd7,
+	  0x21, 0x1c, 0x9f, 0x8c, 0xf5, 0x9e, 0xc1, 0x47, 0x85, 0xbb, 0x16,
+	  0x6a, 0x1e, 0x28, 0x30, 0xe8, 0x12, 0x20, 0x00, 0x00, 0x00 },
+	/* Secp256r1SigVerify1111111111111111111111111 */
+	{ 0x06, 0x92, 0x0d, 0xec, 0x2f, 0xea, 0x71, 0xb5, 0xb7, 0x23, 0x81,
+	  0x4d, 0x74, 0x2d, 0xa9, 0x03, 0x1c, 0x83, 0xe7, 0x5f, 0xdb, 0x79,
+	  0x5d, 0x56, 0x8e, 0x75, 0x47, 0x80, 0x20, 0x00, 0x00, 0x00 },
+};
+
 /* Once @lost is set, every read gives zero or NULL, so callers need not check each one. */
 struct scan {
 	const uint8_t *next;
@@ -33,8 +46,10 @@ struct scan {
 	enum accel_fault lost; /* why the layout cannot be followed */
 	enum accel_fault broken; /* the first rule that a sound layout breaks */
 
-	unsigned int signers, readonly_signers, readonly_others;
-	size_t key_count;
+	struct tx_shape shape;
+	const uint8_t *keys;
+	unsigned int readonly_signers, readonly_others;
+	bool unknown_config;
 	size_t looked_up; /* accounts that lookup tables add to the keys */
 	size_t accounts_used; /* one more than the highest account index */
 };
@@ -45,8 +60,14 @@ static void lose(struct scan *scan, enum accel_fault fault)
 		scan->lost = fault;
 }
 
+static void require_in_some_slots(struct scan *scan, bool rule, enum accel_fault fault)
+{
+	scan->shape.faults |= (uint32_t)!rule << fault;
+}
+
 static void require(struct scan *scan, bool rule, enum accel_fault fault)
 {
+	require_in_some_slots(scan, rule, fault);
 	if (!rule && !scan->broken)
 		scan->broken = fault;
 }
@@ -104,7 +125,9 @@ static void take_signatures(struct scan *scan, size_t count, struct accel_tx *tx
 {
 	if (!count)
 		lose(scan, ACCEL_FAULT_UNSIGNED);
-	if (count > ACCEL_TX_MAX_SIGNATURES)
+	/* In v1 they come last, so what is left shows whether there really are so many. */
+	if (count > ACCEL_TX_MAX_SIGNATURES &&
+	    (tx->version != ACCEL_TX_V1 || count * ACCEL_SIGNATURE_SIZE <= scan->left))
 		lose(scan, ACCEL_FAULT_TOO_MANY_SIGNATURES);
 	tx->signatures = take(scan, count * ACCEL_SIGNATURE_SIZE);
 	tx->signature_count = count;
@@ -112,17 +135,26 @@ static void take_signatures(struct scan *scan, size_t count, struct accel_tx *tx
 
 static void take_header(struct scan *scan)
 {
-	scan->signers = take_number(scan, 1);
+	scan->shape.signers = take_number(scan, 1);
 	scan->readonly_signers = take_number(scan, 1);
 	scan->readonly_others = take_number(scan, 1);
 }
 
 static void take_keys(struct scan *scan, size_t count, struct accel_tx *tx)
 {
-	scan->key_count = count;
-	tx->keys = take(scan, count * ACCEL_KEY_SIZE);
-	require(scan, scan->readonly_signers < scan->signers, ACCEL_FAULT_READONLY_PAYER);
-	require(scan, scan->signers + scan->readonly_others <= count, ACCEL_FAULT_TOO_FEW_KEYS);
+	scan->shape.key_count = count;
+	tx->keys = scan->keys = take(scan, count * ACCEL_KEY_SIZE);
+	require(scan, scan->readonly_signers < scan->shape.signers, ACCEL_FAULT_READONLY_PAYER);
+	require(scan, scan->shape.signers + scan->readonly_others <= count,
+		ACCEL_FAULT_TOO_FEW_KEYS);
+}
+
+static bool is_precompile(const uint8_t *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(precompiles); i++)
+		if (!memcmp(key, precompiles[i], ACCEL_KEY_SIZE))
+			return true;
+	return false;
 }
 
 /* A program is never the fee payer, and never comes from a lookup table. */
@@ -130,15 +162,22 @@ static void take_program_index(struct scan *scan)
 {
 	uint32_t index = take_number(scan, 1);
 
-	require(scan, index > 0 && index < scan->key_count, ACCEL_FAULT_PROGRAM_INDEX);
+	require(scan, index > 0 && index < scan->shape.key_count, ACCEL_FAULT_PROGRAM_INDEX);
+	scan->shape.instruction_count++;
+	if (scan->keys && index < scan->shape.key_count)
+		scan->shape.precompile_count +=
+			is_precompile(scan->keys + (size_t)index * ACCEL_KEY_SIZE);
 }
 
 static void take_account_indexes(struct scan *scan, size_t count)
 {
 	const uint8_t *indexes = take(scan, count);
+	size_t used = scan->accounts_used;
 
 	for (size_t i = 0; indexes && i < count; i++)
-		scan->accounts_used = MAX(scan->accounts_used, indexes[i] + 1U);
+		used = MAX(used, indexes[i] + 1U);
+	scan->accounts_used = used;
+	scan->shape.max_instruction_accounts = MAX(scan->shape.max_instruction_accounts, count);
 }
 
 static void take_lookups(struct scan *scan)
@@ -165,16 +204,14 @@ static void take_version(struct scan *scan, uint32_t prefix)
 		lose(scan, ACCEL_FAULT_UNKNOWN_VERSION);
 }
 
-static void scan_legacy_or_v0(struct scan *scan, struct accel_tx *tx)
+static void scan_legacy_or_v0_message(struct scan *scan, struct accel_tx *tx)
 {
-	take_signatures(scan, take_number(scan, 1), tx);
 	tx->message = scan->next;
 	if (next_is_version(scan)) {
 		take_version(scan, V0_PREFIX);
 		tx->version = ACCEL_TX_V0;
 	}
 	take_header(scan);
-	require(scan, scan->signers == tx->signature_count, ACCEL_FAULT_SIGNER_COUNT);
 	take_keys(scan, take_compact(scan), tx);
 	take(scan, ACCEL_HASH_SIZE);
 	for (size_t count = take_compact(scan); count && !scan->lost; count--) {
@@ -185,8 +222,23 @@ static void scan_legacy_or_v0(struct scan *scan, struct accel_tx *tx)
 	if (tx->version == ACCEL_TX_V0)
 		take_lookups(scan);
 	tx->message_length = scan->next - tx->message;
-	require(scan, scan->key_count + scan->looked_up <= MAX_ACCOUNTS,
+	require(scan, scan->shape.key_count + scan->looked_up <= MAX_ACCOUNTS,
 		ACCEL_FAULT_TOO_MANY_ACCOUNTS);
+}
+
+/* Until late 2021, the accounts after the signers could sign as well. */
+static void scan_legacy_or_v0(struct scan *scan, struct accel_tx *tx)
+{
+	take_signatures(scan, take_number(scan, 1), tx);
+	scan_legacy_or_v0_message(scan, tx);
+	require_in_some_slots(scan, tx->signature_count == scan->shape.signers,
+			      ACCEL_FAULT_SIGNER_COUNT);
+	require(scan,
+		tx->signature_count == scan->shape.signers ||
+			(tx->version == ACCEL_TX_LEGACY &&
+			 tx->signature_count > scan->shape.signers &&
+			 tx->signature_count <= scan->shape.key_count),
+		ACCEL_FAULT_SIGNER_COUNT);
 }
 
 static bool keys_are_distinct(const uint8_t *keys, size_t count)
@@ -203,15 +255,16 @@ static void take_config(struct scan *scan, uint32_t mask)
 {
 	uint32_t fee = mask & CONFIG_PRIORITY_FEE;
 
-	require(scan, !(mask & ~CONFIG_KNOWN) && (!fee || fee == CONFIG_PRIORITY_FEE),
-		ACCEL_FAULT_CONFIG_MASK);
+	require(scan, !fee || fee == CONFIG_PRIORITY_FEE, ACCEL_FAULT_CONFIG_MASK);
+	scan->unknown_config = mask & ~CONFIG_KNOWN;
 	for (; mask; mask &= mask - 1) {
 		uint32_t value = take_number(scan, 4);
 
 		if ((mask & -mask) == CONFIG_HEAP_SIZE)
-			require(scan,
-				value >= MIN_HEAP && value <= MAX_HEAP && !(value % HEAP_STEP),
-				ACCEL_FAULT_HEAP_SIZE);
+			require_in_some_slots(scan,
+					      value >= MIN_HEAP && value <= MAX_HEAP &&
+						      !(value % HEAP_STEP),
+					      ACCEL_FAULT_HEAP_SIZE);
 	}
 }
 
@@ -223,7 +276,6 @@ static void take_v1_instructions(struct scan *scan, size_t count)
 		uint16_t data;
 	} lengths[UINT8_MAX];
 
-	require(scan, count <= V1_MAX_INSTRUCTIONS, ACCEL_FAULT_TOO_MANY_INSTRUCTIONS);
 	for (size_t i = 0; i < count; i++) {
 		take_program_index(scan);
 		lengths[i].accounts = take_number(scan, 1);
@@ -235,7 +287,7 @@ static void take_v1_instructions(struct scan *scan, size_t count)
 	}
 }
 
-static void scan_v1(struct scan *scan, struct accel_tx *tx)
+static void scan_v1_message(struct scan *scan, struct accel_tx *tx)
 {
 	uint32_t mask, instructions;
 
@@ -247,17 +299,23 @@ static void scan_v1(struct scan *scan, struct accel_tx *tx)
 	take(scan, ACCEL_HASH_SIZE);
 	instructions = take_number(scan, 1);
 	take_keys(scan, take_number(scan, 1), tx);
-	require(scan, scan->key_count <= V1_MAX_KEYS, ACCEL_FAULT_TOO_MANY_ACCOUNTS);
 	if (tx->keys && !scan->broken)
-		require(scan, keys_are_distinct(tx->keys, scan->key_count),
+		require(scan, keys_are_distinct(tx->keys, scan->shape.key_count),
 			ACCEL_FAULT_DUPLICATE_KEY);
 	take_config(scan, mask);
 	take_v1_instructions(scan, instructions);
 	tx->message_length = scan->next - tx->message;
-	take_signatures(scan, scan->signers, tx);
 }
 
-size_t transaction_scan(const uint8_t *bytes, size_t available, struct accel_tx *tx)
+static void scan_v1(struct scan *scan, struct accel_tx *tx)
+{
+	scan_v1_message(scan, tx);
+	take_signatures(scan, scan->shape.signers, tx);
+}
+
+/* Flattened, so that @scan lives in registers. */
+__attribute__((flatten)) size_t transaction_scan_shape(const uint8_t *bytes, size_t available,
+						       struct accel_tx *tx, struct tx_shape *shape)
 {
 	size_t window = MIN(available, ACCEL_TX_MAX_SIZE), length;
 	struct scan scan = { .next = bytes, .left = window };
@@ -274,20 +332,65 @@ size_t transaction_scan(const uint8_t *bytes, size_t available, struct accel_tx 
 		return 0;
 	}
 	length = window - scan.left;
-	require(&scan, scan.accounts_used <= scan.key_count + scan.looked_up,
+	require(&scan, scan.accounts_used <= scan.shape.key_count + scan.looked_up,
 		ACCEL_FAULT_ACCOUNT_INDEX);
 	require(&scan, tx->version == ACCEL_TX_V1 || length <= ACCEL_TX_MAX_SIZE_V0,
 		ACCEL_FAULT_TOO_LARGE_V0);
+	require(&scan, !scan.unknown_config, ACCEL_FAULT_UNKNOWN_CONFIG);
 	tx->fault = scan.broken;
+	*shape = scan.shape;
 	return length;
+}
+
+size_t transaction_scan(const uint8_t *bytes, size_t available, struct accel_tx *tx)
+{
+	struct tx_shape shape;
+
+	return transaction_scan_shape(bytes, available, tx, &shape);
+}
+
+/* What a wallet is asked to sign is easily mistaken for what it returns. */
+static bool is_bare_message(const uint8_t *bytes, size_t length)
+{
+	struct scan scan = { .next = bytes, .left = length };
+	struct accel_tx tx = { .version = ACCEL_TX_LEGACY };
+
+	if (!length || length > ACCEL_TX_MAX_SIZE)
+		return false;
+	if (*bytes == V1_PREFIX)
+		scan_v1_message(&scan, &tx);
+	else
+		scan_legacy_or_v0_message(&scan, &tx);
+	return !scan.lost && !scan.broken && !scan.left;
+}
+
+void transaction_parse(const uint8_t *bytes, size_t length, struct accel_tx *tx,
+		       struct tx_shape *shape)
+{
+	if (transaction_scan_shape(bytes, length, tx, shape) < length &&
+	    (!tx->fault || tx->fault == ACCEL_FAULT_UNKNOWN_CONFIG))
+		tx->fault = ACCEL_FAULT_TRAILING_BYTES;
+	if (tx->fault && is_bare_message(bytes, length))
+		*tx = (struct accel_tx){ .fault = ACCEL_FAULT_BARE_MESSAGE };
+}
+
+bool transaction_is_unsupported(const uint8_t *bytes, size_t length, const struct accel_tx *tx)
+{
+	if (!length || *bytes < V1_PREFIX)
+		return false;
+	return tx->fault == ACCEL_FAULT_UNKNOWN_VERSION ||
+	       tx->fault == ACCEL_FAULT_UNKNOWN_CONFIG ||
+	       tx->fault == ACCEL_FAULT_TOO_MANY_SIGNATURES ||
+	       (tx->fault == ACCEL_FAULT_TOO_LARGE && length > ACCEL_TX_MAX_SIZE);
 }
 
 int accel_tx_parse(const void *bytes, size_t length, struct accel_tx *tx)
 {
+	struct tx_shape shape;
+
 	if (!tx || (!bytes && length))
 		return -EINVAL;
-	if (transaction_scan(bytes, length, tx) < length && !tx->fault)
-		tx->fault = ACCEL_FAULT_TRAILING_BYTES;
+	transaction_parse(bytes, length, tx, &shape);
 	return tx->fault ? -EBADMSG : 0;
 }
 
@@ -298,11 +401,6 @@ int accel_tx_sigs(const struct accel_tx *tx, struct accel_sig *sigs)
 	if (tx->fault)
 		return -EBADMSG;
 	for (size_t i = 0; i < tx->signature_count; i++)
-		sigs[i] = (struct accel_sig){
-			.key = tx->keys + i * ACCEL_KEY_SIZE,
-			.signature = tx->signatures + i * ACCEL_SIGNATURE_SIZE,
-			.message = tx->message,
-			.message_length = tx->message_length,
-		};
+		sigs[i] = transaction_signature(tx, i);
 	return (int)tx->signature_count;
 }

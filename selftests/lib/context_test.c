@@ -23,7 +23,7 @@ static int try_context(struct accel_ctx_opts opts)
 TEST(texts_are_distinct_and_never_null)
 {
 	EXPECT_STREQ(ACCEL_VERSION, accel_version());
-	for (int a = 0; a <= ACCEL_HASH_MISMATCH + 1; a++)
+	for (int a = 0; a <= ACCEL_NOT_SIGNED + 1; a++)
 		for (int b = 0; b < a; b++)
 			EXPECT_STRNE(accel_reason_text(a), accel_reason_text(b));
 	EXPECT_NE(NULL, accel_reason_text(-1));

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "kselftest_harness.h"
+#include "lib/solana/transaction.h"
 #include "selftests/solana/builder.h"
 
 #define ROUNDS 2000
@@ -47,7 +48,12 @@ TEST(only_the_exact_length_passes)
 
 		build(&wire, &recipe);
 		for (size_t length = 0; length < wire.length; length++)
-			ASSERT_EQ(ACCEL_FAULT_CUT_OFF, fault_of(wire.bytes, length));
+			ASSERT_EQ(length == wire.message_length && !wire.message_at ?
+					  ACCEL_FAULT_BARE_MESSAGE :
+					  ACCEL_FAULT_CUT_OFF,
+				  fault_of(wire.bytes, length));
+		ASSERT_EQ(ACCEL_FAULT_BARE_MESSAGE,
+			  fault_of(wire.bytes + wire.message_at, wire.message_length));
 		ASSERT_EQ(ACCEL_FAULT_TRAILING_BYTES, fault_of(wire.bytes, wire.length + 1));
 		ASSERT_EQ(ACCEL_FAULT_TRAILING_BYTES, fault_of(wire.bytes, sizeof(wire.bytes)));
 	}
@@ -73,6 +79,8 @@ static const struct {
 	{ ACCEL_FAULT_TOO_MANY_SIGNATURES, { V1, SIGNED_BY(13), .keys = 13 } },
 	{ ACCEL_FAULT_SIGNER_COUNT, { LEGACY, .signatures = 1, .signers = 2, .keys = 2 } },
 	{ ACCEL_FAULT_SIGNER_COUNT, { V0, .signatures = 2, .signers = 1, .keys = 2 } },
+	{ ACCEL_FAULT_NONE, { LEGACY, .signatures = 2, .signers = 1, .keys = 2 } },
+	{ ACCEL_FAULT_SIGNER_COUNT, { LEGACY, .signatures = 3, .signers = 1, .keys = 2 } },
 	{ ACCEL_FAULT_READONLY_PAYER, { LEGACY, TWO_KEYS, .readonly_signers = 1 } },
 	{ ACCEL_FAULT_READONLY_PAYER, { V1, TWO_KEYS, .readonly_signers = 1 } },
 	{ ACCEL_FAULT_TOO_FEW_KEYS, { LEGACY, SIGNED_BY(2), .keys = 1 } },
@@ -95,20 +103,14 @@ static const struct {
 	{ ACCEL_FAULT_EMPTY_LOOKUP, { V0, TWO_KEYS, .lookups = 1 } },
 	{ ACCEL_FAULT_NONE, { V0, TWO_KEYS, .lookups = 1, .writable = 254 } },
 	{ ACCEL_FAULT_TOO_MANY_ACCOUNTS, { V0, TWO_KEYS, .lookups = 1, .writable = 255 } },
-	{ ACCEL_FAULT_NONE, { V1, SIGNED_BY(1), .keys = 64 } },
-	{ ACCEL_FAULT_TOO_MANY_ACCOUNTS, { V1, SIGNED_BY(1), .keys = 65 } },
+	{ ACCEL_FAULT_NONE, { V1, SIGNED_BY(1), .keys = 120 } },
 	{ ACCEL_FAULT_NONE, { LEGACY, TWO_KEYS, .instructions = 200, .program = 1 } },
-	{ ACCEL_FAULT_NONE, { V1, TWO_KEYS, .instructions = 64, .program = 1 } },
-	{ ACCEL_FAULT_TOO_MANY_INSTRUCTIONS, { V1, TWO_KEYS, .instructions = 65, .program = 1 } },
+	{ ACCEL_FAULT_NONE, { V1, TWO_KEYS, .instructions = 255, .program = 1 } },
 	{ ACCEL_FAULT_CONFIG_MASK, { V1, TWO_KEYS, .mask = 1 } },
 	{ ACCEL_FAULT_CONFIG_MASK, { V1, TWO_KEYS, .mask = 2 } },
-	{ ACCEL_FAULT_CONFIG_MASK, { V1, TWO_KEYS, .mask = 32 } },
-	{ ACCEL_FAULT_CONFIG_MASK, { V1, TWO_KEYS, .mask = 1U << 31 } },
-	{ ACCEL_FAULT_HEAP_SIZE, { V1, TWO_KEYS, .mask = 31, .heap = 31 * 1024 } },
-	{ ACCEL_FAULT_NONE, { V1, TWO_KEYS, .mask = 31, .heap = 32 * 1024 } },
-	{ ACCEL_FAULT_HEAP_SIZE, { V1, TWO_KEYS, .mask = 16, .heap = 32 * 1024 + 1 } },
-	{ ACCEL_FAULT_NONE, { V1, TWO_KEYS, .mask = 16, .heap = 256 * 1024 } },
-	{ ACCEL_FAULT_HEAP_SIZE, { V1, TWO_KEYS, .mask = 16, .heap = 257 * 1024 } },
+	{ ACCEL_FAULT_UNKNOWN_CONFIG, { V1, TWO_KEYS, .mask = 32 } },
+	{ ACCEL_FAULT_UNKNOWN_CONFIG, { V1, TWO_KEYS, .mask = 1U << 31 } },
+	{ ACCEL_FAULT_NONE, { V1, TWO_KEYS, .mask = 31, .heap = 512 * 1024 } },
 };
 
 TEST(each_rule_has_its_own_fault)
@@ -119,6 +121,40 @@ TEST(each_rule_has_its_own_fault)
 		build(&wire, &rules[i].recipe);
 		EXPECT_EQ(rules[i].fault, fault_of(wire.bytes, wire.length))
 		TH_LOG("rule %zu", i);
+	}
+}
+
+TEST(the_shape_shows_what_depends_on_the_slot)
+{
+	static const struct {
+		uint32_t faults;
+		struct recipe recipe;
+	} shapes[] = {
+		{ 1 << ACCEL_FAULT_HEAP_SIZE, { V1, ONE_CALL, .mask = 31, .heap = 31 * 1024 } },
+		{ 0, { V1, ONE_CALL, .mask = 31, .heap = 32 * 1024 } },
+		{ 1 << ACCEL_FAULT_HEAP_SIZE, { V1, ONE_CALL, .mask = 16, .heap = 32 * 1024 + 1 } },
+		{ 0, { V1, ONE_CALL, .mask = 16, .heap = 256 * 1024 } },
+		{ 1 << ACCEL_FAULT_HEAP_SIZE, { V1, ONE_CALL, .mask = 16, .heap = 257 * 1024 } },
+		{ 1 << ACCEL_FAULT_SIGNER_COUNT,
+		  { LEGACY, .signatures = 2, .signers = 1, .keys = 2, .instructions = 70,
+		    .program = 1 } },
+		{ 1 << ACCEL_FAULT_READONLY_PAYER | 1 << ACCEL_FAULT_ACCOUNT_INDEX,
+		  { V0, ONE_CALL, .readonly_signers = 1, .account = 2 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		struct wire wire = { .length = 0 };
+		struct tx_shape shape;
+		struct accel_tx tx;
+
+		build(&wire, &shapes[i].recipe);
+		ASSERT_EQ(wire.length,
+			  transaction_scan_shape(wire.bytes, wire.length, &tx, &shape));
+		EXPECT_EQ(shapes[i].faults, shape.faults);
+		EXPECT_EQ(shapes[i].recipe.instructions, shape.instruction_count);
+		EXPECT_EQ(1, shape.signers);
+		EXPECT_EQ(2, shape.key_count);
+		EXPECT_EQ(1, shape.max_instruction_accounts);
 	}
 }
 
@@ -203,7 +239,7 @@ TEST(damage_never_leaves_a_byte_unsigned)
 
 TEST(fault_texts_differ)
 {
-	for (int i = 0; i <= ACCEL_FAULT_ENTRY_TOO_LARGE + 1; i++)
+	for (int i = 0; i <= ACCEL_FAULT_UNKNOWN_CONFIG + 1; i++)
 		for (int j = 0; j < i; j++)
 			ASSERT_STRNE(accel_fault_text(i), accel_fault_text(j));
 }

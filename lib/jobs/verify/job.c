@@ -77,6 +77,12 @@ static int hold_buffer(struct accel_verify_job *args)
 	return 0;
 }
 
+void verify_job_read_in_place(struct job *job, struct accel_buf *buf)
+{
+	verify_job_of(job)->args.buf = buf;
+	hold_buffer(&verify_job_of(job)->args);
+}
+
 int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *theirs,
 		      struct job **job)
 {

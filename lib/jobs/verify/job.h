@@ -31,6 +31,9 @@ static inline struct verify_job *verify_job_of(struct job *job)
 
 int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *args, struct job **job);
 
+/* For a job that is described: all its messages lie in @buf, which needs no snapshot. */
+void verify_job_read_in_place(struct job *job, struct accel_buf *buf);
+
 /*
  * A chunk's records, with a place for each of its items. @order lists those with new keys from its
  * start, and those with known keys back from its end.

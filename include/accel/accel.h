@@ -17,6 +17,7 @@
 #include <accel/buffer.h>
 #include <accel/context.h>
 #include <accel/counters.h>
+#include <accel/ledger.h>
 #include <accel/poh.h>
 #include <accel/ptx.h>
 #include <accel/query.h>

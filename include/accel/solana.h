@@ -53,6 +53,7 @@ enum accel_fault {
 	ACCEL_FAULT_BARE_MESSAGE, /* a whole message, with no signatures around it */
 	ACCEL_FAULT_UNKNOWN_CONFIG, /* v1 only: sound, but for a config bit that has no meaning yet
 				     */
+	ACCEL_FAULT_BAD_MARKER, /* entry batches only: see <accel/ledger.h> */
 };
 
 /* A short lower-case phrase. Never NULL. */

@@ -28,6 +28,7 @@ static const char *const texts[] = {
 	[ACCEL_FAULT_ENTRY_TOO_LARGE] = "entry has more than 2^20 signatures",
 	[ACCEL_FAULT_BARE_MESSAGE] = "a message without signatures, not a transaction",
 	[ACCEL_FAULT_UNKNOWN_CONFIG] = "config mask has unknown bits",
+	[ACCEL_FAULT_BAD_MARKER] = "Alpenglow marker is malformed or of an unknown kind",
 };
 
 const char *accel_fault_text(enum accel_fault fault)

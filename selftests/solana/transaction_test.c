@@ -239,7 +239,7 @@ TEST(damage_never_leaves_a_byte_unsigned)
 
 TEST(fault_texts_differ)
 {
-	for (int i = 0; i <= ACCEL_FAULT_UNKNOWN_CONFIG + 1; i++)
+	for (int i = 0; i <= ACCEL_FAULT_BAD_MARKER + 1; i++)
 		for (int j = 0; j < i; j++)
 			ASSERT_STRNE(accel_fault_text(i), accel_fault_text(j));
 }

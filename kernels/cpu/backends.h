@@ -20,7 +20,7 @@ struct chain_kernel {
  * @states[i][j].
  */
 struct message_kernel {
-	unsigned int width;
+	unsigned int width; /* a power of two */
 	void (*absorb)(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count);
 };
 

@@ -247,9 +247,9 @@ int shreds_check(struct accel_shred_verifier *verifier, const struct accel_shred
 	verifier->calls++;
 	if (!job->count)
 		return 0;
-	return make_room(list, job->count)				  ?:
-		       parse_packets(list, job)				  ?:
-		       merkle_run(verifier->ctx, list->paths, job->count) ?:
+	return make_room(list, job->count)						    ?:
+		       parse_packets(list, job)						    ?:
+		       merkle_run(verifier->ctx, &verifier->nodes, list->paths, job->count) ?:
 		       check_signatures(verifier, job, list);
 }
 

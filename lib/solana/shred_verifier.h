@@ -35,6 +35,7 @@ struct accel_shred_verifier {
 	struct cached_signature *cache;
 	u64 calls; /* of shreds_check() */
 	struct shred_list list;
+	struct merkle_cache nodes;
 };
 
 /* Fills @list with a shred and a status for each of the job's packets. It writes no output. */

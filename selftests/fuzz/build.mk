@@ -19,6 +19,8 @@ $(FUZZERS:%=$(B)/%): $(B)/%: $(B)/obj/selftests/fuzz/%.o $(B)/obj/selftests/supp
 	$(LINK) $(B)/obj/selftests/support.a -fsanitize=fuzzer $(ACCEL_LDLIBS) $(TEST_LDLIBS) $(LIB_LDLIBS)
 
 $(B)/dropin: $(DROPIN_OBJECTS)
+$(B)/shreds: $(call objects,selftests/shreds/traffic.c tools/accel/workload/shredder.c \
+	tools/accel/shreds/reed_solomon.c)
 $(B)/files: $(call objects,$(filter-out %/main.c,$(ACCEL_SOURCES))) $(DROPIN_OBJECTS)
 endif
 

@@ -61,6 +61,10 @@ seed_backends() {
 	done
 }
 
+seed_shreds() {
+	seed_backends
+}
+
 seed_dropin() {
 	seed_backends
 }
@@ -73,7 +77,7 @@ export ACCEL_BACKEND=cpu ACCEL_THREADS=1
 
 # Twice the longest transaction; a list of choices needs far less.
 case $target in
-backends | dropin) longest=256 ;;
+backends | dropin | shreds) longest=256 ;;
 *) longest=8192 ;;
 esac
 

@@ -6,7 +6,7 @@
 
 readonly TRIPLET=aarch64-linux-gnu
 readonly PACKAGES=(libarchive-dev libcsv{3,-dev} libcurl4-openssl-dev libgmp{10,-dev}
-	libjansson{4,-dev} libsodium{23,-dev} libssl{3,-dev})
+	libisal{2,-dev} libjansson{4,-dev} libpcap0.8-dev libsodium{23,-dev} libssl{3,-dev})
 readonly TESTS=(lib/{data,poh,policy,queue,sample,sha2,sign,verify}
 	solana/{entries,transaction})
 

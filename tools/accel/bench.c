@@ -17,6 +17,7 @@ static const struct operation *const operations[] = {
 	&verify_mixed_operation,
 	&verify_votes_operation,
 	&verify_churn_operation,
+	&shreds_operation, /* a packet filter */
 	&poh_chains_operation,
 	&poh_slot_operation,
 	&sign_operation,
@@ -423,6 +424,7 @@ const struct command bench_command = {
 		"                        verify-mixed  messages of up to 1,167 bytes, half invalid\n"
 		"                        verify-votes  80% by 1,200 keys; no batch is timed twice\n"
 		"                        verify-churn  keys that sign just enough to waste a table\n"
+		"                        shreds        Merkle shreds, as a packet filter meets them\n"
 		"                        poh-chains    chains of equal length\n"
 		"                        poh-slot      whole entries; a size counts slots\n"
 		"                        sign          distinct messages, with one key\n"

@@ -7,6 +7,7 @@
 
 #define PADDING 9 /* at least: the byte 0x80 and a 64-bit length */
 #define AVX512_WIDTH 16
+#define MAX_PREFETCH 2048
 
 /* Whole blocks are read in place. Only those with the prefix or the padding are copies. */
 enum part {
@@ -33,6 +34,12 @@ struct hasher {
 	u32 states[8][MAX_MESSAGE_WIDTH];
 };
 
+static void prefetch(const struct sha256_message *message)
+{
+	for (size_t at = 0; at < MIN(message->length, MAX_PREFETCH); at += SHA256_BLOCK_SIZE)
+		__builtin_prefetch(message->bytes + at, 0, 2);
+}
+
 static void start_message(struct hasher *hasher, unsigned int index)
 {
 	const struct sha256_message *message = hasher->next++;
@@ -42,6 +49,9 @@ static void start_message(struct hasher *hasher, unsigned int index)
 	struct lane *lane = &hasher->lanes[index];
 	size_t prefix_in_tail = hasher->prefix_length, in_head = 0;
 
+	/* The hardware follows a few streams, but not one for each lane. */
+	if (hasher->end - message > MAX_MESSAGE_WIDTH)
+		prefetch(message + MAX_MESSAGE_WIDTH);
 	memset(lane->tail, 0, sizeof(lane->tail));
 	if (hasher->prefix_length && total >= SHA256_BLOCK_SIZE) {
 		in_head = SHA256_BLOCK_SIZE - hasher->prefix_length;
@@ -95,6 +105,8 @@ static void hash_on(struct hasher *hasher, const struct message_kernel *kernel, 
 	hasher->end = hasher->next + count;
 	for (unsigned int i = 0; count && i < kernel->width; i++) {
 		hasher->lanes[i].digest = NULL;
+		for (int word = 0; word < 8; word++)
+			hasher->states[word][i] = 0;
 		if (hasher->prefix_length)
 			memcpy(hasher->lanes[i].head, hasher->prefix, hasher->prefix_length);
 	}
@@ -138,9 +150,8 @@ void sha256_many(const struct cpu *cpu, const void *prefix, size_t prefix_length
 	hasher.prefix = prefix;
 	hasher.prefix_length = prefix_length;
 	hasher.next = messages;
-	memset(hasher.states, 0, sizeof(hasher.states));
-	for (size_t i = 0; i < ARRAY_SIZE(kernels); i++) {
-		const size_t width = kernels[i]->width, spare = count % width;
+	for (size_t i = 0; count && i < ARRAY_SIZE(kernels); i++) {
+		const size_t width = kernels[i]->width, spare = count & (width - 1);
 		const size_t left = spare <= (has_sha_ni ? width / 2 : 1) ? spare : 0;
 
 		hash_on(&hasher, kernels[i], count - left);

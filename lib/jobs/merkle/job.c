@@ -18,7 +18,7 @@ static void merkle_on_cpu(struct cpu *cpu, struct chunk *chunk)
 		const struct merkle_job *merkle = (const struct merkle_job *)piece->job;
 
 		piece->good = piece->end - piece->begin;
-		merkle_follow_paths(cpu, merkle->paths + piece->begin, piece->good);
+		merkle_follow_paths(cpu, NULL, merkle->paths + piece->begin, piece->good);
 	}
 }
 
@@ -32,13 +32,14 @@ const struct job_type merkle_job_type = {
 	.gpu = { .unit_cycles = 1 },
 };
 
-int merkle_run(struct accel_ctx *ctx, struct merkle_path *paths, size_t count)
+int merkle_run(struct accel_ctx *ctx, struct merkle_cache *cache, struct merkle_path *paths,
+	       size_t count)
 {
 	struct job *job;
 	int result;
 
 	if (count <= MIN_SHARE) {
-		merkle_follow_paths(&ctx->cpu, paths, count);
+		merkle_follow_paths(&ctx->cpu, cache, paths, count);
 		return 0;
 	}
 	result = job_create(ctx, &merkle_job_type, count, sizeof(struct merkle_job), &job);

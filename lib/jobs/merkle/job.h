@@ -12,6 +12,7 @@
 extern const struct job_type merkle_job_type;
 
 /* Fills in the leaf and the root of each path. Returns 0 or a negative errno. */
-int merkle_run(struct accel_ctx *ctx, struct merkle_path *paths, size_t count);
+int merkle_run(struct accel_ctx *ctx, struct merkle_cache *cache, struct merkle_path *paths,
+	       size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "input/unpack.h"
 
+#include <accel/shred.h>
 #include <archive.h>
 #include <archive_entry.h>
 #include <stdlib.h>
@@ -53,6 +54,14 @@ struct unpacker {
 	uint64_t members;
 };
 
+/* A shred starts with a signature, and so one in 2^24 starts like gzip. */
+static bool is_shred(const uint8_t *bytes, size_t length)
+{
+	struct accel_shred shred = { .size = sizeof(shred) };
+
+	return accel_shred_parse(bytes, length, &shred) == ACCEL_SHRED_VALID;
+}
+
 static const struct packing *recognise_packing(struct input *input)
 {
 	size_t available = input_peek(input, TAR_FIRST_NUL);
@@ -63,7 +72,7 @@ static const struct packing *recognise_packing(struct input *input)
 		if (available >= p->offset + p->length &&
 		    (p->offset != TAR_MAGIC_OFFSET || memchr(input->next, '\0', TAR_FIRST_NUL)) &&
 		    memcmp(input->next + p->offset, p->magic, p->length) == 0)
-			return p;
+			return is_shred(input->next, available) ? NULL : p;
 	return NULL;
 }
 

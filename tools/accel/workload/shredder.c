@@ -177,6 +177,11 @@ static void hash_prefixed(uint8_t *digest, const char *prefix, const uint8_t *by
 	SHA256_Final(digest, &state);
 }
 
+void hash_tree_leaf(uint8_t *digest, const uint8_t *bytes, size_t length)
+{
+	hash_prefixed(digest, "\0SOLANA_MERKLE_SHREDS_LEAF", bytes, length);
+}
+
 size_t hash_tree_level(uint8_t (*nodes)[ACCEL_HASH_SIZE], size_t count)
 {
 	for (size_t i = 0; i < count; i += 2) {
@@ -205,7 +210,7 @@ void sign_set(struct shredder *shredder, struct made_set *set)
 		proofs[i] = set->shreds[i] + shard_start(set, i) + shard_size(set);
 		if (set->layout >= ACCEL_SHRED_CHAINED)
 			proofs[i] = mempcpy(proofs[i], shredder->root, sizeof(shredder->root));
-		hash_prefixed(nodes[i], "\0SOLANA_MERKLE_SHREDS_LEAF", leaf, proofs[i] - leaf);
+		hash_tree_leaf(nodes[i], leaf, proofs[i] - leaf);
 	}
 	for (size_t height = 0, width = count; width > 1; height++) {
 		for (unsigned int i = 0; i < count; i++)

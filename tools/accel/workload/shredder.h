@@ -49,6 +49,8 @@ void sign_set(struct shredder *shredder, struct made_set *set);
 
 size_t made_shred_length(const struct made_set *set, unsigned int index);
 
+void hash_tree_leaf(uint8_t *digest, const uint8_t *bytes, size_t length);
+
 /* Replaces @count nodes of a shreds' Merkle tree by their parents, and returns how many. */
 size_t hash_tree_level(uint8_t (*nodes)[ACCEL_HASH_SIZE], size_t count);
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-NEEDS_CUDA := $(filter-out %/absent.c %/staging.c,$(wildcard lib/engine/cuda/*.c))
+NEEDS_CUDA := $(filter-out %/absent.c %/self_test.c %/staging.c,$(wildcard lib/engine/cuda/*.c))
 LIB_SOURCES := $(filter-out lib/dropin/% lib/monitor/% $(if $(NVCC),lib/engine/cuda/absent.c,$(NEEDS_CUDA)), \
 	$(wildcard lib/*/*.c lib/*/*/*.c))
 NEEDS_CUPTI := lib/profile/query/cupti.c lib/profile/query/profiler.c
@@ -11,7 +11,7 @@ LIB_OBJECTS := $(call objects,$(LIB_SOURCES)) $(KERNEL_OBJECTS)
 LIB_LDLIBS := -ldl
 SONAME := libaccel.so.0
 
-FLAGS_lib := -I. -I$(GEN) -fPIC -fvisibility=hidden
+FLAGS_lib := -I. -I$(GEN) -fPIC -fvisibility=hidden $(if $(NVCC),-DHAVE_CUDA)
 FLAGS_lib/engine/cuda := $(if $(NVCC),-isystem $(CUDA_HOME)/include)
 
 $(call objects,lib/engine/cpu/sha256.c lib/jobs/sample/state.c lib/jobs/verify/gpu.c lib/jobs/verify/checks.c): | $(CONSTANTS)
@@ -27,5 +27,10 @@ $(B)/lib/libaccel.a: $(LIB_OBJECTS)
 	$(call say,AR) $(LD) -r -o $(B)/obj/libaccel.o $^ && \
 		$(OBJCOPY) --localize-hidden $(B)/obj/libaccel.o && \
 		rm -f $@ && $(AR) rcs $@ $(B)/obj/libaccel.o
+
+# For the drop-in and the bindings. From an ordinary archive, the linker takes only what they use.
+LIB_PARTS := $(B)/obj/libaccel-parts.a
+$(LIB_PARTS): $(LIB_OBJECTS)
+	$(call say,AR) rm -f $@ && $(AR) qcsT $@ $^
 
 all: $(B)/lib/libaccel.so $(B)/lib/libaccel.a

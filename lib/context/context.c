@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "lib/engine/engine.h"
+#include "lib/context/context.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/cuda/gpu_set.h"
+#include "lib/profile/observer.h"
 
 #define DEFAULT_DEVICE_TIMEOUT_MS 5000
 #define DEFAULT_DEVICE_MEMORY (1U << 30)
@@ -97,13 +98,14 @@ static int set_up(struct accel_ctx *ctx)
 	if (error)
 		return error;
 	ctx->stats.is_off = ctx->opts.flags & ACCEL_CTX_NO_COUNTERS;
-	if (!ctx->stats.is_off)
-		publisher_init(&ctx->stats.publisher, stats_is_outsider(&ctx->stats));
+	error = observer_attach(ctx);
+	if (error)
+		return error;
 
 	cuda = !strcmp(ctx->opts.backend, "cuda");
 	automatic = !strcmp(ctx->opts.backend, "auto");
-	error = cpu_init(&ctx->cpu, cuda || automatic ? "cpu" : ctx->opts.backend,
-			 ctx->opts.known_keys, &ctx->log);
+	error = cpu_init(&ctx->cpu, cuda || automatic ? "cpu" : ctx->opts.backend, &ctx->log) ?:
+			engine_open_job_types(ctx);
 	ctx->opts.backend = NULL; /* the caller's string need not outlive this call */
 	if (error)
 		return error;
@@ -113,23 +115,13 @@ static int set_up(struct accel_ctx *ctx)
 	return cuda || automatic ? add_gpus(ctx, cuda) : 0;
 }
 
-void context_put(struct accel_ctx *ctx)
-{
-	if (atomic_fetch_sub(&ctx->references, 1) > 1)
-		return;
-	gpu_set_free(ctx->gpus);
-	cpu_destroy(&ctx->cpu);
-	publisher_destroy(&ctx->stats.publisher);
-	stats_destroy(&ctx->stats);
-	free(ctx);
-}
-
 static void shut_down(struct accel_ctx *ctx)
 {
 	sched_stop(&ctx->sched);
 	gpu_set_stop(ctx->gpus);
 	log_close(&ctx->log);
-	context_put(ctx);
+	observer_detach(ctx);
+	engine_put(ctx);
 }
 
 int accel_ctx_create(const struct accel_ctx_opts *opts, struct accel_ctx **result)
@@ -150,9 +142,9 @@ int accel_ctx_create(const struct accel_ctx_opts *opts, struct accel_ctx **resul
 	ctx->references = 1;
 	ctx->opts = copy;
 	log_init(&ctx->log, copy.log, copy.log_arg);
-	sched_init(&ctx->sched, &ctx->cpu, &ctx->stats);
+	sched_init(&ctx->sched, job_types, &ctx->cpu, &ctx->stats);
 
-	error = set_up(ctx) ?: fork_watch(ctx);
+	error = set_up(ctx) ?: fork_register(ctx);
 	if (error)
 		shut_down(ctx);
 	else
@@ -164,11 +156,6 @@ void accel_ctx_destroy(struct accel_ctx *ctx)
 {
 	if (!ctx)
 		return;
-	fork_forget(ctx);
+	fork_unregister(ctx);
 	shut_down(ctx);
-}
-
-int accel_ctx_start_gpus(struct accel_ctx *ctx)
-{
-	return ctx->gpus ? gpu_set_start_and_wait(ctx->gpus) : 0;
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* A child of fork() has none of our threads, and CUDA does not work in it. */
-#include "lib/engine/engine.h"
-
-#include "lib/engine/cuda/gpu_set.h"
-#include "lib/engine/sched/queue.h"
+/* Each scheduler is locked across fork(), so that the child finds it in a consistent state. */
+#include "lib/context/context.h"
+#include "lib/profile/observer.h"
 
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, accel_ctx) contexts = LIST_HEAD_INITIALIZER(contexts);
@@ -33,19 +31,8 @@ static void in_child(void)
 	struct accel_ctx *ctx;
 
 	LIST_FOREACH(ctx, &contexts, link) {
-		log_init(&ctx->log, ctx->log.callback, ctx->log.arg);
-		stats_after_fork(&ctx->stats);
-		if (!ctx->stats.is_off)
-			publisher_after_fork(&ctx->stats.publisher, stats_is_outsider(&ctx->stats));
-		cpu_after_fork(&ctx->cpu);
-		sched_after_fork(&ctx->sched);
-		queues_after_fork(&ctx->sched);
-		if (ctx->gpus) {
-			gpu_set_free(ctx->gpus);
-			ctx->gpus = NULL;
-			ctx->no_gpu = NO_CUDA_AFTER_FORK;
-		}
-		ctx->references = 1;
+		engine_after_fork(ctx);
+		observer_after_fork(ctx);
 		sched_unlock(&ctx->sched);
 	}
 	pthread_mutex_unlock(&contexts_lock);
@@ -56,7 +43,7 @@ static void install_handlers(void)
 	handlers_error = -pthread_atfork(before_fork, in_parent, in_child);
 }
 
-int fork_watch(struct accel_ctx *ctx)
+int fork_register(struct accel_ctx *ctx)
 {
 	pthread_once(&handlers_once, install_handlers);
 	if (handlers_error)
@@ -67,7 +54,7 @@ int fork_watch(struct accel_ctx *ctx)
 	return 0;
 }
 
-void fork_forget(struct accel_ctx *ctx)
+void fork_unregister(struct accel_ctx *ctx)
 {
 	pthread_mutex_lock(&contexts_lock);
 	LIST_REMOVE(ctx, link);

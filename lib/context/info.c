@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the library says about itself. */
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-#include "lib/base/component.h"
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/buffer.h"
@@ -47,19 +44,6 @@ const char *accel_ctx_cpu_backend(const struct accel_ctx *ctx)
 unsigned int accel_ctx_threads(const struct accel_ctx *ctx)
 {
 	return ctx->opts.threads;
-}
-
-int component_set(struct accel_component *component, const char *name, bool in_use,
-		  const char *format, ...)
-{
-	va_list args;
-
-	*component = (struct accel_component){ .size = sizeof(*component), .in_use = in_use };
-	snprintf(component->name, sizeof(component->name), "%s", name);
-	va_start(args, format);
-	vsnprintf(component->detail, sizeof(component->detail), format, args);
-	va_end(args);
-	return 0;
 }
 
 int accel_ctx_component(struct accel_ctx *ctx, unsigned int index,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* What a context consists of. lib/context creates it, and hands it job types and an observer. */
 #ifndef LIB_ENGINE_ENGINE_H
 #define LIB_ENGINE_ENGINE_H
 
@@ -13,7 +14,7 @@
 struct gpu_set;
 
 struct accel_ctx {
-	/* The user's, and one for GPU threads, which a hung driver can keep beyond the user's. */
+	/* The user's, and those of GPU threads, which a hung driver can keep for longer. */
 	atomic_uint references;
 	struct accel_ctx_opts opts; /* with defaults filled in */
 	struct log log;
@@ -22,13 +23,16 @@ struct accel_ctx {
 	struct sched sched;
 	struct gpu_set *gpus;
 	const char *no_gpu; /* why @gpus is NULL */
-	LIST_ENTRY(accel_ctx) link;
+	LIST_ENTRY(accel_ctx) link; /* in the list that the fork handlers go through */
 };
 
-void context_put(struct accel_ctx *ctx);
+/* Creates each job type's state for the CPU. */
+int engine_open_job_types(struct accel_ctx *ctx);
 
-/* Contexts are listed so that a child of fork() can put them right. */
-int fork_watch(struct accel_ctx *ctx);
-void fork_forget(struct accel_ctx *ctx);
+/* Called with the scheduler's lock. The child has none of our threads, and cannot use CUDA. */
+void engine_after_fork(struct accel_ctx *ctx);
+
+/* Drops a reference. The last one frees the context, however little of it was set up. */
+void engine_put(struct accel_ctx *ctx);
 
 #endif

@@ -19,7 +19,7 @@ static bool map_page(struct stats *stats, int fd, int flags)
 		    0) != MAP_FAILED;
 }
 
-/* Puts a fresh page where the old one is. Being watched is not worth failing for. */
+/* Maps a fresh page over the old one: the module's if it will give one, or else private memory. */
 static int replace_page(struct stats *stats)
 {
 	stats->device = module_open();

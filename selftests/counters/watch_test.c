@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "lib/engine/engine.h"
+#include "lib/profile/observer.h"
 #include "lib/profile/watch/watch.h"
 #include "selftests/counters/harness.h"
 
@@ -101,7 +101,7 @@ TEST_F(watch, a_trace_has_a_job_and_its_stages)
 
 	OPEN_SMALL(&self->ctx);
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
-	EXPECT_EQ(0, (uint64_t)self->ctx->stats.publisher.stage_ns[STAGE_BUSY]);
+	EXPECT_EQ(0, (uint64_t)publisher_of(self->ctx)->stage_ns[STAGE_BUSY]);
 	WATCH(&self->watch, .pid = getpid(), .flags = ACCEL_WATCH_TRACE);
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(2)));
 	ASSERT_EQ(3, accel_watch_take(self->watch, records, ARRAY_SIZE(records)));
@@ -131,7 +131,7 @@ TEST_F(watch, only_a_counter_of_stages_starts_the_timing)
 	OPEN_SMALL(&self->ctx);
 	CREATE_SET(&set, .target = ACCEL_TARGET_PROCESS);
 	ASSERT_EQ(0, accel_counters_add(set, "accel/jobs/", NULL));
-	EXPECT_FALSE(publisher_wants_times(&self->ctx->stats.publisher));
+	EXPECT_FALSE(publisher_wants_times(publisher_of(self->ctx)));
 	ASSERT_EQ(1, accel_counters_add(set, "accel/kernel_ns/", NULL));
 	ASSERT_EQ(0, accel_counters_start(set));
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
@@ -160,7 +160,7 @@ TEST_F(watch, timing_stops_when_the_watcher_is_killed)
 	pid_t watched = getpid(), watcher;
 
 	OPEN_SMALL(&self->ctx);
-	publisher = &self->ctx->stats.publisher;
+	publisher = publisher_of(self->ctx);
 	watcher = fork();
 	if (!watcher) {
 		WATCH(&self->watch, .pid = watched, .flags = ACCEL_WATCH_TRACE);
@@ -182,7 +182,7 @@ TEST_F(watch, a_context_works_whatever_the_variable_or_the_limits)
 	getrlimit(RLIMIT_FSIZE, &limit);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ sizeof(struct area) - 1, limit.rlim_max });
 	OPEN_SMALL(&self->ctx);
-	EXPECT_EQ(0, self->ctx->stats.publisher.count);
+	EXPECT_EQ(0, publisher_of(self->ctx)->count);
 	EXPECT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 	EXPECT_EQ(1, counter(self->ctx, "verify_signatures"));
 }

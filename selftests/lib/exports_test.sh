@@ -35,8 +35,26 @@ needs_no_cuda_or_crypto_library() {
 	expect_status 1 grep -E 'cuda|nvidia|sodium|crypto|gmp' needed
 }
 
+drop_in_has_no_ptx_checker_or_profiler() {
+	nm "$ACCEL_BUILD/lib/libcuda-crypt.so" >symbols
+	grep -q accel_verify symbols
+	expect_status 1 grep -E 'ptx_|cupti|profiler_|nvml' symbols
+}
+
+lint_rejects_an_upward_include() {
+	mkdir -p lib/base lib/engine
+	echo '#include "lib/base/log.h"' >lib/engine/down.c
+	echo '#include "lib/jobs/verify/job.h"' >lib/engine/up.c
+	echo '#include "../engine/engine.h"' >lib/base/relative.c
+	"$ACCEL_SOURCE/tools/scripts/layers.sh" lib/engine/down.c
+	expect_status 1 "$ACCEL_SOURCE/tools/scripts/layers.sh" lib/engine/up.c
+	expect_status 1 "$ACCEL_SOURCE/tools/scripts/layers.sh" lib/base/relative.c
+}
+
 tap_test "libaccel.so exports just the headers" exports_the_headers -D "$shared"
 tap_test "libaccel.a exports just the headers" exports_the_headers "$ACCEL_BUILD/lib/libaccel.a"
 tap_test never_prints_exits_or_aborts
 tap_test needs_no_cuda_or_crypto_library
+tap_test drop_in_has_no_ptx_checker_or_profiler
+tap_test lint_rejects_an_upward_include
 tap_done

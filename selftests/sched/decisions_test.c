@@ -2,6 +2,8 @@
 /* Where the scheduler sends work, on machines whose rates are made up. */
 #include "selftests/support/harness.h"
 
+#include "lib/jobs/poh/job.h"
+#include "lib/jobs/verify/job.h"
 #include "selftests/sched/simulation.h"
 
 #define TOLERANCE 1.1
@@ -20,7 +22,7 @@ static const struct machine hasher = { "server", 16, 8, 14, 1, 1470, 0.08, 1 };
 
 static struct job signatures(u32 count)
 {
-	return (struct job){ .type = job_types[WORK_VERIFY], .count = count, .item_cost = 1 };
+	return (struct job){ .type = &verify_job_type, .count = count, .item_cost = 1 };
 }
 
 /* Each slot has 4 million hashes, in chains that shrink from a whole tick. Free @cost_before. */
@@ -32,7 +34,7 @@ static struct job slots(u32 count)
 	for (u32 i = 0; i < count * entries; i++)
 		cost_before[i + 1] =
 			cost_before[i] + TICK * 16 / (16 + i / count) / (1 + i / count / 300);
-	return (struct job){ .type = job_types[WORK_POH],
+	return (struct job){ .type = &poh_job_type,
 			     .count = count * entries,
 			     .item_cost = 1,
 			     .cost_before = cost_before };

@@ -17,6 +17,7 @@ struct simulation {
 	struct curve_backend curve;
 	struct cpu cpu;
 	struct stats stats;
+	struct observer observer;
 	_Atomic u64 counters[KACCEL_STAT_COUNT];
 	struct worker threads[MAX_SIMULATED_THREADS];
 	struct gpu_pool gpus[MAX_SIMULATED_GPUS];
@@ -34,7 +35,7 @@ static void add_gpus(struct simulation *sim, unsigned int count)
 
 		gpu_pool_init(gpu, &sim->sched, SIMULATED_GPU_THREADS);
 		gpu->full = GPU_CHUNK_ITEMS;
-		for (int kind = 0; kind < WORK_KINDS; kind++) {
+		for_each_kind(kind, &sim->sched) {
 			gpu->pool.unit[kind] = (struct average){ sim->machine->gpu_unit_ns, 1 };
 			gpu->step_ns[kind] = sim->machine->gpu_step_ns;
 			gpu->max_items[kind] = GPU_CHUNK_ITEMS;
@@ -49,17 +50,30 @@ static void add_gpus(struct simulation *sim, unsigned int count)
 		};
 }
 
-static void set_up(struct simulation *sim, enum use use)
+static bool wants_no_times(struct observer *observer, const struct job *job)
+{
+	return false;
+}
+
+static void ignore_job(struct observer *observer, const struct job *job)
+{
+}
+
+/* All jobs are of the one type that @job has. */
+static void set_up(struct simulation *sim, enum use use, const struct job *job)
 {
 	const struct machine *machine = sim->machine;
 
 	sim->curve.lanes = machine->lanes;
 	sim->cpu.curve = &sim->curve;
 	sim->stats.values = sim->counters;
-	sched_init(&sim->sched, &sim->cpu, &sim->stats);
+	sim->observer =
+		(struct observer){ .wants_times = wants_no_times, .job_completed = ignore_job };
+	sched_init(&sim->sched, (struct job_types){ &job->type, 1 }, &sim->cpu, &sim->stats);
+	sim->sched.observer = &sim->observer;
 	sched_size_pool(&sim->sched, machine->threads);
 	sim->sched.gpu_only = use == USE_GPU;
-	for (int kind = 0; kind < WORK_KINDS; kind++) {
+	for_each_kind(kind, &sim->sched) {
 		sim->sched.cpu_pool.unit[kind] = (struct average){ machine->cpu_unit_ns, 1 };
 		sim->sched.cpu_best_ns[kind] = machine->cpu_unit_ns;
 	}
@@ -73,7 +87,7 @@ static void set_up(struct simulation *sim, enum use use)
 /* Empty lanes take as long as full ones. */
 static double cpu_finish(const struct simulation *sim, const struct chunk *chunk)
 {
-	const u64 width = chunk->type->cpu.step_units ?: sim->machine->lanes;
+	const u64 width = chunk->type->cpu.width ?: sim->machine->lanes;
 	const u64 units = MAX(roundup(chunk->cost, width), chunk->longest * width);
 
 	return MAX(sim->outcome.ns, CPU_HANDOFF_NS) + (double)units * sim->machine->cpu_unit_ns;
@@ -140,7 +154,7 @@ static void finish(struct simulation *sim, struct simulated_worker *simulated_wo
 	simulated_worker->done_at = 0;
 	/* The library would learn this from the clock. */
 	if (side == SIDE_GPU)
-		average_add(&worker->pool->unit[worker->chunk.type->kind],
+		average_add(&worker->pool->unit[worker->chunk.kind],
 			    busy_time(sim->machine, &worker->chunk), (double)worker->chunk.cost);
 	for_each_piece(piece, &worker->chunk) {
 		u8 *times_done = piece->job->waiter;
@@ -168,7 +182,7 @@ struct simulated simulate(const struct machine *machine, enum use use, struct jo
 	AUTO_FREE u64 *turns = zeroed(count, sizeof(*turns));
 
 	sim->machine = machine;
-	set_up(sim, use);
+	set_up(sim, use, jobs);
 	for (struct job *job = jobs; job < jobs + count; job++) {
 		job->turn = &turns[job - jobs];
 		job->waiter = zeroed(job->count, 1);
@@ -195,11 +209,11 @@ unsigned int jobs_until_cpu_is_back(const struct machine *machine, struct job jo
 	unsigned int jobs = 0;
 
 	sim->machine = machine;
-	set_up(sim, USE_BOTH);
+	set_up(sim, USE_BOTH, &job);
 	record_cpu_pace(&sim->sched, &chunk, (u64)(usual_ns * slowdown));
 	for (bool on_cpu = false; !on_cpu && jobs < limit; jobs += !on_cpu) {
 		place_job(&sim->sched, &job);
-		on_cpu = sim->sched.unclaimed[SIDE_CPU][job.type->kind];
+		on_cpu = sim->sched.unclaimed[SIDE_CPU][job.kind];
 		ranges_forget(&sim->sched);
 	}
 	return jobs;

@@ -72,7 +72,9 @@ SPARSE_FLAGS = -Wsparse-error -gcc-base-dir $(shell $(CC) -print-file-name=) \
 	-Wno-non-pointer-null -Wno-transparent-union -Wno-unknown-attribute \
 	-D'__builtin_cpu_init()=' -D'__builtin_cpu_supports(feature)=1'
 
-.PHONY: lint lint-kmod
-lint: $$(lint_stamps) $(if $T,,lint-kmod)
+.PHONY: lint lint-layers lint-kmod
+lint-layers:
+	@tools/scripts/layers.sh $(LINT_STYLED) $(filter %.y %.re,$(LINT_TREE)) </dev/null
+lint: $$(lint_stamps) lint-layers $(if $T,,lint-kmod)
 	@:
 lint-kmod:

@@ -2,14 +2,9 @@
 #include "lib/engine/cpu/cpu.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "lib/base/component.h"
 #include "lib/base/util.h"
-#include "lib/jobs/verify/key_cache.h"
-
-/* What building a comb costs, in verifications with a new key. */
-#define COMB_BUILD_COST 8
 
 struct choice {
 	const char *name;
@@ -82,23 +77,7 @@ static void add_chain_kernels(struct cpu *cpu, const struct hash_backend *hash)
 		cpu->chains[cpu->chain_count++].kernel = hash->chains[i];
 }
 
-/* The combs take memory only once they are built. Without room for them, no key is known. */
-static int add_key_cache(struct cpu *cpu, u32 known_keys)
-{
-	size_t size = (size_t)known_keys * COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
-	void *combs = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (combs != MAP_FAILED) {
-		madvise(combs, size, MADV_HUGEPAGE);
-		cpu->key_combs = combs;
-		cpu->key_combs_size = size;
-	}
-	cpu->keys = key_cache_create(cpu->key_combs ? known_keys : 0, COMB_BUILD_COST);
-	return cpu->keys ? 0 : -ENOMEM;
-}
-
-int cpu_init(struct cpu *cpu, const char *name, u32 known_keys, struct log *log)
+int cpu_init(struct cpu *cpu, const char *name, struct log *log)
 {
 	const bool named = strcmp(name, "cpu") != 0;
 	struct choice choices[CHOICES], *choice = choices;
@@ -124,19 +103,7 @@ int cpu_init(struct cpu *cpu, const char *name, u32 known_keys, struct log *log)
 	add_chain_kernels(cpu, cpu->lone_hash);
 	if (cpu->hash != &hash_portable)
 		add_chain_kernels(cpu, cpu->hash);
-	return add_key_cache(cpu, known_keys);
-}
-
-void cpu_destroy(struct cpu *cpu)
-{
-	key_cache_destroy(cpu->keys);
-	if (cpu->key_combs)
-		munmap(cpu->key_combs, cpu->key_combs_size);
-}
-
-void cpu_after_fork(struct cpu *cpu)
-{
-	key_cache_reset(cpu->keys);
+	return 0;
 }
 
 int cpu_component(const struct cpu *cpu, unsigned int index, struct accel_component *component)

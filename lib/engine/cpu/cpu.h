@@ -26,15 +26,10 @@ struct cpu {
 	const struct hash_backend *lone_hash; /* one lane: SHA-NI or portable */
 	struct timed_chain_kernel chains[MAX_CHAIN_KERNELS]; /* the narrowest first */
 	unsigned int chain_count;
-	struct key_cache *keys;
-	struct comb_entry *key_combs;
-	size_t key_combs_size;
 };
 
 /* @name is a back end's, or "cpu" for the best. */
-int cpu_init(struct cpu *cpu, const char *name, u32 known_keys, struct log *log);
-void cpu_destroy(struct cpu *cpu); /* also of a zeroed struct */
-void cpu_after_fork(struct cpu *cpu);
+int cpu_init(struct cpu *cpu, const char *name, struct log *log);
 int cpu_component(const struct cpu *cpu, unsigned int index, struct accel_component *component);
 
 /*

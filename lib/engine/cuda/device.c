@@ -1,37 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* Opening a GPU: its code, and all the memory that it will ever use. */
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "kernels/tables.h"
 #include "lib/engine/cuda/gpu.h"
-#include "lib/jobs/verify/job.h"
 
 #define MIN_THREADS 3
-#define MIN_ITEMS 64 /* in a thread; the known-answer test needs some */
+#define MIN_ITEMS 64 /* in a chunk; the known-answer tests need that many */
 
-/* For each multiprocessor: a thread's most items, and how many keep the device busy. */
+/* For each multiprocessor: the most items in a chunk, and how many keep the device busy. */
 #define ITEMS_PER_CHUNK 128
 #define ITEMS_TO_FILL 256
 
-/* What building a comb costs here, in verifications with a new key. */
-#define COMB_BUILD_COST 80
-#define COMB_BATCHES 24 /* to fill the cache */
-
-#define MAX_BASE_WINDOW 15
-#define COMB_SIZE(window) (COMB_ENTRIES(window) * sizeof(struct comb_entry))
 #define PART_ALIGN 256
 
-extern const u8 fatbin_gather[], fatbin_poh[], fatbin_sample[], fatbin_sign[], fatbin_combs[],
-	fatbin_verify[];
-
-static const u8 *const images[MODULE_COUNT] = { fatbin_gather, fatbin_poh,   fatbin_sample,
-						fatbin_sign,   fatbin_combs, fatbin_verify };
-
-#define KERNEL_NAME(name, args_type) #name,
-static const char *const kernel_names[KERNEL_COUNT] = { CUDA_KERNELS(KERNEL_NAME) };
+extern const u8 fatbin_gather[];
 
 struct layout {
-	u32 base_window, keys, threads, streams, items;
+	u32 threads, streams, items;
+	size_t tables; /* of all job types */
 	size_t staging; /* of each thread */
 	size_t scratch; /* of each stream */
 };
@@ -41,33 +28,36 @@ static size_t part(size_t size)
 	return roundup(size, PART_ALIGN);
 }
 
-static size_t tables_size(const struct layout *layout)
+static size_t plan_tables(struct gpu *gpu, u64 cap)
 {
-	return part(COMB_SIZE(layout->base_window)) + part(sizeof(secret_comb)) +
-	       part(layout->keys * COMB_SIZE(CUDA_KEY_WINDOW));
+	size_t total = 0;
+
+	for_each_kind(kind, &gpu->ctx->sched) {
+		struct gpu_job_type *type = &gpu->types[kind];
+
+		if (type->ops && type->ops->plan_tables)
+			type->tables_size = part(type->ops->plan_tables(
+				type->state, &gpu->properties, &gpu->ctx->opts, cap));
+		total += type->tables_size;
+	}
+	return total;
 }
 
-/* The base point's comb gets a sixteenth at most, and must fit the cache; known keys, a third. */
-static struct layout plan_layout(const struct gpu *gpu, u64 cap)
+/* What the tables leave of @cap is divided among the threads and the streams. */
+static struct layout plan_layout(struct gpu *gpu, u64 cap)
 {
-	const struct accel_ctx_opts *opts = &gpu->ctx->opts;
-	struct layout layout = { .base_window = MAX_BASE_WINDOW };
-	u64 room;
+	struct layout layout = { .tables = plan_tables(gpu, cap) };
+	const u64 room = cap - layout.tables - MAX_GPU_WORKERS * PART_ALIGN;
 
-	while (layout.base_window > MIN_CUDA_WINDOW &&
-	       COMB_SIZE(layout.base_window) > MIN(cap / 16, gpu->cache_size))
-		layout.base_window--;
-	layout.keys = MIN(opts->known_keys, cap / 3 / COMB_SIZE(CUDA_KEY_WINDOW));
-	layout.threads = MIN(MAX(opts->threads, MIN_THREADS), MAX_GPU_WORKERS);
-	room = cap - tables_size(&layout) - MAX_GPU_WORKERS * PART_ALIGN;
+	layout.threads = MIN(MAX(gpu->ctx->opts.threads, MIN_THREADS), MAX_GPU_WORKERS);
 	layout.threads =
-		MIN(layout.threads, room / (MIN_ITEMS * (STAGING_PER_ITEM + CUDA_NEW_KEY_SCRATCH)));
+		MIN(layout.threads, room / (MIN_ITEMS * (STAGING_PER_ITEM + SCRATCH_PER_ITEM)));
 	layout.streams = MIN(layout.threads, GPU_STREAMS);
-	layout.items = MIN(
-		room / (layout.threads * STAGING_PER_ITEM + layout.streams * CUDA_NEW_KEY_SCRATCH),
-		(u64)gpu->tables.multiprocessors * ITEMS_PER_CHUNK);
+	layout.items =
+		MIN(room / (layout.threads * STAGING_PER_ITEM + layout.streams * SCRATCH_PER_ITEM),
+		    (u64)gpu->properties.multiprocessors * ITEMS_PER_CHUNK);
 	layout.staging = part((size_t)layout.items * STAGING_PER_ITEM);
-	layout.scratch = (size_t)layout.items * CUDA_NEW_KEY_SCRATCH;
+	layout.scratch = (size_t)layout.items * SCRATCH_PER_ITEM;
 	return layout;
 }
 
@@ -80,7 +70,7 @@ static bool allocate(struct gpu *gpu, struct layout *layout)
 
 	do {
 		*layout = plan_layout(gpu, cap);
-		cap = tables_size(layout) + layout->threads * layout->staging +
+		cap = layout->tables + layout->threads * layout->staging +
 		      layout->streams * layout->scratch;
 		result = gpu->driver->cuMemAlloc(&gpu->memory, cap);
 		cap /= 2;
@@ -99,6 +89,12 @@ static void *carve(CUdeviceptr *next, size_t size)
 	return (void *)(*next - part(size));
 }
 
+/* The watchdog has a longer deadline for the start as a whole. */
+static bool submit_at_start(struct staging *staging)
+{
+	return submission_run(container_of(staging, struct gpu_thread, staging), 0);
+}
+
 static bool open_thread(struct gpu *gpu, unsigned int number, const struct layout *layout,
 			CUdeviceptr *next)
 {
@@ -106,7 +102,8 @@ static bool open_thread(struct gpu *gpu, unsigned int number, const struct layou
 
 	thread->gpu = gpu;
 	thread->worker = &gpu->pool.workers[number];
-	thread->staging.tables = &gpu->tables;
+	thread->staging.gpu = &gpu->properties;
+	thread->staging.submit = submit_at_start;
 	thread->staging.host = gpu->host_memory + number * layout->staging;
 	thread->staging.size = layout->staging;
 	thread->staging.device = (u64)carve(next, layout->staging);
@@ -123,77 +120,72 @@ static bool open_stream(struct gpu *gpu, struct stream *stream, void *scratch)
 		       CU_STREAM_NON_BLOCKING, 0);
 }
 
-/* It goes through the staging memory, like everything else. */
-static bool upload(struct gpu_thread *thread, const void *destination, const void *source,
-		   size_t size)
+static bool open_tables(struct gpu *gpu, CUdeviceptr next)
 {
-	for (size_t done = 0; done < size; done += thread->staging.size) {
-		size_t length = MIN(size - done, thread->staging.size);
+	for_each_kind(kind, &gpu->ctx->sched) {
+		const struct gpu_job_type *type = &gpu->types[kind];
 
-		memcpy(thread->staging.host, (const u8 *)source + done, length);
-		if (!GPU_TRY(thread, cuMemcpyHtoDAsync, (CUdeviceptr)destination + done,
-			     thread->staging.host, length, thread->stream->handle) ||
-		    !submission_run(thread, 0))
-			return false;
+		gpu_thread_select(gpu->threads, kind);
+		/* A fault that the driver has reported stands. */
+		if (type->ops && type->ops->open && !type->ops->open(&gpu->threads->staging, next))
+			return fault_set(&gpu->threads->fault, "out of memory");
+		next += type->tables_size;
 	}
 	return true;
 }
 
-static bool build_base_comb(struct gpu_thread *thread)
-{
-	bool built;
-
-	verify_pack_base_comb(&thread->staging);
-	built = submission_run(thread, 0);
-	staging_reset(&thread->staging);
-	return built;
-}
-
 static bool open_memory(struct gpu *gpu, struct layout *layout)
 {
-	struct gpu_tables *tables = &gpu->tables;
 	CUdeviceptr next;
 
 	if (!allocate(gpu, layout))
 		return false;
-	next = gpu->memory;
-	tables->base_comb = carve(&next, COMB_SIZE(layout->base_window));
-	tables->base_window = layout->base_window;
-	tables->secret_comb = carve(&next, sizeof(secret_comb));
-	tables->key_combs = carve(&next, layout->keys * COMB_SIZE(CUDA_KEY_WINDOW));
-	tables->comb_batch = 1 + layout->keys / COMB_BATCHES;
-	tables->keys = key_cache_create(layout->keys, COMB_BUILD_COST);
-	if (!tables->keys)
-		return fault_set(&gpu->threads->fault, "out of memory");
+	next = gpu->memory + layout->tables;
 	for (unsigned int i = 0; i < layout->streams; i++)
 		if (!open_stream(gpu, &gpu->streams[i], carve(&next, layout->scratch)))
 			return false;
 	for (unsigned int i = 0; i < layout->threads; i++)
 		if (!open_thread(gpu, i, layout, &next))
 			return false;
-	return upload(gpu->threads, tables->secret_comb, secret_comb, sizeof(secret_comb)) &&
-	       build_base_comb(gpu->threads);
+	return open_tables(gpu, gpu->memory);
 }
 
-static bool find_kernel(struct gpu *gpu, enum kernel_id id)
+static bool load_kernels(struct gpu *gpu, const struct gpu_kernel *kernels, unsigned int count,
+			 CUfunction *functions)
 {
-	CUresult result = CUDA_ERROR_NOT_FOUND;
+	CUmodule module = NULL;
 
-	for (int i = 0; i < MODULE_COUNT && result == CUDA_ERROR_NOT_FOUND; i++)
-		result = gpu->driver->cuModuleGetFunction(&gpu->kernels[id], gpu->modules[i],
-							  kernel_names[id]);
-	return driver_check(gpu->driver, &gpu->threads->fault, "cuModuleGetFunction", result);
-}
-
-static bool open_code(struct gpu *gpu)
-{
-	for (int i = 0; i < MODULE_COUNT; i++)
-		if (!GPU_TRY(gpu->threads, cuModuleLoadData, &gpu->modules[i], images[i]))
+	for (unsigned int i = 0; i < count; i++) {
+		if (!i || kernels[i].image != kernels[i - 1].image) {
+			if (!GPU_TRY(gpu->threads, cuModuleLoadData, &module, kernels[i].image))
+				return false;
+			gpu->modules[gpu->module_count++] = module;
+		}
+		if (!GPU_TRY(gpu->threads, cuModuleGetFunction, &functions[i], module,
+			     kernels[i].name))
 			return false;
-	for (int id = 0; id < KERNEL_COUNT; id++)
-		if (!find_kernel(gpu, id))
-			return false;
+	}
 	return true;
+}
+
+static bool load_job_types(struct gpu *gpu)
+{
+	static const struct gpu_kernel gather = GPU_KERNEL(gather, gather);
+
+	for_each_kind(kind, &gpu->ctx->sched) {
+		const struct gpu_job_ops *ops = gpu->ctx->sched.types.list[kind]->gpu;
+		struct gpu_job_type *type = &gpu->types[kind];
+
+		if (!ops)
+			continue;
+		type->ops = ops;
+		type->state = ops->state_size ? calloc(1, ops->state_size) : NULL;
+		if (ops->state_size && !type->state)
+			return fault_set(&gpu->threads->fault, "out of memory");
+		if (!load_kernels(gpu, ops->kernels, ops->kernel_count, type->kernels))
+			return false;
+	}
+	return load_kernels(gpu, &gather, 1, &gpu->gather);
 }
 
 static bool identify(struct gpu *gpu, double *ghz)
@@ -202,7 +194,7 @@ static bool identify(struct gpu *gpu, double *ghz)
 	int multiprocessors, cache_size, khz;
 	char name[64];
 
-	if (!GPU_TRY(thread, cuDeviceGet, &gpu->device, (int)gpu->tables.number) ||
+	if (!GPU_TRY(thread, cuDeviceGet, &gpu->device, (int)gpu->properties.number) ||
 	    !GPU_TRY(thread, cuDeviceGetName, name, sizeof(name), gpu->device) ||
 	    !GPU_TRY(thread, cuDeviceGetAttribute, &multiprocessors,
 		     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device) ||
@@ -211,8 +203,8 @@ static bool identify(struct gpu *gpu, double *ghz)
 	    !GPU_TRY(thread, cuDeviceGetAttribute, &khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
 		     gpu->device))
 		return false;
-	gpu->tables.multiprocessors = multiprocessors;
-	gpu->cache_size = cache_size;
+	gpu->properties.multiprocessors = multiprocessors;
+	gpu->properties.cache_size = cache_size;
 	*ghz = khz > 0 ? khz / 1e6 : 1;
 	sched_lock(&gpu->ctx->sched);
 	snprintf(gpu->description, sizeof(gpu->description), "%s, %d multiprocessors", name,
@@ -223,22 +215,24 @@ static bool identify(struct gpu *gpu, double *ghz)
 
 static void describe_to_scheduler(struct gpu *gpu, const struct layout *layout, double ghz)
 {
-	const unsigned int multiprocessors = gpu->tables.multiprocessors;
+	const unsigned int multiprocessors = gpu->properties.multiprocessors;
 	struct gpu_pool *pool = &gpu->pool;
 
 	gpu_pool_init(pool, &gpu->ctx->sched, layout->threads);
 	pool->timeout_ns = gpu->ctx->opts.device_timeout_ms * NS_PER_MS;
 	pool->full = MIN(multiprocessors * ITEMS_TO_FILL, layout->streams * layout->items / 2);
-	for (int kind = 0; kind < WORK_KINDS; kind++) {
-		const struct job_type *type = job_types[kind];
+	for_each_kind(kind, &gpu->ctx->sched) {
+		const struct gpu_job_ops *ops = gpu->types[kind].ops;
 
-		/* It counts as one chunk, so that the first small sample does not replace it. */
+		if (!ops)
+			continue;
+		/* The estimate weighs as much as a full chunk, so that a small one cannot replace
+		 * it. */
 		average_add(&pool->pool.unit[kind],
-			    type->gpu.unit_cycles / ghz / multiprocessors * layout->items,
+			    ops->unit_cycles / ghz / multiprocessors * layout->items,
 			    layout->items);
-		pool->step_ns[kind] = type->gpu.step_cycles / ghz;
-		pool->max_items[kind] =
-			layout->scratch / MAX(type->gpu.scratch, CUDA_NEW_KEY_SCRATCH);
+		pool->step_ns[kind] = ops->step_cycles / ghz;
+		pool->max_items[kind] = layout->scratch / MAX(ops->scratch, SCRATCH_PER_ITEM);
 	}
 }
 
@@ -250,7 +244,7 @@ bool device_open(struct gpu *gpu)
 	gpu->threads->gpu = gpu;
 	if (!identify(gpu, &ghz) ||
 	    !GPU_TRY(gpu->threads, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) ||
-	    !gpu_thread_enter(gpu->threads) || !open_code(gpu) || !open_memory(gpu, &layout))
+	    !gpu_thread_enter(gpu->threads) || !load_job_types(gpu) || !open_memory(gpu, &layout))
 		return false;
 	describe_to_scheduler(gpu, &layout, ghz);
 	return true;
@@ -276,9 +270,18 @@ void device_close(struct gpu *gpu)
 		driver->cuMemFree(gpu->memory);
 	if (gpu->host_memory)
 		driver->cuMemFreeHost(gpu->host_memory);
-	for (int i = 0; i < MODULE_COUNT; i++)
-		if (gpu->modules[i])
-			driver->cuModuleUnload(gpu->modules[i]);
+	for (unsigned int i = 0; i < gpu->module_count; i++)
+		driver->cuModuleUnload(gpu->modules[i]);
 	if (gpu->context)
 		driver->cuDevicePrimaryCtxRelease(gpu->device);
+}
+
+void device_free(struct gpu *gpu)
+{
+	for (struct gpu_job_type *type = gpu->types; type < gpu->types + MAX_JOB_TYPES; type++) {
+		if (type->state && type->ops->close)
+			type->ops->close(type->state);
+		free(type->state);
+	}
+	free(gpu);
 }

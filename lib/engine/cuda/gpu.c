@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 
 #include "lib/engine/buffer.h"
-#include "lib/jobs/verify/job.h"
 
 void gpu_retire(struct gpu *gpu, enum gpu_state state, const char *why)
 {
@@ -19,7 +18,7 @@ void gpu_retire(struct gpu *gpu, enum gpu_state state, const char *why)
 	/* Logged before the jobs move on, so that the warning comes before their completion. */
 	if (first)
 		log_print(&gpu->ctx->log, ACCEL_LOG_WARNING, "GPU %u is out of use: %s",
-			  gpu->tables.number, why);
+			  gpu->properties.number, why);
 
 	sched_lock(sched);
 	if (gpu->state == GPU_WORKING) {
@@ -52,32 +51,38 @@ static bool submit_under_watchdog(struct gpu_thread *thread)
 	return gpu_worker_end(thread->worker);
 }
 
-static void do_chunk(struct gpu_thread *thread)
+static bool submit_in_service(struct staging *staging)
+{
+	return submit_under_watchdog(container_of(staging, struct gpu_thread, staging));
+}
+
+/* Returns whether its results were committed. If not, the CPU redoes it. */
+static bool do_chunk(struct gpu_thread *thread, const struct gpu_job_ops *ops)
 {
 	struct staging *staging = &thread->staging;
 	struct chunk *chunk = &thread->worker->chunk;
 
-	chunk->type->gpu.pack(staging, chunk);
+	ops->pack(staging, chunk);
 	chunk->counts[KACCEL_STAT_BYTES_TO_GPU] =
 		staging->used + staging->secrets.size + staging->gathered;
 	staging->timed = chunk->timed;
 	staging->skips_kernels = chunk->skips_kernels;
 	if (!submit_under_watchdog(thread))
-		return;
+		return false;
 	staging_wipe(staging);
 	staging_release_buffers(staging);
 	memcpy(chunk->marks, staging->marks, sizeof(chunk->marks));
-	if (chunk->skips_kernels || chunk->type->gpu.commit(staging, chunk)) {
-		gpu_worker_finish(thread->worker);
-		verify_note_keys(staging);
-	} else {
+	if (!chunk->skips_kernels && !ops->commit(staging, chunk)) {
 		gpu_retire(thread->gpu, GPU_FAILED, "a kernel left no result");
 		gpu_worker_give_up(thread->worker);
+		return false;
 	}
+	gpu_worker_finish(thread->worker);
+	return !staging->skips_kernels;
 }
 
 /* What makes later chunks faster is done after this one's caller has its answer. */
-static void prepare_for_later_chunks(struct gpu_thread *thread)
+static void prepare_for_later_chunks(struct gpu_thread *thread, const struct gpu_job_ops *ops)
 {
 	struct staging *staging = &thread->staging;
 	u64 expected_ns;
@@ -87,20 +92,24 @@ static void prepare_for_later_chunks(struct gpu_thread *thread)
 		gpu_worker_end(thread->worker);
 	}
 	staging_reset(staging);
-	while (verify_pack_combs(staging) && submit_under_watchdog(thread)) {
-		verify_publish_combs(staging);
-		staging_reset(staging);
-	}
-	staging_reset(staging);
+	if (ops->maintain)
+		ops->maintain(staging);
 }
 
 static void serve(struct gpu_thread *thread)
 {
-	/* The default would make each of a submission's naps 50 us longer. */
+	/* The default slack would add 50 us to each sleep between polls. */
 	prctl(PR_SET_TIMERSLACK, 1000UL);
+	thread->staging.submit = submit_in_service;
 	while (gpu_worker_next(thread->worker)) {
-		do_chunk(thread);
-		prepare_for_later_chunks(thread);
+		const struct gpu_job_ops *ops = thread->worker->chunk.type->gpu;
+		bool committed;
+
+		gpu_thread_select(thread, thread->worker->chunk.kind);
+		committed = do_chunk(thread, ops);
+		if (ops->end_chunk)
+			ops->end_chunk(&thread->staging, committed);
+		prepare_for_later_chunks(thread, ops);
 	}
 }
 
@@ -120,7 +129,7 @@ static void work(struct gpu *gpu)
 	struct sched *sched = &gpu->ctx->sched;
 	unsigned int started = 1;
 
-	log_print(&gpu->ctx->log, ACCEL_LOG_INFO, "GPU %u is in use: %s", gpu->tables.number,
+	log_print(&gpu->ctx->log, ACCEL_LOG_INFO, "GPU %u is in use: %s", gpu->properties.number,
 		  gpu->description);
 	sched_lock(sched);
 	gpu->state = GPU_WORKING;
@@ -128,7 +137,7 @@ static void work(struct gpu *gpu)
 	pthread_cond_broadcast(gpu->state_changed);
 	sched_unlock(sched);
 
-	/* With fewer threads than threads it is only slower. */
+	/* If some threads cannot be started, the GPU is only slower. */
 	while (started < gpu->pool.pool.size &&
 	       !thread_start(&gpu->threads[started].handle, "accel-gpu", NULL, gpu_thread_main,
 			     &gpu->threads[started]))
@@ -142,11 +151,11 @@ void *gpu_main(void *arg)
 {
 	struct gpu *gpu = arg;
 
-	if (device_open(gpu) && self_test(gpu->threads))
+	if (device_open(gpu) && device_test(gpu->threads))
 		work(gpu);
 	else
 		gpu_retire(gpu, GPU_FAILED, gpu->threads->fault.text);
 	device_close(gpu);
-	context_put(gpu->ctx);
+	engine_put(gpu->ctx);
 	return NULL;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One GPU. Each of its threads is a thread with staging memory of its own, so that some chunks are
- * packed and copied while others are computed. No other thread calls the driver, which may hang.
+ * One GPU. It has several threads, each with staging memory of its own, so that some chunks are
+ * packed and copied while others are computed. No caller's thread enters the driver, which may
+ * hang.
  */
 #ifndef LIB_ENGINE_CUDA_GPU_H
 #define LIB_ENGINE_CUDA_GPU_H
@@ -10,7 +11,7 @@
 #include "lib/engine/cuda/staging.h"
 #include "lib/engine/engine.h"
 
-#define MODULE_COUNT 6
+#define MAX_MODULES (MAX_JOB_TYPES * MAX_KERNELS + 1)
 
 /* Its submissions run one after another, so they can share scratch memory. */
 struct stream {
@@ -39,6 +40,14 @@ enum gpu_state {
 	GPU_HUNG
 };
 
+/* What one job type has on a GPU. */
+struct gpu_job_type {
+	const struct gpu_job_ops *ops; /* NULL if it runs only on the CPU */
+	CUfunction kernels[MAX_KERNELS];
+	void *state;
+	size_t tables_size;
+};
+
 struct gpu {
 	struct accel_ctx *ctx;
 	const struct driver *driver;
@@ -52,13 +61,14 @@ struct gpu {
 	struct gpu_pool pool;
 
 	CUdevice device;
-	size_t cache_size;
+	struct gpu_properties properties;
 	CUcontext context;
-	CUmodule modules[MODULE_COUNT];
-	CUfunction kernels[KERNEL_COUNT];
+	CUmodule modules[MAX_MODULES];
+	unsigned int module_count;
+	CUfunction gather;
+	struct gpu_job_type types[MAX_JOB_TYPES];
 	CUdeviceptr memory;
 	u8 *host_memory;
-	struct gpu_tables tables;
 	struct stream streams[GPU_STREAMS];
 	struct gpu_thread threads[MAX_GPU_WORKERS];
 };
@@ -73,9 +83,16 @@ static inline bool gpu_thread_enter(struct gpu_thread *thread)
 			    driver_enter(gpu->driver, gpu->context));
 }
 
-/* device.c: a failure to open is told in thread 0's fault. Closing frees whatever was made. */
+static inline void gpu_thread_select(struct gpu_thread *thread, unsigned int kind)
+{
+	thread->staging.kind = kind;
+	thread->staging.state = thread->gpu->types[kind].state;
+}
+
+/* device.c: the first thread's @fault says why opening failed. Closing frees whatever was made. */
 bool device_open(struct gpu *gpu);
 void device_close(struct gpu *gpu);
+void device_free(struct gpu *gpu); /* the host memory; it makes no call to the driver */
 
 /* submit.c: runs what is staged, and returns when the device has finished with it. */
 bool submission_run(struct gpu_thread *thread, u64 expected_ns);
@@ -84,8 +101,8 @@ bool submission_run(struct gpu_thread *thread, u64 expected_ns);
 bool timing_record(struct gpu_thread *thread, enum mark mark);
 bool timing_read(struct gpu_thread *thread);
 
-/* self_test.c: runs each kernel on inputs whose answers are known. */
-bool self_test(struct gpu_thread *thread);
+/* device_test.c: runs the known-answer test of each job type, and of the gather kernel. */
+bool device_test(struct gpu_thread *thread);
 
 /* pin.c */
 void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf);

@@ -7,7 +7,6 @@
 
 #include "lib/base/component.h"
 #include "lib/engine/cuda/gpu.h"
-#include "lib/jobs/verify/key_cache.h"
 
 /* Starting may include compiling PTX for a GPU that is newer than this build. */
 #define START_TIMEOUTS 12
@@ -42,7 +41,7 @@ static bool add_gpu(struct gpu_set *set)
 	gpu->ctx = set->ctx;
 	gpu->driver = &set->driver;
 	gpu->state_changed = &set->changed;
-	gpu->tables.number = set->count;
+	gpu->properties.number = set->count;
 	set->ctx->references++;
 	if (thread_start(&gpu->thread, "accel-gpu", NULL, gpu_main, gpu)) {
 		set->ctx->references--;
@@ -97,7 +96,7 @@ static void *watchdog_thread(void *arg)
 	pthread_cond_broadcast(&set->changed);
 	watch(set);
 	sched_unlock(&ctx->sched);
-	context_put(ctx);
+	engine_put(ctx);
 	return NULL;
 }
 
@@ -192,10 +191,8 @@ void gpu_set_free(struct gpu_set *set)
 {
 	if (!set)
 		return;
-	for (unsigned int i = 0; i < set->count; i++) {
-		key_cache_destroy(set->gpus[i]->tables.keys);
-		free(set->gpus[i]);
-	}
+	for (unsigned int i = 0; i < set->count; i++)
+		device_free(set->gpus[i]);
 	free(set);
 }
 

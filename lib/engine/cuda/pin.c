@@ -43,7 +43,7 @@ void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf)
 	int idle = PIN_IDLE;
 	CUdeviceptr address;
 
-	if (pin->addresses[gpu->tables.number] ||
+	if (pin->addresses[gpu->properties.number] ||
 	    !atomic_compare_exchange_strong(&pin->state, &idle, PIN_BUSY))
 		return;
 	if (!pin->registration)
@@ -54,7 +54,7 @@ void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf)
 		pin->state = PIN_REFUSED;
 		return;
 	}
-	pin->addresses[gpu->tables.number] = address;
+	pin->addresses[gpu->properties.number] = address;
 	pin->state = PIN_IDLE;
 }
 

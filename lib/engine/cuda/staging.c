@@ -4,6 +4,7 @@
 #include "lib/engine/buffer.h"
 
 #define WARP 32
+#define GATHER_THREADS 256 /* for each multiprocessor: enough to keep the bus busy */
 #define POINTS_PER_INVERSION 16
 
 void staging_wipe(struct staging *staging)
@@ -26,14 +27,12 @@ void staging_reset(struct staging *staging)
 	const size_t first = offsetof(struct staging, used);
 
 	staging_wipe(staging);
-	if (staging->has_ticket)
-		key_cache_leave(staging->tables->keys, staging->ticket);
 	staging_release_buffers(staging);
 	accel_buf_free(staging->to_pin);
-	memset((u8 *)staging + first, 0, sizeof(*staging) - first);
+	memset((u8 *)staging + first, 0, offsetof(struct staging, launches) - first);
 }
 
-void staging_launch(struct staging *staging, enum kernel_id kernel, u32 threads, const void *args,
+void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, const void *args,
 		    size_t size)
 {
 	struct launch *launch = &staging->launches[staging->launch_count];
@@ -42,12 +41,37 @@ void staging_launch(struct staging *staging, enum kernel_id kernel, u32 threads,
 		return;
 	launch->kernel = kernel;
 	launch->threads = threads;
-	memcpy(&launch->args, args, size);
+	memcpy(launch->args, args, size);
 	staging->launch_count++;
+}
+
+void staging_gather(struct staging *staging, const struct gather_record *records, u32 count)
+{
+	const u32 most = staging->gpu->multiprocessors * GATHER_THREADS;
+	struct gather_args args = { .destination = (u8 *)staging->device, .count = count };
+
+	if (!count)
+		return;
+	args.records = staging_on_device(staging, records);
+	STAGING_LAUNCH(staging, KERNEL_GATHER, MIN(count * GATHER_THREADS_PER_RECORD, most), args);
+}
+
+bool staging_upload(struct staging *staging, u64 destination, const void *source, size_t size)
+{
+	bool uploaded = true;
+
+	for (size_t done = 0; uploaded && done < size; done += staging->size) {
+		staging->used = MIN(size - done, staging->size);
+		staging->upload_to = destination + done;
+		memcpy(staging->host, (const u8 *)source + done, staging->used);
+		uploaded = staging->submit(staging);
+		staging_reset(staging);
+	}
+	return uploaded;
 }
 
 u32 staging_inverters(const struct staging *staging, u32 count)
 {
 	return MAX(howmany(count, POINTS_PER_INVERSION),
-		   MIN(count, staging->tables->multiprocessors * WARP));
+		   MIN(count, staging->gpu->multiprocessors * WARP));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One submission to a GPU, written down without calling the driver: bytes to upload, kernels to
- * run, and bytes to fetch back. A device writes to no host memory but this.
+ * A submission to a GPU, described without calling the driver: bytes to upload, kernels to run, and
+ * bytes to download. A device writes to no host memory but the staging memory.
  */
 #ifndef LIB_ENGINE_CUDA_STAGING_H
 #define LIB_ENGINE_CUDA_STAGING_H
@@ -9,64 +9,58 @@
 #include "kernels/cuda/launch.h"
 #include "lib/base/util.h"
 #include "lib/engine/sched/job.h"
-#include "lib/jobs/verify/key_cache.h"
 
-#define KERNEL_ID(name, args_type) KERNEL_##name,
-enum kernel_id {
-	CUDA_KERNELS(KERNEL_ID) KERNEL_COUNT
-};
+/* In place of the index of a job type's kernel: the engine's own, which reads pinned buffers. */
+#define KERNEL_GATHER MAX_KERNELS
+
+#define MAX_LAUNCHES 16
+#define MAX_KERNEL_ARGS 512 /* bytes */
 
 struct launch {
-	enum kernel_id kernel;
+	unsigned int kernel;
 	u32 threads;
-	union {
-		struct verify_args verify;
-		struct comb_args combs;
-		struct poh_args poh;
-		struct sign_args sign;
-		struct sample_args sample;
-		struct gather_args gather;
-	} args;
-};
-
-/* What the submissions to one device share. The pointers to combs are the device's. */
-struct gpu_tables {
-	unsigned int number, multiprocessors;
-	struct comb_entry *base_comb, *secret_comb, *key_combs;
-	u32 base_window;
-	u32 comb_batch; /* building fewer combs takes as long */
-	struct key_cache *keys;
+	u64 args[MAX_KERNEL_ARGS / sizeof(u64)];
 };
 
 struct region {
 	size_t offset, size;
 };
 
-#define MAX_LAUNCHES 8
-
 /*
- * For each item that a chunk may have. Its fixed-size parts always fit, and leave room for an
- * average transaction.
+ * Bytes for each item that a chunk may have. In the staging memory, an item's fixed-size parts must
+ * always fit, and they leave room for an average transaction. A job type that needs more scratch
+ * memory than this gets smaller chunks.
  */
 #define STAGING_PER_ITEM 640
+#define SCRATCH_PER_ITEM 2560
 
 struct staging {
-	const struct gpu_tables *tables;
+	const struct gpu_properties *gpu;
 	u8 *host; /* pinned */
-	u64 device; /* its mirror */
+	u64 device; /* the address of as much device memory, with the same layout */
 	size_t size;
-	void *scratch; /* the device's */
+	void *scratch; /* device memory that is never copied */
 
-	/* All from here on is cleared for each submission. */
-	size_t used; /* from the start, uploaded */
-	size_t kept; /* from the end, for the device alone */
+	/* The job type that it is being used for, and that type's state for this GPU. */
+	unsigned int kind;
+	void *state;
+
+	/*
+	 * For a job type's submissions outside any chunk: runs what is staged, and waits for it.
+	 * False means that the GPU has failed.
+	 */
+	bool (*submit)(struct staging *staging);
+
+	/* staging_reset() clears all from here on. */
+	size_t used; /* bytes from the start, which are uploaded */
+	size_t kept; /* bytes from the end, which are not */
 	size_t gathered; /* bytes that the device reads from buffers */
+	u64 upload_to; /* if set, where the @used bytes go instead of to @device */
 	struct region results;
 	/* Uploaded apart, and wiped on both sides with @secret_scratch bytes of the scratch. */
 	struct region secrets;
 	size_t secret_scratch;
 	unsigned int launch_count;
-	struct launch launches[MAX_LAUNCHES];
 	bool timed, skips_kernels;
 	u64 marks[MARKS];
 
@@ -75,16 +69,13 @@ struct staging {
 	struct accel_buf *buffers[MAX_PIECES];
 	struct accel_buf *to_pin;
 
-	/* For the commit. */
-	u8 *const *outputs;
-	struct key_usage usage;
-	bool has_ticket;
-	unsigned int ticket;
+	void *packed; /* whatever the job type's pack() leaves for its later steps */
+	struct launch launches[MAX_LAUNCHES]; /* not cleared */
 };
 
-void staging_wipe(struct staging *staging); /* the host side */
-void staging_release_buffers(
-	struct staging *staging); /* of all buffers but one to pin after its job */
+void staging_wipe(struct staging *staging); /* the secrets in host memory */
+/* It keeps only a buffer that can be pinned after its job has completed. */
+void staging_release_buffers(struct staging *staging);
 void staging_reset(struct staging *staging);
 
 static inline bool staging_has_room(const struct staging *staging, size_t size)
@@ -104,7 +95,7 @@ static inline void *staging_take(struct staging *staging, size_t size)
 	return taken;
 }
 
-/* Room for @size bytes that the device will write, which are not uploaded; or NULL. */
+/* Room for @size bytes that are not uploaded, such as results; or NULL. */
 static inline void *staging_keep(struct staging *staging, size_t size)
 {
 	if (!staging_has_room(staging, size))
@@ -120,7 +111,7 @@ static inline void *staging_on_device(const struct staging *staging, const void 
 
 /*
  * For memory that is filled in order. Staging memory is far larger than a core's cache, and a store
- * would wait for its line; fetching ahead measured half as fast again, and beats streaming stores.
+ * would wait for its line. Prefetching measured 1.5 times as fast, and beats streaming stores.
  */
 static inline void staging_write(void *to, const void *from, size_t size)
 {
@@ -154,9 +145,20 @@ static inline void *staging_results(const struct staging *staging)
 	return staging->host + staging->results.offset;
 }
 
-/* A launch of no threads is left out. */
-void staging_launch(struct staging *staging, enum kernel_id kernel, u32 threads, const void *args,
+/* Adds a launch of the job type's kernel number @kernel, unless it would have no threads. */
+#define STAGING_LAUNCH(staging, kernel, threads, args)                                 \
+	do {                                                                           \
+		_Static_assert(sizeof(args) <= MAX_KERNEL_ARGS, "too many arguments"); \
+		staging_launch(staging, kernel, threads, &(args), sizeof(args));       \
+	} while (0)
+void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, const void *args,
 		    size_t size);
+
+/* Has the device copy from pinned buffers into its staging memory, before other kernels run. */
+void staging_gather(struct staging *staging, const struct gather_record *records, u32 count);
+
+/* Copies a table to the device at once, through the staging memory, which must be empty. */
+bool staging_upload(struct staging *staging, u64 destination, const void *source, size_t size);
 
 /* How many threads should share the inversions of @count points: few, but enough to be quick. */
 u32 staging_inverters(const struct staging *staging, u32 count);

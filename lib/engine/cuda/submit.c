@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Hands what is staged to the driver, and waits for the device to finish it. */
 #include "lib/engine/cuda/gpu.h"
 
 /*
@@ -15,7 +16,8 @@ static bool copy_up(struct gpu_thread *thread, struct region region)
 	const struct staging *staging = &thread->staging;
 
 	return !region.size ||
-	       GPU_TRY(thread, cuMemcpyHtoDAsync, staging->device + region.offset,
+	       GPU_TRY(thread, cuMemcpyHtoDAsync,
+		       (staging->upload_to ?: staging->device) + region.offset,
 		       staging->host + region.offset, region.size, thread->stream->handle);
 }
 
@@ -36,13 +38,17 @@ static bool clear(struct gpu_thread *thread, CUdeviceptr address, size_t size)
 /* Gathering is how a buffer crosses the bus, so it goes first and counts as part of the upload. */
 static bool launch_all(struct gpu_thread *thread, bool gathers)
 {
+	const struct gpu *gpu = thread->gpu;
+
 	for (unsigned int i = 0; i < thread->staging.launch_count; i++) {
 		struct launch *launch = &thread->staging.launches[i];
-		void *args = &launch->args;
+		void *args = launch->args;
 
-		if ((launch->kernel == KERNEL_gather) != gathers)
+		if ((launch->kernel == KERNEL_GATHER) != gathers)
 			continue;
-		if (!GPU_TRY(thread, cuLaunchKernel, thread->gpu->kernels[launch->kernel],
+		if (!GPU_TRY(thread, cuLaunchKernel,
+			     gathers ? gpu->gather :
+				       gpu->types[thread->staging.kind].kernels[launch->kernel],
 			     howmany(launch->threads, CUDA_BLOCK), 1, 1, CUDA_BLOCK, 1, 1, 0,
 			     thread->stream->handle, &args, NULL))
 			return false;
@@ -88,7 +94,7 @@ static bool queue_work(struct gpu_thread *thread)
 	       timing_record(thread, MARK_DOWNLOADED);
 }
 
-static bool queue_alone(struct gpu_thread *thread, bool with_work)
+static bool queue_locked(struct gpu_thread *thread, bool with_work)
 {
 	bool queued;
 
@@ -101,10 +107,10 @@ static bool queue_alone(struct gpu_thread *thread, bool with_work)
 
 bool submission_run(struct gpu_thread *thread, u64 expected_ns)
 {
-	if (queue_alone(thread, true) && await(thread, expected_ns))
+	if (queue_locked(thread, true) && await(thread, expected_ns))
 		return timing_read(thread);
 	/* What was queued before the failure may still run, and read the buffers. */
-	if (queue_alone(thread, false))
+	if (queue_locked(thread, false))
 		await(thread, 0);
 	return false;
 }

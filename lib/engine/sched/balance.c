@@ -14,7 +14,7 @@
 /* When packing takes more of the CPUs than this, the GPUs wait for every moment that it loses. */
 #define MAX_PACKING_SHARE 0.22
 
-static double unit_ns(const struct sched *sched, enum side side, enum work_kind kind)
+static double unit_ns(const struct sched *sched, enum side side, unsigned int kind)
 {
 	double units_per_ns = 0;
 
@@ -25,17 +25,18 @@ static double unit_ns(const struct sched *sched, enum side side, enum work_kind 
 	return 1 / units_per_ns;
 }
 
-/* The pace at which @side would do more of @type's work, after what it has now. */
-static struct pace side_pace(const struct sched *sched, enum side side, const struct job_type *type)
+/* The pace at which @side would do more of @kind's work, after what it has now. */
+static struct pace side_pace(const struct sched *sched, enum side side, unsigned int kind)
 {
-	struct pace pace = { .unit_ns = unit_ns(sched, side, type->kind) };
+	const struct job_type *type = sched->types.list[kind];
+	struct pace pace = { .unit_ns = unit_ns(sched, side, kind) };
 
 	if (side == SIDE_CPU) {
 		pace.wait_ns = CPU_HANDOFF_NS;
 		pace.packs_chains = true;
 		/* The last vector of a share is half empty on average. */
-		pace.step_ns = average_of(&sched->cpu_pool.unit[type->kind]) *
-			       (type->cpu.step_units ?: sched->cpu->curve->lanes / 2.0);
+		pace.step_ns = average_of(&sched->cpu_pool.unit[kind]) *
+			       (type->cpu.width ?: sched->cpu->curve->lanes / 2.0);
 	} else {
 		double packers = 0;
 
@@ -43,26 +44,28 @@ static struct pace side_pace(const struct sched *sched, enum side side, const st
 		for (unsigned int i = 0; i < sched->gpu_count; i++) {
 			const struct gpu_pool *gpu = sched->gpus[i];
 
-			pace.step_ns += gpu->step_ns[type->kind] / sched->gpu_count;
-			if (gpu->packing[type->kind].units > 0)
-				packers += average_of(&gpu->packing[type->kind]) /
-					   average_of(&gpu->pool.unit[type->kind]);
+			pace.step_ns += gpu->step_ns[kind] / sched->gpu_count;
+			if (gpu->packing[kind].units > 0)
+				packers += average_of(&gpu->packing[kind]) /
+					   average_of(&gpu->pool.unit[kind]);
 		}
 		pace.needs_cpu = packers > MAX_PACKING_SHARE * sched->cpu_pool.size;
 	}
-	for (int kind = 0; kind < WORK_KINDS; kind++)
-		pace.wait_ns += (double)sched->unfinished[side][kind] * unit_ns(sched, side, kind);
+	for_each_kind(each, sched)
+		if (sched->unfinished[side][each])
+			pace.wait_ns +=
+				(double)sched->unfinished[side][each] * unit_ns(sched, side, each);
 	return pace;
 }
 
 static void count_missed_saving(struct sched *sched, const struct job *job)
 {
-	struct pace cpu = side_pace(sched, SIDE_CPU, job->type);
+	struct pace cpu = side_pace(sched, SIDE_CPU, job->kind);
 	double work_ns = cpu.unit_ns * (double)job_cost(job, job->cpu_only, job->count), least_ns;
 
 	if (job->cpu_only == job->count)
 		return;
-	least_ns = job->type->gpu.step_cycles / TYPICAL_GPU_GHZ *
+	least_ns = job->type->gpu->step_cycles / TYPICAL_GPU_GHZ *
 		   (double)job_cost(job, job->cpu_only, job->cpu_only + 1);
 	if (cpu.wait_ns + work_ns > least_ns)
 		sched->missed_saving_ns += MIN(work_ns, cpu.wait_ns + work_ns - least_ns);
@@ -74,15 +77,15 @@ static void count_missed_saving(struct sched *sched, const struct job *job)
 
 void record_cpu_pace(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns)
 {
-	struct average *unit = &sched->cpu_pool.unit[chunk->type->kind];
-	double *best = &sched->cpu_best_ns[chunk->type->kind];
+	struct average *unit = &sched->cpu_pool.unit[chunk->kind];
+	double *best = &sched->cpu_best_ns[chunk->kind];
 
 	average_add(unit, (double)elapsed_ns, (double)chunk->cost);
 	*best = MIN(*best, average_of(unit));
 }
 
 /* A CPU that is passed over is not measured, so one slow spell would count against it for ever. */
-static void decay_cpu_estimate(struct sched *sched, enum work_kind kind)
+static void decay_cpu_estimate(struct sched *sched, unsigned int kind)
 {
 	struct average *unit = &sched->cpu_pool.unit[kind];
 
@@ -93,15 +96,15 @@ void place_job(struct sched *sched, struct job *job)
 {
 	u32 split = job->count;
 
-	if (sched->gpu_count && sched->gpu_only) {
+	if (sched->gpu_count && (sched->gpu_only || !job->type->gpu)) {
 		split = job->cpu_only;
 	} else if (sched->gpu_count) {
-		struct pace cpu = side_pace(sched, SIDE_CPU, job->type);
-		struct pace gpu = side_pace(sched, SIDE_GPU, job->type);
+		struct pace cpu = side_pace(sched, SIDE_CPU, job->kind);
+		struct pace gpu = side_pace(sched, SIDE_GPU, job->kind);
 
 		split = plan_split(job, 0, job->count, &cpu, &gpu);
 		if (!split)
-			decay_cpu_estimate(sched, job->type->kind);
+			decay_cpu_estimate(sched, job->kind);
 	} else if (sched->gpu_only) {
 		stats_add(sched->stats, KACCEL_STAT_FALLBACKS, job->cpu_only < job->count);
 	} else if (sched->gpus_wanted) {
@@ -118,11 +121,11 @@ static void replan_last(struct sched *sched, enum side side)
 	struct range old;
 	u32 split;
 
-	if (!range || range->kind != RANGE_FREE)
+	if (!range || range->kind != RANGE_FREE || !range->job->type->gpu)
 		return;
 	old = *range;
 	for (int each = 0; each < SIDES; each++)
-		paces[each] = side_pace(sched, each, old.job->type);
+		paces[each] = side_pace(sched, each, old.job->kind);
 	paces[side].wait_ns -= paces[side].unit_ns * (double)job_cost(old.job, old.begin, old.end);
 	split = plan_split(old.job, old.begin, old.end, &paces[SIDE_CPU], &paces[SIDE_GPU]);
 	if (split == (side == SIDE_CPU ? old.end : old.begin))

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "lib/engine/sched/internal.h"
-#include "lib/profile/query/observe.h"
 
 /* A caller spins for its job this long, if a CPU is free: about the least that a GPU takes. */
 #define CALLER_SPIN_NS 400000
@@ -22,13 +21,13 @@ static void run_chunk(struct worker *worker)
 	}
 	sched_unlock(sched);
 	elapsed = now_ns();
-	type->cpu.run(sched->cpu, chunk);
+	type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
 	elapsed = now_ns() - elapsed;
 	sched_lock(sched);
 
 	/* A chunk with empty lanes would say more about steps than about units. */
 	if (!chunk->long_items && !chunk->cut_short &&
-	    chunk->cost >= chunk->longest * (type->cpu.step_units ?: sched->cpu->curve->lanes))
+	    chunk->cost >= chunk->longest * (type->cpu.width ?: sched->cpu->curve->lanes))
 		record_cpu_pace(sched, chunk, elapsed);
 	chunk_complete(worker);
 }
@@ -66,7 +65,7 @@ int cpu_pool_grow(struct sched *sched)
 	return 0;
 }
 
-void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats)
+void sched_init(struct sched *sched, struct job_types types, struct cpu *cpu, struct stats *stats)
 {
 	pthread_mutexattr_t attr;
 
@@ -74,6 +73,7 @@ void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats)
 	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ADAPTIVE_NP);
 	pthread_mutex_init(&sched->lock, &attr);
 	pthread_mutexattr_destroy(&attr);
+	sched->types = types;
 	sched->cpu = cpu;
 	sched->stats = stats;
 	sched->cpu_pool = (struct worker_pool){ .sched = sched, .side = SIDE_CPU };
@@ -87,8 +87,8 @@ void sched_size_pool(struct sched *sched, unsigned int threads)
 
 	sched->cpu_pool.size = threads;
 	/* The guess errs on the fast side, since only a CPU that gets work is measured. */
-	for (int kind = 0; kind < WORK_KINDS; kind++) {
-		sched->cpu_best_ns[kind] = job_types[kind]->cpu.unit_ns / lanes;
+	for_each_kind(kind, sched) {
+		sched->cpu_best_ns[kind] = sched->types.list[kind]->cpu.unit_ns / lanes;
 		sched->cpu_pool.unit[kind] = (struct average){ sched->cpu_best_ns[kind], 1 };
 	}
 }
@@ -123,7 +123,7 @@ int sched_add(struct sched *sched, struct job *job)
 	if (error)
 		return error;
 	job->references = 1;
-	if (is_observed(sched, job))
+	if (sched->observer->wants_times(sched->observer, job))
 		job->submitted_at = now_ns();
 	place_job(sched, job);
 	job_put(sched, job);

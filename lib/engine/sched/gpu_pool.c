@@ -97,7 +97,7 @@ static void trim_chunk(struct worker *worker)
 			rest++;
 		}
 		range_add(sched, SIDE_GPU, piece->job, rest, piece->end, RANGE_FREE);
-		sched->unfinished[SIDE_GPU][chunk->type->kind] -= cost;
+		sched->unfinished[SIDE_GPU][chunk->kind] -= cost;
 		chunk->cost -= cost;
 		chunk->items -= piece->end - piece->done_end;
 		piece->end = piece->done_end;
@@ -122,8 +122,7 @@ static struct device_load sum_device_load(const struct gpu_pool *gpu)
 			continue;
 		load.longest = MAX(load.longest, chunk->longest);
 		load.cost += (double)chunk->cost;
-		load.units_ns +=
-			average_of(&gpu->pool.unit[chunk->type->kind]) * (double)chunk->cost;
+		load.units_ns += average_of(&gpu->pool.unit[chunk->kind]) * (double)chunk->cost;
 		load.chunks++;
 	}
 	return load;
@@ -148,7 +147,7 @@ static enum measurement what_is_measured(const struct gpu_pool *gpu, const struc
 static u64 send_chunk(struct gpu_pool *gpu, struct worker *worker)
 {
 	const struct chunk *chunk = &worker->chunk;
-	const enum work_kind kind = chunk->type->kind;
+	const unsigned int kind = chunk->kind;
 	const u64 now = now_ns();
 	struct device_load load;
 	double expected_ns;
@@ -204,8 +203,8 @@ bool gpu_worker_end(struct worker *worker)
 static void record_gpu_pace(struct gpu_pool *gpu, const struct worker *worker, u64 now)
 {
 	const struct chunk *chunk = &worker->chunk;
-	struct average *unit = &gpu->pool.unit[chunk->type->kind];
-	double *step_ns = &gpu->step_ns[chunk->type->kind];
+	struct average *unit = &gpu->pool.unit[chunk->kind];
+	double *step_ns = &gpu->step_ns[chunk->kind];
 	double units_ns = average_of(unit) * (double)chunk->cost;
 
 	if (worker->measures == MEASURES_THROUGHPUT)

@@ -7,14 +7,11 @@
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
-int job_report_args(struct accel_ctx *ctx, int error)
+void job_log_refusal(struct accel_ctx *ctx, int error)
 {
-	if (error)
-		log_print(&ctx->log, ACCEL_LOG_ERROR, "%s",
-			  error == -E2BIG ?
-				  "the job uses members that only a newer library knows" :
-				  "the job is NULL, or its size is not that of its struct");
-	return error;
+	log_print(&ctx->log, ACCEL_LOG_ERROR, "%s",
+		  error == -E2BIG ? "the job uses members that only a newer library knows" :
+				    "the job is NULL, or its size is not that of its struct");
 }
 
 int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count, size_t size,
@@ -27,7 +24,10 @@ int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count,
 	if (!*job)
 		return -ENOMEM;
 	(*job)->type = type;
+	while (ctx->sched.types.list[(*job)->kind] != type)
+		(*job)->kind++;
 	(*job)->count = count;
+	(*job)->cpu_only = type->gpu ? 0 : count;
 	(*job)->item_cost = 1;
 	return 0;
 }
@@ -53,6 +53,7 @@ int job_collect(struct job *job)
 void chunk_add(struct chunk *chunk, struct job *job, u32 begin, u32 end)
 {
 	chunk->type = job->type;
+	chunk->kind = job->kind;
 	chunk->pieces[chunk->piece_count++] =
 		(struct piece){ .job = job, .begin = begin, .end = end, .done_end = begin };
 	chunk->items += end - begin;

@@ -11,55 +11,16 @@
 #include <sys/queue.h>
 #include <uapi/kaccel_stats.h>
 
-#include "kernels/base.h"
 #include "lib/base/sized.h"
+#include "lib/engine/job_type.h"
 
 struct accel_ctx;
 struct accel_queue;
-struct chunk;
-struct cpu;
-struct job;
-struct staging;
-
-enum work_kind {
-	WORK_VERIFY,
-	WORK_SIGN,
-	WORK_POH,
-	WORK_SAMPLE,
-	WORK_MERKLE,
-	WORK_KINDS
-};
-
-/*
- * Costs are in units of a kind's own choosing: a signature, a hash. A step is the time that a
- * unit takes when it has nothing to run beside it. The times are first guesses, until measured.
- */
-struct job_type {
-	enum work_kind kind;
-	struct {
-		double unit_ns; /* for one lane */
-		u32 step_units; /* a step, in the time of so many units; 0: as many as lanes */
-		u32 grain; /* a chunk's cost is a multiple of so many items' least; 0: of lanes */
-		u32 max_items;
-		void (*run)(struct cpu *cpu, struct chunk *chunk);
-	} cpu;
-	struct {
-		double unit_cycles; /* of one multiprocessor */
-		double step_cycles;
-		u32 scratch; /* the most bytes that an item needs */
-		/* Stages as many items as fit, and sets each piece's @done_end. */
-		void (*pack)(struct staging *staging, struct chunk *chunk);
-		/* Returns false, with nothing written, if the results cannot be the kernels'. */
-		bool (*commit)(struct staging *staging, struct chunk *chunk);
-	} gpu;
-	void (*release)(struct job *job); /* drops what the job holds; optional */
-};
-
-extern const struct job_type *const job_types[WORK_KINDS];
 
 /* It stands first in an allocation, which job_collect() frees. */
 struct job {
 	const struct job_type *type;
+	unsigned int kind;
 	u32 count;
 	u32 variant; /* jobs share chunks if this is the same, and not JOB_ALONE */
 
@@ -89,7 +50,7 @@ struct job {
 
 	/* For lib/profile/query. The time of submission is 0 if nobody was looking. */
 	u64 number, submitted_at, started_at;
-	bool queried, skips_kernels;
+	bool observed, skips_kernels;
 };
 
 #define JOB_ALONE UINT32_MAX
@@ -107,9 +68,14 @@ static inline int job_result(const struct job *job)
 }
 
 /* COPY_SIZED() for a job's public struct, which may not be NULL. It logs why one is refused. */
-#define JOB_COPY_ARGS(ctx, ours, theirs, last) \
-	job_report_args(ctx, (theirs) ? COPY_SIZED(ours, theirs, last) : -EINVAL)
-int job_report_args(struct accel_ctx *ctx, int error);
+#define JOB_COPY_ARGS(ctx, ours, theirs, last)                                        \
+	({                                                                            \
+		int copy_error = (theirs) ? COPY_SIZED(ours, theirs, last) : -EINVAL; \
+		if (copy_error)                                                       \
+			job_log_refusal(ctx, copy_error);                             \
+		copy_error;                                                           \
+	})
+void job_log_refusal(struct accel_ctx *ctx, int error);
 
 /* Checks what all kinds have in common, and allocates @size zeroed bytes that start with a job. */
 int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count, size_t size,
@@ -144,6 +110,7 @@ enum mark {
 
 struct chunk {
 	const struct job_type *type;
+	unsigned int kind;
 	bool long_items; /* do only the long items, instead of only the others */
 	bool timed, skips_kernels;
 	bool cut_short; /* by a cancel, so its time says nothing of the pace */

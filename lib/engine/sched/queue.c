@@ -10,7 +10,6 @@
 
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
-#include "lib/profile/query/perf.h"
 
 #define EVENT_FLAGS (EFD_CLOEXEC | EFD_NONBLOCK)
 
@@ -57,8 +56,6 @@ static void complete(struct job *job)
 		signal_descriptor(queue->fd);
 	TAILQ_REMOVE(&queue->running, job, link);
 	TAILQ_INSERT_TAIL(&queue->completed, job, link);
-	if (queue->perf)
-		perf_advance(queue->perf);
 	pthread_cond_broadcast(&queue->changed);
 }
 
@@ -74,8 +71,7 @@ int queue_submit(struct accel_queue *queue, struct job *job, u64 tag)
 
 	sched_lock(sched);
 	job->number = queue->submitted++;
-	if (queue->perf)
-		perf_admit(queue->perf, job);
+	sched->observer->job_queued(job);
 	TAILQ_INSERT_TAIL(&queue->running, job, link);
 	error = sched_add(sched, job);
 	if (error)
@@ -162,7 +158,7 @@ void accel_queue_destroy(struct accel_queue *queue)
 	if (!queue)
 		return;
 	cancel(queue, NULL);
-	accel_perf_uninitialize(queue->perf);
+	queue->ctx->sched.observer->queue_closing(queue);
 	while (accel_queue_wait(queue, discarded, ARRAY_SIZE(discarded), -1))
 		;
 	sched_lock(&queue->ctx->sched);
@@ -197,7 +193,5 @@ void queues_after_fork(struct sched *sched)
 			job->error = -ECANCELED;
 		TAILQ_CONCAT(&queue->completed, &queue->running, link);
 		renew_descriptor(queue);
-		if (queue->perf)
-			perf_after_fork(queue->perf);
 	}
 }

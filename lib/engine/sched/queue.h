@@ -16,9 +16,17 @@ struct accel_queue {
 	int fd; /* an eventfd, readable while @completed is not empty */
 	u64 turn;
 	u64 submitted; /* the number of the next job */
-	struct accel_perf *perf;
+	void *observer_data;
 	LIST_ENTRY(accel_queue) link;
 };
+
+/* Locked. Whether all jobs with numbers below @position have completed. */
+static inline bool queue_has_completed(const struct accel_queue *queue, u64 position)
+{
+	const struct job *oldest = TAILQ_FIRST(&queue->running);
+
+	return !oldest || oldest->number >= position;
+}
 
 /* Takes @job over, and frees it if it is refused. */
 int queue_submit(struct accel_queue *queue, struct job *job, u64 tag);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "lib/engine/sched/internal.h"
-#include "lib/profile/query/observe.h"
 
 /* How far down a list to look, for an owner whose turn it is or for jobs to merge. */
 #define LOOK_AHEAD 64
@@ -24,9 +23,8 @@ void job_put(struct sched *sched, struct job *job)
 	stats_add(sched->stats, KACCEL_STAT_JOBS, 1);
 	if (job->used_gpu)
 		stats_add(sched->stats, KACCEL_STAT_GPU_JOBS, 1);
-	if (job->submitted_at)
-		observe_job(sched, job);
 	job->complete(job);
+	sched->observer->job_completed(sched->observer, job);
 }
 
 void range_add(struct sched *sched, enum side side, struct job *job, u32 begin, u32 end,
@@ -43,8 +41,8 @@ void range_add(struct sched *sched, enum side side, struct job *job, u32 begin, 
 	}
 	*range = (struct range){ .job = job, .begin = begin, .end = end, .kind = kind };
 	TAILQ_INSERT_TAIL(&sched->ready[side], range, link);
-	sched->unclaimed[side][job->type->kind] += job_cost(job, begin, end);
-	sched->unfinished[side][job->type->kind] += job_cost(job, begin, end);
+	sched->unclaimed[side][job->kind] += job_cost(job, begin, end);
+	sched->unfinished[side][job->kind] += job_cost(job, begin, end);
 	job->references++;
 }
 
@@ -53,8 +51,8 @@ void range_remove(struct sched *sched, enum side side, struct range *range)
 	struct job *job = range->job;
 	u64 cost = job_cost(job, range->begin, range->end);
 
-	sched->unclaimed[side][job->type->kind] -= cost;
-	sched->unfinished[side][job->type->kind] -= cost;
+	sched->unclaimed[side][job->kind] -= cost;
+	sched->unfinished[side][job->kind] -= cost;
 	TAILQ_REMOVE(&sched->ready[side], range, link);
 	free(range);
 	job_put(sched, job);
@@ -67,7 +65,7 @@ void ranges_move_to_cpu(struct sched *sched)
 	TAILQ_FOREACH(range, &sched->ready[SIDE_GPU], link)
 		stats_add(sched->stats, KACCEL_STAT_FALLBACKS, 1);
 	TAILQ_CONCAT(&sched->ready[SIDE_CPU], &sched->ready[SIDE_GPU], link);
-	for (int kind = 0; kind < WORK_KINDS; kind++) {
+	for_each_kind(kind, sched) {
 		u64 cost = sched->unclaimed[SIDE_GPU][kind];
 
 		sched->unclaimed[SIDE_GPU][kind] = 0;
@@ -120,7 +118,7 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 	 */
 	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);
-	return howmany(gpu->max_items[range->job->type->kind] * quarters, 4);
+	return howmany(gpu->max_items[range->job->kind] * quarters, 4);
 }
 
 /* An equal share for each worker of the side, in as many equal rounds as that needs. */
@@ -128,7 +126,7 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 {
 	const struct sched *sched = pool->sched;
 	const struct job *job = range->job;
-	u64 share = sched->unfinished[pool->side][job->type->kind], grain = GPU_GRAIN;
+	u64 share = sched->unfinished[pool->side][job->kind], grain = GPU_GRAIN;
 
 	if (pool->side == SIDE_GPU)
 		return roundup(howmany(share, (u64)MIN(pool->size, GPU_STREAMS) * sched->gpu_count),
@@ -176,9 +174,9 @@ static void take_piece(struct worker *worker, struct range *range, u64 cost, u32
 			    cost);
 
 	chunk_add(&worker->chunk, job, range->begin, end);
-	worker->chunk.timed |= is_observed(sched, job);
+	worker->chunk.timed |= sched->observer->wants_times(sched->observer, job);
 	job->started_at = job->started_at ?: worker->claimed_at;
-	sched->unclaimed[worker->pool->side][job->type->kind] -= job_cost(job, range->begin, end);
+	sched->unclaimed[worker->pool->side][job->kind] -= job_cost(job, range->begin, end);
 	job->references++;
 	*job->turn = ++sched->turn;
 	range->begin = end;
@@ -213,7 +211,7 @@ bool chunk_claim(struct worker *worker, const struct job *only)
 	chunk->long_items = range->kind == RANGE_LONG;
 	chunk->skips_kernels = range->job->skips_kernels;
 	worker->claimed_at = now_ns();
-	chunk->backlog = pool->sched->unfinished[pool->side][range->job->type->kind] /
+	chunk->backlog = pool->sched->unfinished[pool->side][range->job->kind] /
 			 (pool->side == SIDE_GPU ? pool->sched->gpu_count : 1);
 
 	for (int seen = 0; range && seen < LOOK_AHEAD; seen++, range = next) {
@@ -235,7 +233,7 @@ void chunk_complete(struct worker *worker)
 	struct chunk *chunk = &worker->chunk;
 
 	if (chunk->timed)
-		observe_chunk(worker);
+		pool->sched->observer->chunk_completed(pool->sched->observer, worker);
 	for (int i = 0; i < KACCEL_STAT_COUNT; i++)
 		if (chunk->counts[i])
 			stats_add(pool->sched->stats, i, chunk->counts[i]);
@@ -255,7 +253,7 @@ void chunk_drop(struct worker *worker)
 	struct chunk *chunk = &worker->chunk;
 
 	pool->busy--;
-	pool->sched->unfinished[pool->side][chunk->type->kind] -= chunk->cost;
+	pool->sched->unfinished[pool->side][chunk->kind] -= chunk->cost;
 	for_each_piece(piece, chunk)
 		job_put(pool->sched, piece->job);
 	chunk->piece_count = 0;

@@ -10,6 +10,7 @@
 #include <accel/context.h>
 
 #include "lib/base/thread.h"
+#include "lib/engine/observer.h"
 #include "lib/engine/sched/plan.h"
 
 #define MAX_GPUS 16
@@ -51,15 +52,15 @@ struct worker_pool {
 	enum side side;
 	unsigned int size, busy, waking;
 	struct sleeper *idle; /* the next to be woken first */
-	struct average unit[WORK_KINDS]; /* CPU: of one thread */
+	struct average unit[MAX_JOB_TYPES]; /* CPU: of one thread */
 };
 
 struct gpu_pool {
 	struct worker_pool pool;
 	struct worker workers[MAX_GPU_WORKERS];
-	double step_ns[WORK_KINDS];
-	struct average packing[WORK_KINDS]; /* the CPU time that a unit takes to send */
-	u32 max_items[WORK_KINDS];
+	double step_ns[MAX_JOB_TYPES];
+	struct average packing[MAX_JOB_TYPES]; /* the CPU time that a unit takes to send */
+	u32 max_items[MAX_JOB_TYPES];
 	u64 burst; /* chunks claimed since it was last idle */
 	u32 full; /* so many items keep the device busy */
 	u64 timeout_ns;
@@ -74,19 +75,22 @@ TAILQ_HEAD(range_list, range);
 
 struct sched {
 	pthread_mutex_t lock;
+	struct job_types types;
+	struct observer *observer;
 	struct cpu *cpu;
+	void *cpu_states[MAX_JOB_TYPES];
 	struct stats *stats;
 	struct affinity affinity;
 	bool gpu_only, stopping;
 
 	struct range_list ready[SIDES];
-	u64 unclaimed[SIDES][WORK_KINDS], unfinished[SIDES][WORK_KINDS]; /* costs */
+	u64 unclaimed[SIDES][MAX_JOB_TYPES], unfinished[SIDES][MAX_JOB_TYPES]; /* costs */
 	u64 turn;
 	struct sleeper *to_wake; /* once the lock is dropped */
 	LIST_HEAD(, accel_queue) queues;
 
 	struct worker_pool cpu_pool;
-	double cpu_best_ns[WORK_KINDS]; /* the least that its average unit has been */
+	double cpu_best_ns[MAX_JOB_TYPES]; /* the least that its average unit has been */
 	unsigned int cpu_threads;
 	_Atomic unsigned int waiting; /* callers with nothing left to do */
 	pthread_t threads[ACCEL_MAX_THREADS];
@@ -102,7 +106,9 @@ struct sched {
 	double missed_saving_ns;
 };
 
-void sched_init(struct sched *sched, struct cpu *cpu, struct stats *stats);
+#define for_each_kind(kind, sched) for (unsigned int kind = 0; kind < (sched)->types.count; kind++)
+
+void sched_init(struct sched *sched, struct job_types types, struct cpu *cpu, struct stats *stats);
 void sched_size_pool(struct sched *sched, unsigned int threads);
 void sched_stop(struct sched *sched);
 void sched_after_fork(struct sched *sched); /* locked */

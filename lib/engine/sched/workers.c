@@ -70,8 +70,8 @@ static bool wants_another(const struct worker_pool *pool, unsigned int waking)
 
 	if (!range || waking >= WAKE_AT_ONCE)
 		return false;
-	return !waking || sched->unclaimed[pool->side][range->job->type->kind] >
-				  waking * chunk_budget(pool, range);
+	return !waking ||
+	       sched->unclaimed[pool->side][range->job->kind] > waking * chunk_budget(pool, range);
 }
 
 static void wake_cpu_workers(struct sched *sched)

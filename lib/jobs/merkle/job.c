@@ -12,8 +12,9 @@ struct merkle_job {
 	struct merkle_path *paths;
 };
 
-static void merkle_on_cpu(struct cpu *cpu, struct chunk *chunk)
+static void merkle_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
+	(void)state;
 	for_each_piece(piece, chunk) {
 		const struct merkle_job *merkle = (const struct merkle_job *)piece->job;
 
@@ -23,13 +24,11 @@ static void merkle_on_cpu(struct cpu *cpu, struct chunk *chunk)
 }
 
 const struct job_type merkle_job_type = {
-	.kind = WORK_MERKLE,
+	.name = "merkle",
 	.cpu = { .unit_ns = 1500,
 		 .grain = MIN_SHARE,
 		 .max_items = MERKLE_MAX_PATHS,
 		 .run = merkle_on_cpu },
-	/* Never used, but it keeps the scheduler's averages finite. */
-	.gpu = { .unit_cycles = 1 },
 };
 
 int merkle_run(struct accel_ctx *ctx, struct merkle_cache *cache, struct merkle_path *paths,
@@ -45,7 +44,6 @@ int merkle_run(struct accel_ctx *ctx, struct merkle_cache *cache, struct merkle_
 	result = job_create(ctx, &merkle_job_type, count, sizeof(struct merkle_job), &job);
 	if (result)
 		return result;
-	job->cpu_only = count;
 	((struct merkle_job *)job)->paths = paths;
 	result = sched_run(&ctx->sched, job);
 	return result > 0 ? -EIO : result;

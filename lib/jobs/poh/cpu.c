@@ -29,8 +29,9 @@ static void run_items(struct cpu *cpu, struct chunk *chunk, struct piece *piece,
 	chunk->cut_short |= piece->job->cancelled;
 }
 
-void poh_on_cpu(struct cpu *cpu, struct chunk *chunk)
+void poh_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
+	(void)state;
 	for_each_piece(piece, chunk)
 		for (u32 first = piece->begin; first < piece->end; first += CHAINS_AT_ONCE)
 			run_items(cpu, chunk, piece, first,

@@ -2,6 +2,18 @@
 #include "lib/engine/cuda/staging.h"
 #include "lib/jobs/poh/job.h"
 
+extern const u8 fatbin_poh[];
+
+enum {
+	KERNEL_POH_CHAINS,
+	KERNEL_POH_MIXINS,
+};
+
+static const struct gpu_kernel kernels[] = {
+	[KERNEL_POH_CHAINS] = GPU_KERNEL(poh, poh_chains),
+	[KERNEL_POH_MIXINS] = GPU_KERNEL(poh, poh_mixins),
+};
+
 static bool pack_item(struct staging *staging, struct poh_record *record, struct poh_item item)
 {
 	memcpy(record->hash, item.start, sizeof(record->hash));
@@ -12,7 +24,7 @@ static bool pack_item(struct staging *staging, struct poh_record *record, struct
 	return record->signatures;
 }
 
-void poh_pack(struct staging *staging, struct chunk *chunk)
+static void pack(struct staging *staging, struct chunk *chunk)
 {
 	struct poh_record *records = staging_take(staging, chunk->items * sizeof(*records));
 	u8 *hashes = staging_keep(staging, (size_t)chunk->items * ACCEL_HASH_SIZE);
@@ -32,13 +44,12 @@ void poh_pack(struct staging *staging, struct chunk *chunk)
 			has_mixins = has_mixins || item.signature_count;
 		}
 	}
-	staging_launch(staging, KERNEL_poh_chains, args.count, &args, sizeof(args));
-	staging_launch(staging, KERNEL_poh_mixins, has_mixins ? args.count : 0, &args,
-		       sizeof(args));
+	STAGING_LAUNCH(staging, KERNEL_POH_CHAINS, args.count, args);
+	STAGING_LAUNCH(staging, KERNEL_POH_MIXINS, has_mixins ? args.count : 0, args);
 	staging->results = staging_region(staging, hashes, (size_t)args.count * ACCEL_HASH_SIZE);
 }
 
-bool poh_unpack(struct staging *staging, struct chunk *chunk)
+static bool commit(struct staging *staging, struct chunk *chunk)
 {
 	const u32 *hash = staging_results(staging);
 
@@ -48,3 +59,13 @@ bool poh_unpack(struct staging *staging, struct chunk *chunk)
 	chunk->counts[KACCEL_STAT_GPU_ITEMS] = chunk->items;
 	return true;
 }
+
+const struct gpu_job_ops poh_gpu_ops = {
+	.unit_cycles = 18,
+	.step_cycles = 2400,
+	.kernels = kernels,
+	.kernel_count = ARRAY_SIZE(kernels),
+	.self_test = poh_self_test,
+	.pack = pack,
+	.commit = commit,
+};

@@ -26,13 +26,9 @@ static void release(struct job *job)
 }
 
 const struct job_type poh_job_type = {
-	.kind = WORK_POH,
-	.cpu = { .unit_ns = 60,
-		 .step_units = 3,
-		 .grain = 2048,
-		 .max_items = 8192,
-		 .run = poh_on_cpu },
-	.gpu = { .unit_cycles = 18, .step_cycles = 2400, .pack = poh_pack, .commit = poh_unpack },
+	.name = "poh",
+	.cpu = { .unit_ns = 60, .width = 3, .grain = 2048, .max_items = 8192, .run = poh_on_cpu },
+	.gpu = &poh_gpu_ops,
 	.release = release,
 };
 

@@ -25,6 +25,7 @@ struct poh_item {
 };
 
 extern const struct job_type poh_job_type;
+extern const struct gpu_job_ops poh_gpu_ops;
 
 int poh_entries_create(struct accel_ctx *ctx, const struct accel_entries_job *args,
 		       struct job **job);
@@ -34,8 +35,8 @@ struct poh_item poh_item_at(const struct job *job, u32 position);
 /* @hash is the item's result, as eight numbers. */
 void poh_commit(struct chunk *chunk, struct piece *piece, u32 position, const u32 hash[8]);
 
-void poh_on_cpu(struct cpu *cpu, struct chunk *chunk);
-void poh_pack(struct staging *staging, struct chunk *chunk);
-bool poh_unpack(struct staging *staging, struct chunk *chunk);
+void poh_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk);
+
+bool poh_self_test(struct self_test *test);
 
 #endif

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "lib/engine/cuda/staging.h"
+#include "lib/base/util.h"
 #include "lib/engine/engine.h"
 #include "lib/engine/sched/queue.h"
 
@@ -18,15 +18,9 @@
 /* A GPU thread needs about a third of a second for this. */
 #define GPU_COST_LIMIT 20000
 
-static struct sample_job *job_of(const struct chunk *chunk)
+void sample_load(const struct chunk *chunk, struct sample_record *records)
 {
-	return (struct sample_job *)chunk->pieces[0].job;
-}
-
-/* Sample jobs are never merged, so a chunk has one piece. */
-static void load(const struct chunk *chunk, struct sample_record *records)
-{
-	const struct sample_job *job = job_of(chunk);
+	const struct sample_job *job = sample_job_of(chunk);
 
 	for (size_t lane = chunk->pieces[0].begin; lane < chunk->pieces[0].end; lane++, records++) {
 		memcpy(records->iv, job->ivs + lane * ACCEL_SAMPLE_IV_SIZE, sizeof(records->iv));
@@ -34,9 +28,9 @@ static void load(const struct chunk *chunk, struct sample_record *records)
 	}
 }
 
-static void commit(struct chunk *chunk, const struct sample_record *records)
+void sample_commit(struct chunk *chunk, const struct sample_record *records)
 {
-	const struct sample_job *job = job_of(chunk);
+	const struct sample_job *job = sample_job_of(chunk);
 
 	for (size_t lane = chunk->pieces[0].begin; lane < chunk->pieces[0].end; lane++, records++) {
 		memcpy(job->ivs + lane * ACCEL_SAMPLE_IV_SIZE, records->iv, sizeof(records->iv));
@@ -46,51 +40,18 @@ static void commit(struct chunk *chunk, const struct sample_record *records)
 	chunk->pieces[0].good = chunk->items;
 }
 
-static void run_on_cpu(struct cpu *cpu, struct chunk *chunk)
+static void run_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
-	const struct sample_job *job = job_of(chunk);
+	const struct sample_job *job = sample_job_of(chunk);
 	struct sample_record records[CPU_ITEMS];
 	struct sample_batch batch = { records,	    job->input,	 job->units,
 				      chunk->items, job->blocks, job->unit_count };
 
-	load(chunk, records);
+	(void)state;
+	sample_load(chunk, records);
 	cpu->hash->sample(&batch);
-	commit(chunk, records);
+	sample_commit(chunk, records);
 	chunk->counts[KACCEL_STAT_CPU_ITEMS] = chunk->items;
-}
-
-static void pack(struct staging *staging, struct chunk *chunk)
-{
-	const struct sample_job *job = job_of(chunk);
-	const size_t size = chunk->items * sizeof(struct sample_record);
-	struct sample_record *records = staging_take(staging, size);
-	struct sample_args args = { .scratch = staging->scratch };
-
-	if (!records)
-		return;
-	args.batch = (struct sample_batch){
-		.records = staging_on_device(staging, records),
-		.input = (const u32 *)staging_copy(staging, job->input,
-						   (size_t)job->blocks * SAMPLE_BLOCK),
-		.units = (const u32 *)staging_copy(staging, job->units,
-						   job->unit_count * sizeof(u32)),
-		.count = chunk->items,
-		.blocks = job->blocks,
-		.unit_count = job->unit_count,
-	};
-	if (!args.batch.input || !args.batch.units)
-		return;
-	load(chunk, records);
-	chunk->pieces[0].done_end = chunk->pieces[0].end;
-	staging_launch(staging, KERNEL_sample_chains, chunk->items, &args, sizeof(args));
-	staging->results = staging_region(staging, records, size);
-}
-
-static bool unpack(struct staging *staging, struct chunk *chunk)
-{
-	commit(chunk, staging_results(staging));
-	chunk->counts[KACCEL_STAT_GPU_ITEMS] = chunk->items;
-	return true;
 }
 
 static void release(struct job *job)
@@ -99,17 +60,13 @@ static void release(struct job *job)
 }
 
 const struct job_type sample_job_type = {
-	.kind = WORK_SAMPLE,
+	.name = "sample",
 	.cpu = { .unit_ns = 1800,
-		 .step_units = 8,
+		 .width = 8,
 		 .grain = 16,
 		 .max_items = CPU_ITEMS,
 		 .run = run_on_cpu },
-	.gpu = { .unit_cycles = 250,
-		 .step_cycles = 41e3,
-		 .scratch = SAMPLE_CHUNK,
-		 .pack = pack,
-		 .commit = unpack },
+	.gpu = &sample_gpu_ops,
 	.release = release,
 };
 

@@ -16,11 +16,23 @@ struct sample_job {
 };
 
 extern const struct job_type sample_job_type;
+extern const struct gpu_job_ops sample_gpu_ops;
+
+/* Sample jobs are never merged, so a chunk has one piece. */
+static inline struct sample_job *sample_job_of(const struct chunk *chunk)
+{
+	return (struct sample_job *)chunk->pieces[0].job;
+}
 
 int sample_job_create(struct accel_ctx *ctx, const struct accel_sample_job *args, struct job **job);
+
+void sample_load(const struct chunk *chunk, struct sample_record *records);
+void sample_commit(struct chunk *chunk, const struct sample_record *records);
 
 /* Between the caller's bytes and the kernels' records. @units were hashed in the meantime. */
 void sample_state_load(struct sample_record *record, const u8 *state);
 void sample_state_store(u8 *state, const struct sample_record *record, u32 units);
+
+bool sample_self_test(struct self_test *test);
 
 #endif

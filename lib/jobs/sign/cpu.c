@@ -3,7 +3,7 @@
 #include "kernels/tables.h"
 #include "lib/jobs/sign/job.h"
 
-void sign_on_cpu(struct cpu *cpu, struct chunk *chunk)
+void sign_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
 	struct sign_record records[SIGN_CPU_ITEMS];
 	struct signing_key keys[SIGN_CPU_ITEMS];
@@ -14,6 +14,7 @@ void sign_on_cpu(struct cpu *cpu, struct chunk *chunk)
 				    .signatures = signatures,
 				    .secret_comb = secret_comb };
 
+	(void)state;
 	sign_load(&load, chunk);
 	batch.count = load.count;
 	cpu_curve_for(cpu, load.count, load.bytes, load.longest)->sign(&batch);

@@ -11,13 +11,9 @@
 #define PREFETCH_ITEMS 8
 
 const struct job_type sign_job_type = {
-	.kind = WORK_SIGN,
+	.name = "sign",
 	.cpu = { .unit_ns = 14e3, .max_items = SIGN_CPU_ITEMS, .run = sign_on_cpu },
-	.gpu = { .unit_cycles = 2500,
-		 .step_cycles = 500e3,
-		 .scratch = CUDA_SIGN_SCRATCH,
-		 .pack = sign_pack,
-		 .commit = sign_unpack },
+	.gpu = &sign_gpu_ops,
 };
 
 static bool can_sign(const struct accel_sign_job *args, const struct accel_sign_item *item)

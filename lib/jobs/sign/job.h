@@ -21,6 +21,7 @@ struct sign_job {
 };
 
 extern const struct job_type sign_job_type;
+extern const struct gpu_job_ops sign_gpu_ops;
 
 int sign_job_create(struct accel_ctx *ctx, const struct accel_sign_job *args, struct job **job);
 
@@ -42,8 +43,8 @@ struct sign_load {
 void sign_load(struct sign_load *load, struct chunk *chunk);
 void sign_commit(struct chunk *chunk, u8 *const *outputs, const u8 *signatures, u32 count);
 
-void sign_on_cpu(struct cpu *cpu, struct chunk *chunk);
-void sign_pack(struct staging *staging, struct chunk *chunk);
-bool sign_unpack(struct staging *staging, struct chunk *chunk);
+void sign_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk);
+
+bool sign_self_test(struct self_test *test);
 
 #endif

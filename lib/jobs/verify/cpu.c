@@ -1,24 +1,74 @@
 // SPDX-License-Identifier: MIT
-#include "lib/engine/cpu/cpu.h"
+#include <stdlib.h>
+#include <sys/mman.h>
+
 #include "kernels/tables.h"
 #include "lib/base/util.h"
+#include "lib/engine/cpu/cpu.h"
 #include "lib/jobs/verify/job.h"
 #include "lib/jobs/verify/key_cache.h"
 
 /* How many combs one chunk may stop to build. */
 #define COMBS_PER_CHUNK 16
 
-static void build_due_combs(struct cpu *cpu)
-{
-	struct comb_request requests[COMBS_PER_CHUNK];
-	u32 count = key_cache_take(cpu->keys, requests, cpu->curve->lanes, ARRAY_SIZE(requests));
+#define COMB_BUILD_COST 8 /* in verifications with a new key */
 
-	cpu_curve_for(cpu, count, 0, 0)->build_combs(cpu->key_combs, requests, count);
-	key_cache_publish(cpu->keys, requests, count);
+struct known_keys {
+	struct key_cache *cache;
+	struct comb_entry *combs; /* NULL if there was no room for them */
+	size_t combs_size;
+};
+
+/* The combs take memory only once they are built. */
+void *verify_cpu_open(const struct accel_ctx_opts *opts)
+{
+	struct known_keys *known = calloc(1, sizeof(*known));
+	void *combs;
+
+	if (!known)
+		return NULL;
+	known->combs_size =
+		(size_t)opts->known_keys * COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
+	combs = mmap(NULL, known->combs_size, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (combs != MAP_FAILED) {
+		madvise(combs, known->combs_size, MADV_HUGEPAGE);
+		known->combs = combs;
+	}
+	known->cache = key_cache_create(known->combs ? opts->known_keys : 0, COMB_BUILD_COST);
+	if (known->cache)
+		return known;
+	verify_cpu_close(known);
+	return NULL;
 }
 
-void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
+void verify_cpu_close(void *state)
 {
+	struct known_keys *known = state;
+
+	key_cache_destroy(known->cache);
+	if (known->combs)
+		munmap(known->combs, known->combs_size);
+	free(known);
+}
+
+void verify_cpu_after_fork(void *state)
+{
+	key_cache_reset(((struct known_keys *)state)->cache);
+}
+
+static void build_due_combs(struct cpu *cpu, struct known_keys *known)
+{
+	struct comb_request requests[COMBS_PER_CHUNK];
+	u32 count = key_cache_take(known->cache, requests, cpu->curve->lanes, ARRAY_SIZE(requests));
+
+	cpu_curve_for(cpu, count, 0, 0)->build_combs(known->combs, requests, count);
+	key_cache_publish(known->cache, requests, count);
+}
+
+void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
+{
+	struct known_keys *known = state;
 	struct verify_record records[VERIFY_CPU_ITEMS];
 	u64 key_hashes[VERIFY_CPU_ITEMS];
 	u32 order[VERIFY_CPU_ITEMS];
@@ -28,14 +78,14 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
 				    .outcomes = outcomes,
 				    .key_hashes = key_hashes,
 				    .room = VERIFY_CPU_ITEMS,
-				    .keys = cpu->keys };
+				    .keys = known->cache };
 	struct verify_batch batch = { .records = records,
 				      .outcomes = outcomes,
 				      .base_comb = base_comb,
 				      .base_window = CPU_BASE_WINDOW,
-				      .key_combs = cpu->key_combs,
+				      .key_combs = known->combs,
 				      .policy = chunk->pieces[0].job->variant };
-	unsigned int ticket = key_cache_enter(cpu->keys);
+	unsigned int ticket = key_cache_enter(known->cache);
 	const struct curve_backend *curve;
 	struct key_usage usage;
 
@@ -48,13 +98,13 @@ void verify_on_cpu(struct cpu *cpu, struct chunk *chunk)
 	batch.order = order + load.room - load.known_count;
 	batch.count = load.known_count;
 	curve->verify_known(&batch);
-	key_cache_leave(cpu->keys, ticket);
+	key_cache_leave(known->cache, ticket);
 	batch.order = order;
 	batch.count = load.new_count;
 	curve->verify_new(&batch);
 
 	verify_commit(chunk, outcomes, KACCEL_STAT_CPU_ITEMS);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
-	key_cache_record(cpu->keys, &usage);
-	build_due_combs(cpu);
+	key_cache_record(known->cache, &usage);
+	build_due_combs(cpu, known);
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "kernels/cuda/launch.h"
 #include "lib/base/util.h"
 #include "lib/engine/buffer.h"
 #include "lib/engine/engine.h"
@@ -19,13 +18,14 @@ static void release(struct job *job)
 }
 
 const struct job_type verify_job_type = {
-	.kind = WORK_VERIFY,
-	.cpu = { .unit_ns = 45e3, .max_items = VERIFY_CPU_ITEMS, .run = verify_on_cpu },
-	.gpu = { .unit_cycles = 5500,
-		 .step_cycles = 420e3,
-		 .scratch = CUDA_NEW_KEY_SCRATCH,
-		 .pack = verify_pack,
-		 .commit = verify_unpack },
+	.name = "verify",
+	.cpu = { .unit_ns = 45e3,
+		 .max_items = VERIFY_CPU_ITEMS,
+		 .open = verify_cpu_open,
+		 .close = verify_cpu_close,
+		 .after_fork = verify_cpu_after_fork,
+		 .run = verify_on_cpu },
+	.gpu = &verify_gpu_ops,
 	.release = release,
 };
 

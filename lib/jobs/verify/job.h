@@ -23,6 +23,7 @@ struct verify_job {
 };
 
 extern const struct job_type verify_job_type;
+extern const struct gpu_job_ops verify_gpu_ops;
 
 static inline struct verify_job *verify_job_of(struct job *job)
 {
@@ -66,18 +67,15 @@ void verify_load_treat_as_new(struct verify_load *load, u32 count);
 
 void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items);
 
-void verify_on_cpu(struct cpu *cpu, struct chunk *chunk);
-void verify_pack(struct staging *staging, struct chunk *chunk);
-bool verify_unpack(struct staging *staging, struct chunk *chunk);
+/* cpu.c */
+void *verify_cpu_open(const struct accel_ctx_opts *opts);
+void verify_cpu_close(void *state);
+void verify_cpu_after_fork(void *state);
+void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk);
 
-/* After a submission that was committed, if it verified anything. */
-void verify_note_keys(struct staging *staging);
+/* gpu.c: builds the combs of the keys that have been admitted. False if the GPU has failed. */
+bool verify_build_gpu_combs(struct staging *staging);
 
-/* A submission that builds the base point's comb. */
-void verify_pack_base_comb(struct staging *staging);
-
-/* A submission that builds the combs that are due, if there are any; and what follows it. */
-bool verify_pack_combs(struct staging *staging);
-void verify_publish_combs(struct staging *staging);
+bool verify_self_test(struct self_test *test);
 
 #endif

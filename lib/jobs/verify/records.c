@@ -77,7 +77,7 @@ static struct source open_source(struct staging *staging, struct accel_buf *buf)
 	if (!staging || !buf)
 		return source;
 	source.host = buf->data;
-	source.device = buf->pin.addresses[staging->tables->number];
+	source.device = buf->pin.addresses[staging->gpu->number];
 	if (source.device)
 		staging->buffers[staging->buffer_count++] = buffer_get(buf);
 	else if (!staging->to_pin && pin_is_wanted(&buf->pin))

@@ -4,9 +4,9 @@
 
 #include "lib/base/proc.h"
 #include "lib/base/util.h"
-#include "lib/engine/engine.h"
 #include "lib/profile/counters/gpu.h"
 #include "lib/profile/counters/set.h"
+#include "lib/profile/observer.h"
 #include "lib/profile/watch/watch.h"
 
 #define THRESHOLD_TICK_MS 10
@@ -113,8 +113,8 @@ static enum accel_origin connect_context(struct accel_counters *set, struct coun
 	if (number < KACCEL_STAT_COUNT) {
 		counter->word = &stats->values[number];
 	} else {
-		counter->word = &stats->publisher.stage_ns[number - TOTAL_OF_STAGE(0)];
-		stats->publisher.timers++;
+		counter->word = &publisher_of(set->ctx)->stage_ns[number - TOTAL_OF_STAGE(0)];
+		publisher_of(set->ctx)->timers++;
 		set->timers++;
 	}
 	return ACCEL_FROM_LIBRARY;

@@ -11,8 +11,8 @@
 
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
-#include "lib/engine/engine.h"
 #include "lib/profile/counters/gpu.h"
+#include "lib/profile/observer.h"
 
 /* Cheaper than getpid(), which would be most of the cost of a read. */
 static unsigned int generation;
@@ -108,7 +108,7 @@ void accel_counters_destroy(struct accel_counters *set)
 		ticker_stop(set);
 		gpu_source_destroy(set->gpus);
 		if (set->ctx)
-			set->ctx->stats.publisher.timers -= set->timers;
+			publisher_of(set->ctx)->timers -= set->timers;
 	} else {
 		free(set->gpus); /* NVML is the parent's */
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A queue's performance state: its life, markers and overrides. */
+/* A queue's performance state: creating it, waiting for its jobs, and overrides. */
 #include "lib/profile/query/perf.h"
 
 #include <errno.h>
@@ -22,14 +22,15 @@ int accel_perf_initialize(struct accel_queue *queue, struct accel_perf **result)
 	if (!perf)
 		return -ENOMEM;
 	perf->queue = queue;
+	perf->uninitialize = accel_perf_uninitialize;
 	pthread_mutex_init(&perf->lock, NULL);
 	STAILQ_INIT(&perf->markers);
 	nvtx_start();
 
 	sched_lock(&queue->ctx->sched);
-	taken = queue->perf;
+	taken = queue->observer_data;
 	if (!taken)
-		queue->perf = perf;
+		queue->observer_data = perf;
 	sched_unlock(&queue->ctx->sched);
 	if (taken) {
 		free(perf);
@@ -55,7 +56,7 @@ void accel_perf_uninitialize(struct accel_perf *perf)
 		accel_perf_release_configuration(config);
 	}
 	sched_lock(&perf->queue->ctx->sched);
-	perf->queue->perf = NULL;
+	perf->queue->observer_data = NULL;
 	sched_unlock(&perf->queue->ctx->sched);
 	free(perf);
 }
@@ -65,24 +66,17 @@ int perf_report(struct accel_ctx *ctx, const struct failure *failure)
 	return failure->error ? log_error(&ctx->log, failure->error, "%s", failure->text) : 0;
 }
 
-static bool has_reached(const struct accel_queue *queue, u64 position)
-{
-	const struct job *oldest = TAILQ_FIRST(&queue->running);
-
-	return !oldest || oldest->number >= position;
-}
-
 bool perf_wait(struct accel_perf *perf, u64 position, u64 deadline)
 {
 	struct accel_queue *queue = perf->queue;
 	int cancel_state;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	while (!has_reached(queue, position) &&
+	while (!queue_has_completed(queue, position) &&
 	       condition_wait_by(&queue->changed, &queue->ctx->sched.lock, deadline))
 		;
 	pthread_setcancelstate(cancel_state, NULL);
-	return has_reached(queue, position);
+	return queue_has_completed(queue, position);
 }
 
 void perf_drain(struct accel_perf *perf)
@@ -92,71 +86,11 @@ void perf_drain(struct accel_perf *perf)
 	sched_unlock(&perf->queue->ctx->sched);
 }
 
-void perf_admit(struct accel_perf *perf, struct job *job)
-{
-	job->queried = perf->open;
-	job->skips_kernels = perf->null_hardware;
-}
-
-static void emit(struct accel_queue *queue, u64 marker)
-{
-	const u64 now = now_ns();
-
-	publisher_record(&queue->ctx->stats.publisher,
-			 (struct accel_record){ .begin_ns = now,
-						.end_ns = now,
-						.value = marker,
-						.kind = ACCEL_RECORD_MARKER,
-						.queue = queue->fd });
-	nvtx_mark(marker);
-}
-
-static void drop_first_marker(struct accel_perf *perf)
-{
-	struct stream_marker *marker = STAILQ_FIRST(&perf->markers);
-
-	STAILQ_REMOVE_HEAD(&perf->markers, link);
-	free(marker);
-}
-
-void perf_advance(struct accel_perf *perf)
-{
-	const struct stream_marker *marker;
-
-	while ((marker = STAILQ_FIRST(&perf->markers)) &&
-	       has_reached(perf->queue, marker->position)) {
-		emit(perf->queue, marker->value);
-		drop_first_marker(perf);
-	}
-}
-
-/* The parent emits the markers that were waiting. */
-void perf_after_fork(struct accel_perf *perf)
-{
-	pthread_mutex_init(&perf->lock, NULL);
-	while (!STAILQ_EMPTY(&perf->markers))
-		drop_first_marker(perf);
-}
-
 void accel_perf_set_marker(struct accel_perf *perf, uint64_t marker)
 {
 	sched_lock(&perf->queue->ctx->sched);
 	perf->marker = marker;
 	sched_unlock(&perf->queue->ctx->sched);
-}
-
-int accel_perf_set_stream_marker(struct accel_perf *perf, uint64_t value)
-{
-	struct stream_marker *marker = malloc(sizeof(*marker));
-
-	if (!marker)
-		return -ENOMEM;
-	sched_lock(&perf->queue->ctx->sched);
-	*marker = (struct stream_marker){ .position = perf->queue->submitted, .value = value };
-	STAILQ_INSERT_TAIL(&perf->markers, marker, link);
-	perf_advance(perf);
-	sched_unlock(&perf->queue->ctx->sched);
-	return 0;
 }
 
 int accel_perf_set_override(struct accel_perf *perf, enum accel_perf_override override, bool enable)

@@ -40,6 +40,8 @@ struct stream_marker {
 
 struct accel_perf {
 	struct accel_queue *queue;
+	/* A pointer, so that a program that makes no queries does not link the profiler. */
+	void (*uninitialize)(struct accel_perf *perf);
 
 	/* Held over calls to the profiler, and taken before the scheduler's lock. */
 	pthread_mutex_t lock;
@@ -55,11 +57,9 @@ struct accel_perf {
 	bool null_hardware;
 };
 
-/* Locked. The queue calls the first three. */
-void perf_admit(struct accel_perf *perf, struct job *job);
-void perf_advance(struct accel_perf *perf);
-void perf_after_fork(struct accel_perf *perf);
-struct accel_query *query_of(const struct job *job);
+/* Locked. */
+void markers_emit_due(struct accel_perf *perf);
+void markers_discard(struct accel_perf *perf);
 
 /* Locked. Waits until the jobs numbered below @position have completed, or until @deadline. */
 bool perf_wait(struct accel_perf *perf, u64 position, u64 deadline);

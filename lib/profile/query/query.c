@@ -8,18 +8,6 @@
 #include "lib/engine/engine.h"
 #include "lib/profile/query/perf.h"
 
-struct accel_query *query_of(const struct job *job)
-{
-	struct accel_query *query;
-
-	if (!job->queried || !job->queue->perf)
-		return NULL;
-	LIST_FOREACH(query, &job->queue->perf->queries, link)
-		if (query->first <= job->number)
-			return job->number < query->end ? query : NULL;
-	return NULL;
-}
-
 /* The counters see the whole GPU, so earlier jobs must be off it. */
 static int start_counters(struct accel_query *query, struct accel_perf_config *config)
 {

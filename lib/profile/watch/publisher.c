@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "lib/profile/watch/publisher.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "lib/base/util.h"
+
+static_assert(2 * (1 + AREA_MAX_HANDED_DOWN) <= MAX_STATS_MIRRORS, "an area takes two mirrors");
 
 #define REVIEW_NS (250 * NS_PER_MS)
 
@@ -35,7 +38,14 @@ static void join_handed_down(struct publisher *publisher)
 	}
 }
 
-static void create_own(struct publisher *publisher, bool is_outsider)
+static void add_to_total(struct publisher *publisher, unsigned int total, uint64_t amount)
+{
+	for (unsigned int i = 0; i < publisher->count; i++)
+		atomic_fetch_add_explicit(&publisher->files[i].area->totals[total], amount,
+					  memory_order_relaxed);
+}
+
+static void create_own(struct publisher *publisher)
 {
 	struct area_file *own = &publisher->files[publisher->count];
 
@@ -43,28 +53,49 @@ static void create_own(struct publisher *publisher, bool is_outsider)
 	for (unsigned int i = 0; publisher->has_own && i < publisher->count; i++)
 		own->area->also_in[i] = publisher->files[i].inode;
 	publisher->count += publisher->has_own;
-	publisher_count(publisher, TOTAL_OF_CONTEXTS, 1);
-	publisher_count(publisher, TOTAL_OF_OUTSIDERS, is_outsider);
 }
 
-void publisher_init(struct publisher *publisher, bool is_outsider)
+static void announce_context(struct publisher *publisher, struct stats *stats)
 {
+	const bool is_outsider = stats->device < 0;
+
+	add_to_total(publisher, TOTAL_OF_CONTEXTS, 1);
+	add_to_total(publisher, TOTAL_OF_OUTSIDERS, is_outsider);
+	stats->mirror_count = 0;
+	for (unsigned int i = 0; i < publisher->count; i++) {
+		_Atomic uint64_t *totals = publisher->files[i].area->totals;
+
+		stats->mirrors[stats->mirror_count++] = totals;
+		if (is_outsider)
+			stats->mirrors[stats->mirror_count++] = totals + TOTAL_OUTSIDE(0);
+	}
+}
+
+void publisher_init(struct publisher *publisher, struct stats *stats)
+{
+	if (stats->is_off)
+		return;
 	join_handed_down(publisher);
-	create_own(publisher, is_outsider);
+	create_own(publisher);
+	announce_context(publisher, stats);
 }
 
-void publisher_destroy(struct publisher *publisher)
+void publisher_destroy(struct publisher *publisher, struct stats *stats)
 {
+	stats->mirror_count = 0;
 	while (publisher->count)
 		area_close(&publisher->files[--publisher->count]);
 }
 
-void publisher_after_fork(struct publisher *publisher, bool is_outsider)
+void publisher_after_fork(struct publisher *publisher, struct stats *stats)
 {
+	if (stats->is_off)
+		return;
 	if (publisher->has_own)
 		area_close(&publisher->files[--publisher->count]);
 	publisher->timers = 0;
-	create_own(publisher, is_outsider);
+	create_own(publisher);
+	announce_context(publisher, stats);
 }
 
 static void count_times(struct publisher *publisher, const struct accel_record *record)
@@ -77,7 +108,7 @@ static void count_times(struct publisher *publisher, const struct accel_record *
 			continue;
 		atomic_fetch_add_explicit(&publisher->stage_ns[stage], grown[stage],
 					  memory_order_relaxed);
-		publisher_count(publisher, TOTAL_OF_STAGE(stage), grown[stage]);
+		add_to_total(publisher, TOTAL_OF_STAGE(stage), grown[stage]);
 	}
 }
 

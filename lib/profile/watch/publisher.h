@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* The watched side: the areas that a context tells what it does. */
+/* The watched side: it writes a context's counts and records to the areas that watchers map. */
 #ifndef LIB_PROFILE_WATCH_PUBLISHER_H
 #define LIB_PROFILE_WATCH_PUBLISHER_H
 
+#include "lib/engine/stats.h"
 #include "lib/profile/watch/area.h"
 
 struct publisher {
 	unsigned int count;
 	struct area_file files[1 + AREA_MAX_HANDED_DOWN];
-	bool has_own; /* the last of @files */
-	_Atomic unsigned int timers; /* counter sets on this context that want the next member */
+	bool has_own; /* the last of @files is the context's own */
+	_Atomic unsigned int timers; /* how many counters of counter sets read @stage_ns */
 	_Atomic uint64_t stage_ns[STAGE_COUNT];
 
 	/* Under the scheduler's lock. */
@@ -17,17 +18,10 @@ struct publisher {
 	struct stages stages;
 };
 
-/* A context that can have no area works all the same, unseen. */
-void publisher_init(struct publisher *publisher, bool is_outsider);
-void publisher_destroy(struct publisher *publisher);
-void publisher_after_fork(struct publisher *publisher, bool is_outsider);
-
-static inline void publisher_count(struct publisher *publisher, unsigned int total, uint64_t amount)
-{
-	for (unsigned int i = 0; i < publisher->count; i++)
-		atomic_fetch_add_explicit(&publisher->files[i].area->totals[total], amount,
-					  memory_order_relaxed);
-}
+/* Makes the areas mirrors of @stats. A context that can have no area still works, unwatched. */
+void publisher_init(struct publisher *publisher, struct stats *stats);
+void publisher_destroy(struct publisher *publisher, struct stats *stats);
+void publisher_after_fork(struct publisher *publisher, struct stats *stats);
 
 static inline bool publisher_wants_times(const struct publisher *publisher)
 {

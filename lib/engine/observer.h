@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The one hook by which the layers above see what the scheduler does. The scheduler reads no clock
+ * for a job unless the observer wants its times.
+ */
+#ifndef LIB_ENGINE_OBSERVER_H
+#define LIB_ENGINE_OBSERVER_H
+
+#include <stdbool.h>
+
+struct accel_queue;
+struct job;
+struct worker;
+
+/* All but the last are called under the scheduler's lock. */
+struct observer {
+	void (*job_queued)(struct job *job);
+	bool (*wants_times)(struct observer *observer, const struct job *job);
+	void (*chunk_completed)(struct observer *observer, struct worker *worker); /* if timed */
+	void (*job_completed)(struct observer *observer, const struct job *job);
+	void (*queue_closing)(struct accel_queue *queue);
+};
+
+#endif

@@ -76,7 +76,7 @@ TEST_F(forking, the_child_and_its_child_use_every_handle)
 		_Exit(0);
 	}
 	EXPECT_TRUE(right_in_buffer(self->ctx, batch, ACCEL_STRICT, buf, offsets, NULL));
-	EXPECT_EQ(4 + 2, counter(self->ctx, "jobs"));
+	EXPECT_EQ(5 + 2, counter(self->ctx, "jobs"));
 	EXPECT_EQ(0, counter(self->ctx, "fallbacks"));
 	accel_buf_free(buf);
 }

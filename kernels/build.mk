@@ -18,27 +18,37 @@ $(GEN)/%_comb.bin: $(GEN)/constants
 $(B)/obj/embedded/%.o: $(GEN)/%.bin kernels/embed.S
 	$(call say,EMBED) $(CC) -DNAME=$* -DPATH='"$<"' -c -o $@ kernels/embed.S
 
-KERNEL_OBJECTS := $(B)/obj/embedded/base_comb.o $(B)/obj/embedded/secret_comb.o
+KERNEL_OBJECTS := $(B)/obj/embedded/base_comb.o $(B)/obj/embedded/secret_comb.o \
+	$(B)/obj/kernels/combined/plan.o
 
 # CPU back ends: each source is compiled once for each.
 
 CPU_BACKENDS := portable
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ifeq ($(MACHINE),x86_64)
 CPU_BACKENDS += avx2 avx512 $(if $(SANITIZE),avx512_emulated)
-KERNEL_OBJECTS += $(B)/obj/kernels/cpu/sha_ni.o
-$(B)/obj/kernels/cpu/sha_ni.o: | $(CONSTANTS)
 endif
+
+SHA_ISA_x86_64 := -msha -msse4.1 -mno-avx
+SHA_ISA_aarch64 := -march=armv8-a+crypto
+FLAGS_kernels/cpu/sha_instructions.c := $(SHA_ISA_$(MACHINE))
+KERNEL_OBJECTS += $(if $(SHA_ISA_$(MACHINE)),$(B)/obj/kernels/cpu/sha_instructions.o)
+$(B)/obj/kernels/cpu/sha_instructions.o: | $(CONSTANTS)
 
 ISA_avx2 := -mavx2
 ISA_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512ifma
 ISA_avx512_emulated := -mavx2 -Wno-psabi
-FLAGS_kernels/cpu/sha_ni.c := -msha -msse4.1 -mno-avx
 
-PER_BACKEND := curve hash
+PER_BACKEND := combined curve hash
 backend_flags = $(ISA_$1) -DLANES_HEADER='"kernels/lanes/$(1:_emulated=).h"' -D'BACKEND(kind)=kind\#\#_$1'
 LINT_BACKEND := portable
 $(foreach source,$(PER_BACKEND),\
 	$(eval FLAGS_kernels/cpu/$(source).c = $$(call backend_flags,$$(or $$(BACKEND),$$(LINT_BACKEND)))))
+
+# See lanes_leave().
+NO_VZEROUPPER = $(if $(filter avx2,$(BACKEND)),-mno-vzeroupper)
+FLAGS_kernels/cpu/combined.c += $(NO_VZEROUPPER)
+FLAGS_kernels/cpu/curve.c += $(NO_VZEROUPPER)
 
 define backend_rules
 $(B)/obj/kernels/cpu/%-$1.o: BACKEND := $1

@@ -7,7 +7,7 @@
 #define KERNELS_COMB_H
 
 #include "kernels/encoding.h"
-#include "kernels/records.h"
+#include "kernels/entries.h"
 #include "kernels/scalar.h"
 
 #define COMB_PREFETCH_ROWS 2
@@ -32,8 +32,6 @@ INLINE void comb_prefetch(w64 comb, int window, int row, const w64 scalar[4])
 ROUTINE void comb_add(struct point *sum, w64 comb, int window, const w64 scalar[4],
 		      lane_mask subtract)
 {
-	const u64 plus = offsetof(struct comb_entry, y_plus_x);
-	const u64 minus = offsetof(struct comb_entry, y_minus_x);
 	const int rows = COMB_ROWS(window);
 
 	NO_UNROLL
@@ -44,26 +42,15 @@ ROUTINE void comb_add(struct point *sum, w64 comb, int window, const w64 scalar[
 		struct digit digit = scalar_digit(scalar, row, window);
 		lane_mask negative = digit.negative ^ subtract;
 		w64 entry = comb_address(comb, window, row, digit);
-		w64 swap = w64_where(negative, minus - plus);
 		struct extended extended;
 		struct addend addend;
 
 		if (row + COMB_PREFETCH_ROWS < rows)
 			comb_prefetch(comb, window, row + COMB_PREFETCH_ROWS, scalar);
 		point_extend(&extended, sum);
-		fe_load(&addend.y_plus_x, entry + plus + swap);
-		fe_load(&addend.y_minus_x, entry + minus - swap);
-		fe_load(&addend.t_2d, entry + offsetof(struct comb_entry, xy_2d));
+		entry_load(&addend, entry, negative);
 		point_add_affine(sum, &extended, &addend, negative);
 	}
-}
-
-INLINE void comb_store(w64 entry, const struct fe *first, const struct fe *second,
-		       const struct fe *third)
-{
-	fe_store(entry + offsetof(struct comb_entry, y_plus_x), first);
-	fe_store(entry + offsetof(struct comb_entry, y_minus_x), second);
-	fe_store(entry + offsetof(struct comb_entry, xy_2d), third);
 }
 
 INLINE void point_step(struct point *point, const struct addend *step)
@@ -102,25 +89,8 @@ INLINE void comb_fill(w64 entry, int first, int count, struct point *point, stru
 			point_step(point, &step);
 		point_to_projective(&multiple, point);
 		batch_invert_step(&multiple, product);
-		comb_store(entry, &multiple.x, &multiple.y, &multiple.z);
+		entry_store(entry, &multiple.x, &multiple.y, &multiple.z);
 	}
-}
-
-INLINE void comb_finish_entry(w64 entry, struct fe *inverse)
-{
-	struct fe sum, difference, xy_2d;
-	struct projective point;
-
-	fe_load(&point.x, entry + offsetof(struct comb_entry, y_plus_x));
-	fe_load(&point.y, entry + offsetof(struct comb_entry, y_minus_x));
-	fe_load(&point.z, entry + offsetof(struct comb_entry, xy_2d));
-	batch_invert_step(&point, inverse);
-	fe_add(&sum, &point.y, &point.x);
-	fe_sub(&difference, &point.y, &point.x);
-	fe_constant(&xy_2d, curve_2d);
-	fe_mul_carry(&xy_2d, &xy_2d, &point.x);
-	fe_mul_carry(&xy_2d, &xy_2d, &point.y);
-	comb_store(entry, &sum, &difference, &xy_2d);
 }
 
 /*
@@ -139,7 +109,7 @@ ROUTINE void comb_build(w64 comb, int window, const w64 key[4], int first, int c
 		struct addend identity;
 
 		addend_identity(&identity);
-		comb_store(comb, &identity.y_plus_x, &identity.y_minus_x, &identity.t_2d);
+		entry_store(comb, &identity.y_plus_x, &identity.y_minus_x, &identity.t_2d);
 	}
 	point_decode(&point, key);
 	fe_small(&product, 1);
@@ -151,7 +121,7 @@ ROUTINE void comb_build(w64 comb, int window, const w64 key[4], int first, int c
 	fe_invert(&product, &product);
 	NO_UNROLL
 	for (int i = count - 1; i >= 0; i--)
-		comb_finish_entry(entries + size * i, &product);
+		entry_finish(entries + size * i, &product);
 }
 
 #endif

@@ -50,46 +50,35 @@ struct decoding {
 
 ROUTINE void decode_begin(struct decoding *decoding, struct fe *uv, const w64 words[4])
 {
-	struct fe yy, one, d;
+	struct fe yy, one;
+	w64 y[4];
 
 	fe_small(&one, 1);
-	fe_constant(&d, curve_d);
-	fe_unpack(&decoding->y, words);
+	encoding_y(y, words);
+	fe_unpack(&decoding->y, y);
 	fe_mul_carry(&yy, &decoding->y, &decoding->y);
 	fe_sub(&decoding->u, &yy, &one);
 	fe_carry(&decoding->u, &decoding->u, 3);
-	fe_mul_carry(&decoding->v, &yy, &d);
+	fe_mul_constant(&decoding->v, &yy, curve_d);
 	fe_add(&decoding->v, &decoding->v, &one);
 	fe_carry(&decoding->v, &decoding->v, 2);
 	fe_mul_carry(uv, &decoding->u, &decoding->v);
 }
 
-/* If u / v is a square, u * (uv)^((p - 5) / 8) is its root, or that times the root of -1. */
 ROUTINE lane_mask decode_end(struct point *r, const struct decoding *decoding,
 			     const struct fe *power, lane_mask odd)
 {
-	struct fe x, other, vxx, test;
-	lane_mask is_root, on_curve;
+	struct fe x, other;
+	const lane_mask on_curve = fe_finish_root(&x, &decoding->u, &decoding->v, power);
 
-	fe_mul_carry(&x, &decoding->u, power);
-	fe_mul_carry(&vxx, &x, &x);
-	fe_mul_carry(&vxx, &vxx, &decoding->v);
-	fe_sub(&test, &decoding->u, &vxx);
-	is_root = fe_is_zero(&test);
-	fe_add(&test, &decoding->u, &vxx);
-	on_curve = is_root | fe_is_zero(&test);
-
-	fe_constant(&other, field_sqrt_minus_1);
-	fe_mul_carry(&other, &other, &x);
-	fe_select(&x, is_root, &x, &other);
 	fe_negate(&other, &x);
-	fe_carry(&other, &other, 2);
+	fe_normalise(&other, &other);
 	fe_select(&x, fe_is_odd(&x) ^ odd, &other, &x);
 	point_from_affine(r, &x, &decoding->y);
 	return on_curve;
 }
 
-/* Decodes @ways points. Off the curve, a point is garbage within its limb bounds. */
+/* Decodes @ways points. x and y have magnitude 1; off the curve they are garbage. */
 INLINE void points_decode(struct point *points, lane_mask *on_curve, const w64 words[][4], int ways)
 {
 	struct decoding decodings[FE_MAX_WAYS];

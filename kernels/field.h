@@ -9,6 +9,9 @@
 /* The most elements that fe_power_p58() works on at once. */
 #define FE_MAX_WAYS 2
 
+/* The top word of what fe_pack() gives, and fe_unpack() takes, is below this. */
+#define FE_PACKED_TOP_LIMIT ((1ULL << 63) + (1ULL << 42))
+
 INLINE void fe_constant(struct fe *r, const u64 value[4])
 {
 	w64 words[4];
@@ -40,6 +43,14 @@ ROUTINE void fe_mul_carry(struct fe *r, const struct fe *a, const struct fe *b)
 	fe_carry(r, r, 1);
 }
 
+INLINE void fe_mul_constant(struct fe *r, const struct fe *a, const u64 value[4])
+{
+	struct fe constant;
+
+	fe_constant(&constant, value);
+	fe_mul_carry(r, a, &constant);
+}
+
 /* Reduces a number below 2p to below p. */
 INLINE void words_reduce_once(w64 words[4])
 {
@@ -57,13 +68,17 @@ INLINE void words_reduce_once(w64 words[4])
 /* The canonical value, below p. */
 ROUTINE void fe_to_words(w64 words[4], const struct fe *a)
 {
-	w64 excess;
+	fe_pack(words, a);
+	words_reduce_once(words);
+}
+
+/* Any magnitude in; 1 out, carried. */
+INLINE void fe_normalise(struct fe *r, const struct fe *a)
+{
+	w64 words[4];
 
 	fe_pack(words, a);
-	excess = w64_where(w64_bit(words[3], 63), 19);
-	words[3] &= INT64_MAX;
-	words_add_small(words, words, excess);
-	words_reduce_once(words);
+	fe_unpack(r, words);
 }
 
 INLINE lane_mask fe_is_zero(const struct fe *a)
@@ -72,6 +87,15 @@ INLINE lane_mask fe_is_zero(const struct fe *a)
 
 	fe_to_words(words, a);
 	return w64_is_zero(words[0] | words[1] | words[2] | words[3]);
+}
+
+/* Magnitudes of at most 3 and 1. */
+INLINE lane_mask fe_equal(const struct fe *a, const struct fe *b)
+{
+	struct fe difference;
+
+	fe_sub(&difference, a, b);
+	return fe_is_zero(&difference);
 }
 
 INLINE lane_mask fe_is_odd(const struct fe *a)
@@ -94,7 +118,7 @@ INLINE void fe_store(w64 address, const struct fe *a)
 {
 	w64 words[4];
 
-	fe_to_words(words, a);
+	fe_pack(words, a);
 	lanes_store(address, words);
 }
 
@@ -152,6 +176,29 @@ INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
 	}
 }
 
+/*
+ * A square root of u / v, given @power = (uv)^((p - 5) / 8). Returns the lanes that have one: there
+ * it is u * @power, or that times the root of -1.
+ */
+INLINE lane_mask fe_finish_root(struct fe *root, const struct fe *u, const struct fe *v,
+				const struct fe *power)
+{
+	struct fe other, square;
+	lane_mask is_root;
+
+	fe_mul_carry(root, u, power);
+	fe_mul_carry(&square, root, root);
+	fe_mul_carry(&square, &square, v);
+	is_root = fe_equal(u, &square);
+	fe_mul_constant(&other, root, field_sqrt_minus_1);
+	fe_select(root, is_root, root, &other);
+	fe_add(&square, u, &square);
+	return is_root | fe_is_zero(&square);
+}
+
+#ifdef FE_INVERT_HEADER
+#include FE_INVERT_HEADER
+#else
 /* a^(p - 2), where p - 2 = 8 * ((p - 5) / 8) + 3. Carried in and out. */
 ROUTINE void fe_invert(struct fe *r, const struct fe *a)
 {
@@ -161,5 +208,6 @@ ROUTINE void fe_invert(struct fe *r, const struct fe *a)
 	fe_power_p58(&power, a, 1);
 	fe_square_n_mul(r, &power, 3, &cube, 1);
 }
+#endif
 
 #endif

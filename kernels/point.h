@@ -56,6 +56,40 @@ INLINE void addend_identity(struct addend *r)
 	fe_small(&r->z_2, 2);
 }
 
+/* @x and @y are carried, at magnitude 1. @r->z_2 is not set. */
+INLINE void addend_from_affine(struct addend *r, const struct fe *x, const struct fe *y)
+{
+	struct fe sum;
+
+	fe_add(&sum, y, x);
+	fe_carry(&r->y_plus_x, &sum, 2);
+	fe_sub(&sum, y, x);
+	fe_carry(&r->y_minus_x, &sum, 3);
+	fe_mul_constant(&r->t_2d, x, curve_2d);
+	fe_mul_carry(&r->t_2d, &r->t_2d, y);
+}
+
+/* The addend's members must have magnitude 1. Its @t_2d is not read. */
+INLINE void point_from_addend(struct point *r, const struct addend *q)
+{
+	struct fe sum, difference;
+
+	fe_sub(&difference, &q->y_plus_x, &q->y_minus_x);
+	fe_add(&sum, &q->y_plus_x, &q->y_minus_x);
+	fe_carry(&r->e, &difference, 3);
+	fe_carry(&r->h, &sum, 2);
+	r->f = r->g = q->z_2;
+}
+
+INLINE void point_select(struct point *r, lane_mask mask, const struct point *a,
+			 const struct point *b)
+{
+	fe_select(&r->e, mask, &a->e, &b->e);
+	fe_select(&r->f, mask, &a->f, &b->f);
+	fe_select(&r->g, mask, &a->g, &b->g);
+	fe_select(&r->h, mask, &a->h, &b->h);
+}
+
 ROUTINE void point_double(struct point *p, int times)
 {
 	NO_UNROLL
@@ -103,12 +137,11 @@ ROUTINE void point_extend(struct extended *r, const struct point *p)
 
 INLINE void extended_to_addend(struct addend *r, const struct extended *p)
 {
-	struct fe constant, z_2;
+	struct fe z_2;
 
 	r->y_plus_x = p->y_plus_x;
 	r->y_minus_x = p->y_minus_x;
-	fe_constant(&constant, curve_2d);
-	fe_mul_carry(&r->t_2d, &p->t, &constant);
+	fe_mul_constant(&r->t_2d, &p->t, curve_2d);
 	fe_add(&z_2, &p->z, &p->z);
 	fe_carry(&r->z_2, &z_2, 2);
 }
@@ -173,13 +206,14 @@ INLINE void point_to_projective(struct projective *r, const struct point *p)
 	fe_mul_carry(&r->z, &p->f, &p->g);
 }
 
+/* It refuses Z = 0, which only a fault could produce. */
 INLINE lane_mask point_is_identity(const struct point *p)
 {
 	w64 h[4], f[4];
 
 	fe_to_words(h, &p->h);
 	fe_to_words(f, &p->f);
-	return fe_is_zero(&p->e) & words_equal(h, f);
+	return fe_is_zero(&p->e) & words_equal(h, f) & ~fe_is_zero(&p->f) & ~fe_is_zero(&p->g);
 }
 
 /*

@@ -28,6 +28,7 @@ enum verify_outcome {
 	FLAW_KEY_SMALL_ORDER = 1 << 2,
 	FLAW_R_SMALL_ORDER = 1 << 3,
 	FLAW_MISMATCH = 1 << 4,
+	VERIFY_UNDECIDED = 1 << 5, /* no flaw so far; a combined check has the equation */
 	VERIFY_VALID = 1 << 7,
 };
 
@@ -39,6 +40,9 @@ enum verify_policy {
 };
 
 #define IS_COFACTORED(policy) ((policy) != POLICY_STRICT)
+
+/* So many GPU threads, or lanes of a vector, can share one signature. */
+#define TEAM_SIZE 4
 
 /* Verifies records[order[i]] for each i below @count, into outcomes[order[i]]. */
 struct verify_batch {

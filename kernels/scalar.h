@@ -134,29 +134,38 @@ struct digit {
 	lane_mask negative;
 };
 
-/*
- * Booth's digit @index of a scalar below L, in base 2^@width. It depends only on its own bits and
- * the one below. The top digit is never negative, and stays in range since L is barely over 2^252.
- */
-INLINE struct digit scalar_digit(const w64 scalar[4], int index, int width)
+/* @count bits from bit @first, where @count is below 64. */
+INLINE w64 scalar_bits(const w64 scalar[4], int first, int count)
 {
-	int low = index * width - 1;
-	struct digit digit;
-	w64 bits, value;
+	w64 bits = scalar[first / 64] >> (first % 64);
 
-	if (!index) {
-		bits = scalar[0] << 1;
-	} else {
-		bits = scalar[low / 64] >> (low % 64);
-		if (low % 64 + width >= 64 && low < 192)
-			bits |= scalar[low / 64 + 1] << (64 - low % 64);
-	}
-	bits &= ((u64)2 << width) - 1;
-	value = (bits + 1) >> 1;
-	digit.negative = low + width < 252 ? w64_bit(bits, width) : no_lanes();
+	if (first % 64 + count > 64 && first < 192)
+		bits |= scalar[first / 64 + 1] << 1 << (63 - first % 64);
+	return bits & (((u64)1 << count) - 1);
+}
+
+/*
+ * Booth's digit of a scalar below L + 8, for the @width bits from @first. It depends only on those
+ * and the one below. The top digit is never negative, and stays in range since L is barely over
+ * 2^252.
+ */
+INLINE struct digit scalar_digit_at(const w64 scalar[4], int first, int width)
+{
+	const w64 bits = first ? scalar_bits(scalar, first - 1, width + 1) :
+				 scalar_bits(scalar, 0, width) << 1;
+	const w64 value = (bits + 1) >> 1;
+	struct digit digit;
+
+	digit.negative = first + width <= 252 ? w64_bit(bits, width) : no_lanes();
 	digit.magnitude = w64_select(digit.negative, ((u64)1 << width) - value, value);
 	CHECK(!lanes_any(w64_ltu(w64_splat(1ULL << (width - 1)), digit.magnitude)));
 	return digit;
+}
+
+/* Digit @index in base 2^@width. */
+INLINE struct digit scalar_digit(const w64 scalar[4], int index, int width)
+{
+	return scalar_digit_at(scalar, index * width, width);
 }
 
 #endif

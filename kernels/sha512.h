@@ -48,6 +48,10 @@ ROUTINE void sha512_read(w64 words[4], w64 address, w64 left)
 		lanes_load(words, address);
 		return;
 	}
+	if (!lanes_any(~w64_lt(left, w64_splat(0)))) {
+		words[0] = words[1] = words[2] = words[3] = w64_splat(0);
+		return;
+	}
 	lanes_load_partial(words, address, left);
 	UNROLL
 	for (int i = 0; i < 4; i++, left -= 8) {

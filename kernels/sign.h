@@ -7,7 +7,7 @@
 #define KERNELS_SIGN_H
 
 #include "kernels/encoding.h"
-#include "kernels/records.h"
+#include "kernels/entries.h"
 #include "kernels/scalar.h"
 #include "kernels/sha512.h"
 
@@ -60,6 +60,87 @@ ROUTINE void secret_multiply(struct projective *r, const w64 scalar[4],
 	}
 	point_to_projective(r, &sum);
 }
+
+#if LANES > 1
+/* 32 bytes of an entry, which are blended as one vector. */
+typedef u64 entry_part __attribute__((vector_size(32), aligned(32), may_alias));
+
+/* Copies entry @magnitude of @row, and reads the whole row to do so. */
+INLINE void secret_copy_entry(struct comb_entry *r, const struct comb_entry *comb, int row,
+			      u64 magnitude)
+{
+	const entry_part wanted = (entry_part){ 0 } + magnitude;
+	entry_part found[3] = { 0 };
+
+	UNROLL
+	for (int i = 0; i <= SECRET_ROW_ENTRIES; i++) {
+		const entry_part *entry =
+			(const entry_part *)&comb[i ? row * SECRET_ROW_ENTRIES + i : 0];
+		entry_part mask = (entry_part)(wanted == (u64)i);
+
+		VALUE_BARRIER("+x", mask);
+		UNROLL
+		for (int part = 0; part < 3; part++)
+			found[part] |= entry[part] & mask;
+	}
+	memcpy(r, found, sizeof(*r));
+}
+
+/* Each lane's term for its own row from @first_row; past the last row, the identity. */
+ROUTINE lane_mask secret_look_up_rows(struct addend *r, const w64 scalar[4],
+				      const struct comb_entry *comb, int first_row)
+{
+	struct comb_entry entries[LANES];
+	lane_mask negative = no_lanes();
+
+	for_each_lane(lane) {
+		struct digit digit;
+
+		entries[lane] = comb[0];
+		if (first_row + lane >= COMB_ROWS(SECRET_WINDOW))
+			continue;
+		digit = scalar_digit(scalar, first_row + lane, SECRET_WINDOW);
+		secret_copy_entry(&entries[lane], comb, first_row + lane, LANE(digit.magnitude, 0));
+		negative |= digit.negative & w64_eq(lane_numbers(), w64_splat(lane));
+	}
+	entry_load(r, lanes_address(entries, sizeof(*entries), 0), no_lanes());
+	addend_swap(r, negative);
+	return negative;
+}
+
+/* [scalar]B in every lane, for one scalar below L. The lanes divide the comb's rows. */
+INLINE void secret_multiply_across_lanes(struct projective *r, const u64 one_scalar[4],
+					 const struct comb_entry *comb)
+{
+	struct extended extended;
+	struct addend addend;
+	struct point sum;
+	w64 scalar[4];
+
+	words_splat(scalar, one_scalar);
+	secret_look_up_rows(&addend, scalar, comb, 0);
+	fe_small(&addend.z_2, 2);
+	point_from_addend(&sum, &addend);
+	for (int row = LANES; row < COMB_ROWS(SECRET_WINDOW); row += LANES) {
+		const lane_mask negative = secret_look_up_rows(&addend, scalar, comb, row);
+
+		point_extend(&extended, &sum);
+		point_add_affine(&sum, &extended, &addend, negative);
+	}
+	for (int distance = 1; distance < LANES; distance *= 2) {
+		const w64 partner = lane_numbers() ^ distance;
+
+		point_extend(&extended, &sum);
+		extended_to_addend(&addend, &extended);
+		fe_permute(&addend.y_plus_x, &addend.y_plus_x, partner);
+		fe_permute(&addend.y_minus_x, &addend.y_minus_x, partner);
+		fe_permute(&addend.t_2d, &addend.t_2d, partner);
+		fe_permute(&addend.z_2, &addend.z_2, partner);
+		point_add(&sum, &extended, &addend, no_lanes());
+	}
+	point_to_projective(r, &sum);
+}
+#endif
 
 /* Replaces the seed in each key's @scalar by the scalar and the prefix. */
 INLINE void key_expand(w64 key)

@@ -44,13 +44,17 @@ INLINE void verify_load_lanes(struct verify_lanes *lanes, const struct verify_ba
 	}
 }
 
+INLINE void verify_store_outcomes(const struct verify_batch *batch, u32 first, w64 outcomes)
+{
+	for_each_lane(lane)
+		batch->outcomes[batch->order[lane_item(first, lane, batch->count)]] =
+			(u8)LANE(outcomes, lane);
+}
+
 INLINE void verify_report(const struct verify_batch *batch, u32 first, w64 flaws, lane_mask holds)
 {
 	flaws |= w64_where(~holds, FLAW_MISMATCH);
-	flaws |= w64_where(w64_is_zero(flaws), VERIFY_VALID);
-	for_each_lane(lane)
-		batch->outcomes[batch->order[lane_item(first, lane, batch->count)]] =
-			(u8)LANE(flaws, lane);
+	verify_store_outcomes(batch, first, flaws | w64_where(w64_is_zero(flaws), VERIFY_VALID));
 }
 
 /* Computes k, and makes the checks that need only the bytes (Lemmas 1 and 2). */
@@ -87,26 +91,37 @@ struct ALIGNED(128) verify_work {
 	w64 flaws;
 };
 
-/* Several threads may share @work, so each word of it is written once, with its final value. */
-INLINE void verify_split(struct verify_work *work, const struct challenge *challenge,
-			 const struct verify_lanes *lanes)
+/* Sets the three scalars of @work. Returns the lanes in which P must be -A. */
+INLINE lane_mask verify_split_scalars(struct verify_work *work, const struct challenge *challenge)
 {
 	const u64 none[4] = { 0 };
 	struct split_scalar split;
-	w64 zero[4], base_scalar[4], key[4];
+	w64 zero[4], base_scalar[4];
 
 	scalar_split(&split, challenge->k);
 	words_splat(zero, none);
 	scalar_multiply_add(base_scalar, split.v, challenge->s, zero);
-	lanes_load(key, lanes->record + offsetof(struct verify_record, key));
-	key[3] ^= w64_where(split.negative, 1ULL << 63);
 	UNROLL
 	for (int i = 0; i < 4; i++) {
 		work->straus.scalars[0][i] = split.u[i];
 		work->straus.scalars[1][i] = split.v[i];
 		work->base_scalar[i] = base_scalar[i];
-		work->points[0][i] = key[i];
 	}
+	return split.negative;
+}
+
+/* Several threads may share @work, so each word of it is written once, with its final value. */
+INLINE void verify_split(struct verify_work *work, const struct challenge *challenge,
+			 const struct verify_lanes *lanes)
+{
+	const lane_mask negative = verify_split_scalars(work, challenge);
+	w64 key[4];
+
+	lanes_load(key, lanes->record + offsetof(struct verify_record, key));
+	key[3] ^= w64_where(negative, 1ULL << 63);
+	UNROLL
+	for (int i = 0; i < 4; i++)
+		work->points[0][i] = key[i];
 	lanes_load(work->points[1], lanes->record + offsetof(struct verify_record, r));
 	work->flaws = challenge->flaws;
 }

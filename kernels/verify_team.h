@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * verify_precompute() and verify_new() with four threads to a signature, for batches too small to
- * fill a GPU. Each half of a formula of point.h is four independent products, one for each thread.
+ * verify_precompute() and verify_new() with a team of four to each signature, for batches too small
+ * to fill a GPU or a vector. Each half of a formula of point.h is four independent products, one
+ * for each member.
  *
- * A thread's role, 0 to 3, says which coordinate it holds: of a point, (e, f, g, h); of an addend,
+ * A member's role, 0 to 3, says which coordinate it holds: of a point, (e, f, g, h); of an addend,
  * (Y - X, 2Z, Y + X, 2dT).
  */
 #ifndef KERNELS_VERIFY_TEAM_H
@@ -12,18 +13,21 @@
 #include "kernels/lanes/team.h"
 #include "kernels/verify.h"
 
-#define ROLES BY_ROLE(0, 1, 2, 3)
-#define ALL_FROM(role) BY_ROLE(role, role, role, role)
-
 INLINE lane_mask role_mask(u32 by_role, int member)
 {
-	return mask_from(for_role(by_role, member));
+	return ~w64_is_zero(role_value(by_role, member));
 }
 
 INLINE void team_mul(struct team_fe *r, const struct team_fe *a, const struct team_fe *b)
 {
 	for_each_member(member)
 		fe_mul(&r->of[member], &a->of[member], &b->of[member]);
+}
+
+INLINE void team_carry(struct team_fe *r, int magnitude)
+{
+	for_each_member(member)
+		fe_carry(&r->of[member], &r->of[member], magnitude);
 }
 
 /* a + b, or a - b in the roles that @subtract names. */
@@ -48,8 +52,12 @@ INLINE void team_take(struct team_fe *r, const struct team_fe *a, u32 sources, u
 
 INLINE void team_small(struct team_fe *r, u32 values)
 {
-	for_each_member(member)
-		fe_small(&r->of[member], for_role(values, member));
+	for_each_member(member) {
+		const w64 words[4] = { role_value(values, member), w64_splat(0), w64_splat(0),
+				       w64_splat(0) };
+
+		fe_unpack(&r->of[member], words);
+	}
 }
 
 /* (X, Z, Y, T) */
@@ -70,6 +78,7 @@ INLINE void team_extend(struct team_fe *r, const struct team_fe *point)
 	team_shuffle(&left, &xzyt, BY_ROLE(2, 1, 2, 3));
 	team_take(&right, &xzyt, ALL_FROM(0), BY_ROLE(1, 0, 1, 0));
 	team_add(r, &left, &right, BY_ROLE(1, 0, 0, 0));
+	team_carry(r, 3);
 }
 
 INLINE void team_double(struct team_fe *point)
@@ -80,6 +89,7 @@ INLINE void team_double(struct team_fe *point)
 	team_shuffle(&left, &value, BY_ROLE(0, 1, 2, 2));
 	team_take(&right, &value, ALL_FROM(0), BY_ROLE(0, 0, 0, 1));
 	team_add(&value, &left, &right, 0);
+	team_carry(&value, 2);
 	for_each_member(member)
 		fe_square(&value.of[member], &value.of[member]);
 
@@ -92,6 +102,7 @@ INLINE void team_double(struct team_fe *point)
 			  &point->of[member], &value.of[member]);
 	team_take(&right, &value, BY_ROLE(3, 2, 0, 0), BY_ROLE(1, 1, 0, 0));
 	team_add(point, point, &right, BY_ROLE(1, 0, 0, 0));
+	team_carry(point, 5);
 }
 
 INLINE void team_point_add(struct team_fe *point, const struct team_fe *extended,
@@ -99,11 +110,15 @@ INLINE void team_point_add(struct team_fe *point, const struct team_fe *extended
 {
 	struct team_fe value, left, right;
 
-	team_shuffle(&value, addend, negative ? BY_ROLE(2, 1, 0, 3) : ROLES);
+	team_shuffle_where(&value, addend, negative, BY_ROLE(2, 1, 0, 3));
 	team_mul(&value, extended, &value);
 	team_shuffle(&left, &value, BY_ROLE(2, 1, 1, 2));
 	team_shuffle(&right, &value, BY_ROLE(0, 3, 3, 0));
-	team_add(point, &left, &right, negative ? BY_ROLE(1, 0, 1, 0) : BY_ROLE(1, 1, 0, 0));
+	for_each_member(member)
+		fe_add_or_sub(&point->of[member], &left.of[member], &right.of[member],
+			      role_mask(BY_ROLE(1, 1, 0, 0), member) ^
+				      (negative & role_mask(BY_ROLE(0, 1, 1, 0), member)));
+	team_carry(point, 3);
 }
 
 INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct team_fe *point)
@@ -121,6 +136,7 @@ INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct t
 	for (int i = 1; i < STRAUS_MULTIPLES; i++) {
 		team_extend(&extended, point);
 		team_mul(&multiples[i], &extended, &scale);
+		team_carry(&multiples[i], 1);
 		if (i < STRAUS_MULTIPLES - 1)
 			team_point_add(point, &extended, &multiples[1], no_lanes());
 	}
@@ -131,14 +147,20 @@ INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
 		       const struct verify_work *work)
 {
 	struct team_fe coordinates, point, ones;
-	u32 flaws[MEMBERS_HERE];
+	w64 flaws[MEMBERS_HERE];
 
 	for_each_member(member) {
-		u32 which = for_role(BY_ROLE(0, 1, 0, 1), member);
+		const lane_mask takes_r = role_mask(BY_ROLE(0, 1, 0, 1), member);
 		struct point decoded;
-		lane_mask on_curve = point_decode(&decoded, work->points[which]);
+		lane_mask off_curve;
+		w64 words[4];
 
-		flaws[member] = (u32)w64_where(~on_curve, off_curve_flaw(which));
+		UNROLL
+		for (int i = 0; i < 4; i++)
+			words[i] = w64_select(takes_r, work->points[1][i], work->points[0][i]);
+		off_curve = ~point_decode(&decoded, words);
+		flaws[member] = w64_where(off_curve & ~takes_r, off_curve_flaw(0)) |
+				w64_where(off_curve & takes_r, off_curve_flaw(1));
 		fe_select(&coordinates.of[member], role_mask(BY_ROLE(1, 1, 0, 0), member),
 			  &decoded.e, &decoded.h);
 	}
@@ -148,6 +170,7 @@ INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
 		team_take(&point, &coordinates, BY_ROLE(which, 0, 0, 2 + which),
 			  BY_ROLE(1, 0, 0, 1));
 		team_add(&point, &point, &ones, 0);
+		team_carry(&point, 2);
 		team_precompute(multiples[which], &point);
 	}
 	return team_or(flaws);
@@ -156,7 +179,7 @@ INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
 INLINE void team_straus_multiply(struct team_fe *sum, struct team_fe multiples[2][STRAUS_MULTIPLES],
 				 const w64 scalars[2][4])
 {
-	const int top = warp_max(straus_top_digit(scalars));
+	const int top = teams_max(straus_top_digit(scalars));
 
 	team_small(sum, BY_ROLE(0, 1, 1, 1));
 	NO_UNROLL
@@ -168,7 +191,7 @@ INLINE void team_straus_multiply(struct team_fe *sum, struct team_fe multiples[2
 		for (int i = 0; i < 2; i++) {
 			struct digit digit = scalar_digit(scalars[i], index, STRAUS_WINDOW);
 
-			addends[i] = multiples[i][digit.magnitude];
+			team_look_up(&addends[i], multiples[i], digit.magnitude);
 			negative[i] = digit.negative;
 		}
 		NO_UNROLL
@@ -197,7 +220,7 @@ INLINE void team_subtract_base(struct team_fe *sum, w64 comb, int window, const 
 		for_each_member(member) {
 			struct fe *own = &addend.of[member];
 
-			fe_load(own, entry + for_role(part, member) * sizeof(struct fe));
+			fe_load(own, entry + role_value(part, member) * sizeof(u64[4]));
 			fe_select(own, role_mask(BY_ROLE(0, 1, 0, 0), member), &two, own);
 		}
 		team_extend(&extended, sum);
@@ -212,9 +235,13 @@ INLINE lane_mask team_verify(const struct verify_work *work, const struct verify
 	struct team_fe multiples[2][STRAUS_MULTIPLES], sum, parts[TEAM_SIZE];
 	struct point whole;
 
+	for (int row = 0; row < COMB_ROWS((int)batch->base_window); row++)
+		comb_prefetch(w64_splat((u64)batch->base_comb), (int)batch->base_window, row,
+			      work->base_scalar);
 	*flaws = work->flaws | team_decode(multiples, work);
 	team_straus_multiply(&sum, multiples, work->straus.scalars);
-	team_subtract_base(&sum, (u64)batch->base_comb, (int)batch->base_window, work->base_scalar);
+	team_subtract_base(&sum, w64_splat((u64)batch->base_comb), (int)batch->base_window,
+			   work->base_scalar);
 	UNROLL
 	for (int role = 0; role < TEAM_SIZE; role++)
 		team_shuffle(&parts[role], &sum, ALL_FROM(role));

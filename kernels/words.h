@@ -11,6 +11,33 @@ INLINE u32 lane_item(u32 first, int lane, u32 count)
 	return first + lane < count ? first + lane : count - 1;
 }
 
+/* 0, 1, 2 and so on. */
+INLINE w64 lane_numbers(void)
+{
+	w64 numbers = w64_splat(0);
+
+	UNROLL
+	for_each_lane(lane)
+		LANE(numbers, lane) = lane;
+	return numbers;
+}
+
+/* The addresses of LANES elements of an array, from number @first. */
+INLINE w64 lanes_address(const void *array, u64 size, u32 first)
+{
+	return lane_numbers() * size + ((u64)array + first * size);
+}
+
+INLINE w64 lanes_load_u32(w64 address)
+{
+	w64 values = w64_splat(0);
+
+	UNROLL
+	for_each_lane(lane)
+		LANE(values, lane) = *(const u32 *)LANE(address, lane);
+	return values;
+}
+
 INLINE lane_mask w64_is_zero(w64 a)
 {
 	return w64_eq(a, w64_splat(0));
@@ -30,15 +57,6 @@ INLINE lane_mask no_lanes(void)
 INLINE w64 w64_where(lane_mask mask, u64 value)
 {
 	return w64_select(mask, w64_splat(value), w64_splat(0));
-}
-
-INLINE w64 w64_swap_bytes(w64 a)
-{
-	const u64 bytes = 0x00ff00ff00ff00ff, pairs = 0x0000ffff0000ffff;
-
-	a = (a & bytes) << 8 | ((a >> 8) & bytes);
-	a = (a & pairs) << 16 | ((a >> 16) & pairs);
-	return a << 32 | a >> 32;
 }
 
 INLINE w32 w32_swap_bytes(w32 a)

@@ -6,9 +6,23 @@
 #include "kernels/sign.h"
 #include "kernels/tables.h"
 #include "kernels/verify.h"
+#if LANES > 1
+#include "kernels/verify_team.h"
+#endif
 
-/* How many groups of lanes share an inversion. */
+/* How many groups of lanes share an inversion. Signing keeps its groups on the stack. */
 #define INVERSION_GROUPS 32
+#define SIGNING_GROUPS 12
+
+/* The sums of signatures with known keys, while they wait for an inversion. */
+struct known_sums {
+	struct projective sums[INVERSION_GROUPS];
+	w64 flaws[INVERSION_GROUPS];
+};
+
+_Static_assert(sizeof(struct known_sums) <= VERIFY_SCRATCH_BYTES &&
+		       sizeof(struct verify_work) <= VERIFY_SCRATCH_BYTES,
+	       "scratch size");
 
 /* Secrets left in registers would be saved to a stack by a signal or by lazy symbol binding. */
 #if __has_attribute(zero_call_used_regs)
@@ -17,26 +31,61 @@
 #define CLEARS_REGISTERS
 #endif
 
-static void verify_new_keys(const struct verify_batch *batch)
+ROUTINE void prepare_work(struct verify_work *work, const struct verify_batch *batch, u32 first)
 {
-	for (u32 first = 0; first < batch->count; first += LANES) {
-		struct challenge challenge;
-		struct verify_lanes lanes;
-		struct verify_work work;
+	struct challenge challenge;
+	struct verify_lanes lanes;
 
-		verify_load_lanes(&lanes, batch, first);
-		verify_challenge(&challenge, &lanes, batch->policy);
-		verify_split(&work, &challenge, &lanes);
-		work.flaws |= verify_precompute(&work, 0, 2);
-		verify_report(batch, first, work.flaws, verify_new(&work, batch));
-	}
+	verify_load_lanes(&lanes, batch, first);
+	verify_challenge(&challenge, &lanes, batch->policy);
+	verify_split(work, &challenge, &lanes);
 }
 
-static void verify_known_keys(const struct verify_batch *batch)
+#if LANES > 1
+#define TEAMS (LANES / TEAM_SIZE)
+
+/* Verifies TEAMS signatures from @first, in about half the time of a full vector. */
+ROUTINE void verify_in_teams(struct verify_work *work, const struct verify_batch *batch, u32 first)
 {
+	struct verify_batch repeated = *batch;
+	u32 order[LANES];
+	lane_mask holds;
+	w64 flaws;
+
+	for_each_lane(lane)
+		order[lane] = batch->order[lane_item(first, lane / TEAM_SIZE, batch->count)];
+	repeated.order = order;
+	repeated.count = LANES;
+	prepare_work(work, &repeated, 0);
+	holds = team_verify(work, &repeated, &flaws);
+	verify_report(&repeated, 0, flaws, holds);
+}
+#endif
+
+static void verify_new_keys(const struct verify_batch *batch, void *scratch)
+{
+	struct verify_work *work = scratch;
+
+	for (u32 first = 0; first < batch->count; first += LANES) {
+#if LANES > 1
+		if (batch->count - first <= TEAMS) {
+			verify_in_teams(work, batch, first);
+			break;
+		}
+#endif
+		prepare_work(work, batch, first);
+		work->flaws |= verify_precompute(work, 0, 2);
+		verify_report(batch, first, work->flaws, verify_new(work, batch));
+	}
+	lanes_leave();
+}
+
+static void verify_known_keys(const struct verify_batch *batch, void *scratch)
+{
+	struct projective *sums = ((struct known_sums *)scratch)->sums;
+	w64 *flaws = ((struct known_sums *)scratch)->flaws;
+
 	for (u32 first = 0; first < batch->count; first += INVERSION_GROUPS * LANES) {
-		struct projective sums[INVERSION_GROUPS];
-		w64 flaws[INVERSION_GROUPS];
 		struct verify_lanes lanes;
 		u32 groups = 0;
 
@@ -63,6 +112,7 @@ static void verify_known_keys(const struct verify_batch *batch)
 				      known_sum_passes_strict(&sums[group], &lanes));
 		}
 	}
+	lanes_leave();
 }
 
 static void build_combs(struct comb_entry *combs, const struct comb_request *requests, u32 count)
@@ -81,6 +131,7 @@ static void build_combs(struct comb_entry *combs, const struct comb_request *req
 		lanes_load(key, address);
 		comb_build(comb, CPU_KEY_WINDOW, key, 0, COMB_ENTRIES(CPU_KEY_WINDOW) - 1);
 	}
+	lanes_leave();
 }
 
 static w64 key_addresses(const struct signing_key *keys, u32 first, u32 count)
@@ -94,11 +145,11 @@ static w64 key_addresses(const struct signing_key *keys, u32 first, u32 count)
 
 static CLEARS_REGISTERS void derive_keys(struct signing_key *keys, u32 count, bool expand_seeds)
 {
-	for (u32 first = 0; first < count; first += INVERSION_GROUPS * LANES) {
-		struct projective points[INVERSION_GROUPS];
+	for (u32 first = 0; first < count; first += SIGNING_GROUPS * LANES) {
+		struct projective points[SIGNING_GROUPS];
 		u32 groups = 0;
 
-		for (u32 at = first; at < count && groups < INVERSION_GROUPS; at += LANES) {
+		for (u32 at = first; at < count && groups < SIGNING_GROUPS; at += LANES) {
 			w64 key = key_addresses(keys, at, count);
 
 			if (expand_seeds)
@@ -110,16 +161,17 @@ static CLEARS_REGISTERS void derive_keys(struct signing_key *keys, u32 count, bo
 			key_publish(key_addresses(keys, first + group * LANES, count),
 				    &points[group]);
 	}
+	lanes_leave();
 }
 
 static CLEARS_REGISTERS void sign(const struct sign_batch *batch)
 {
-	for (u32 first = 0; first < batch->count; first += INVERSION_GROUPS * LANES) {
-		struct projective points[INVERSION_GROUPS];
-		w64 nonces[INVERSION_GROUPS][4];
+	for (u32 first = 0; first < batch->count; first += SIGNING_GROUPS * LANES) {
+		struct projective points[SIGNING_GROUPS];
+		w64 nonces[SIGNING_GROUPS][4];
 		u32 groups = 0;
 
-		for (u32 at = first; at < batch->count && groups < INVERSION_GROUPS; at += LANES) {
+		for (u32 at = first; at < batch->count && groups < SIGNING_GROUPS; at += LANES) {
 			sign_nonce(nonces[groups], batch, at);
 			secret_multiply(&points[groups], nonces[groups], batch->secret_comb);
 			groups++;
@@ -128,13 +180,60 @@ static CLEARS_REGISTERS void sign(const struct sign_batch *batch)
 		for (u32 group = 0; group < groups; group++)
 			sign_respond(batch, first + group * LANES, nonces[group], &points[group]);
 	}
+	lanes_leave();
 }
+
+#if LANES > 1
+static CLEARS_REGISTERS void multiply_one(struct base_multiple *product, const u64 scalar[4],
+					  const struct comb_entry *comb)
+{
+	struct projective point;
+	w64 words[3][4];
+
+	secret_multiply_across_lanes(&point, scalar, comb);
+	fe_pack(words[0], &point.x);
+	fe_pack(words[1], &point.y);
+	fe_pack(words[2], &point.z);
+	for (int i = 0; i < 12; i++)
+		product->xyz[i / 4][i % 4] = LANE(words[i / 4][i % 4], 0);
+	lanes_leave();
+}
+
+/* Hashing and inverting are serial, and a scalar unit is quicker at them than a lane is. */
+static void sign_lone(const struct sign_batch *batch)
+{
+	sign_with_multiplier(batch, multiply_one);
+}
+#else
+CLEARS_REGISTERS void sign_with_multiplier(const struct sign_batch *batch, base_multiplier multiply)
+{
+	for (u32 item = 0; item < batch->count; item++) {
+		struct base_multiple product;
+		struct projective point;
+		w64 nonce[4];
+
+		sign_nonce(nonce, batch, item);
+		multiply(&product, nonce, batch->secret_comb);
+		fe_unpack(&point.x, product.xyz[0]);
+		fe_unpack(&point.y, product.xyz[1]);
+		fe_unpack(&point.z, product.xyz[2]);
+		projective_normalise(&point, 1, 1);
+		sign_respond(batch, item, nonce, &point);
+	}
+}
+#endif
 
 const struct curve_backend BACKEND(curve) = {
 	.lanes = LANES,
+	.combined = &BACKEND(combined),
 	.verify_new = verify_new_keys,
 	.verify_known = verify_known_keys,
 	.build_combs = build_combs,
 	.derive_keys = derive_keys,
 	.sign = sign,
+#if LANES > 1
+	.sign_lone = sign_lone,
+#else
+	.sign_lone = sign,
+#endif
 };

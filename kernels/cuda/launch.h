@@ -6,17 +6,17 @@
 #include "kernels/records.h"
 
 #define CUDA_BLOCK 128
-#define TEAM_SIZE 4
 
 /* Scratch memory for each signature, aligned to 128 bytes. */
 #define CUDA_NEW_KEY_SCRATCH 2560
 #define CUDA_SIGN_SCRATCH 128
 
 /*
- * Threads to launch:
- *   verify_singly            one for each new key; then, from the next block, one for each known
- * key verify_in_teams          TEAM_SIZE for each new key verify_known_finish      @threads, which
- * divide the known keys among them verify_known_cofactored  one for each known key
+ * verify_singly takes a thread for each new key and then, from the next block, one for each known
+ * key. verify_in_teams takes TEAM_SIZE threads for each new key.
+ *
+ * The known keys are then finished by verify_known_finish, whose @threads divide them among
+ * themselves, or by verify_known_cofactored, with a thread for each.
  */
 struct verify_args {
 	struct verify_batch new_keys, known_keys;

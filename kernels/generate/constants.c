@@ -216,6 +216,27 @@ static void print_small_orders(void)
 	mpz_clears(list, y, yy, root, NULL);
 }
 
+/* Lemma 11: e = 121666 = r^2, c^2 = -e, and j is the one of r + 1 and r - 1 that makes cj a square.
+ */
+static void print_pairing(void)
+{
+	mpz_t e, c, j, product;
+
+	mpz_inits(e, c, j, product, NULL);
+	mpz_set_ui(e, 121666);
+	square_root(j, e);
+	mpz_mul(c, j, sqrt_minus_1);
+	mpz_mod(c, c, prime);
+	mpz_add_ui(j, j, 1);
+	mpz_mul(product, c, j);
+	if (mpz_legendre(product, prime) < 0)
+		mpz_sub_ui(j, j, 2);
+	print_pieces("pairing_e", e, 64, 4);
+	print_pieces("pairing_c", c, 64, 4);
+	print_pieces("pairing_j", j, 64, 4);
+	mpz_clears(e, c, j, product, NULL);
+}
+
 static void print_header(void)
 {
 	mpz_t value;
@@ -236,7 +257,12 @@ static void print_header(void)
 	print_pieces("curve_2d", value, 64, 4);
 	set_fraction(value, 4, 5);
 	print_pieces("base_point_y", value, 64, 4);
+	set_fraction(value, 1, 2);
+	print_pieces("field_half", value, 64, 4);
+	mpz_powm_ui(value, value, 12UL * 51, prime);
+	print_pieces("divstep_scale", value, 64, 4);
 	print_small_orders();
+	print_pairing();
 	print_pieces("order_words", order, 64, 4);
 	print_pieces("order_limbs", order, 28, 10);
 	mpz_mul_2exp(value, order, 3);

@@ -27,6 +27,13 @@ INLINE w64 w64_mul32s(w64 a, w64 b)
 	return (w64)_mm256_mul_epi32((__m256i)a, (__m256i)b);
 }
 
+INLINE w64 w64_permute(w64 a, w64 sources)
+{
+	const w64 halves = 2 * sources + ((2 * sources + 1) << 32);
+
+	return (w64)_mm256_permutevar8x32_epi32((__m256i)a, (__m256i)halves);
+}
+
 INLINE bool lanes_any(lane_mask mask)
 {
 	return _mm256_movemask_pd((__m256d)mask);
@@ -43,6 +50,19 @@ INLINE void lanes_load(w64 words[4], w64 address)
 
 		words[2 * half] = (w64)_mm256_unpacklo_epi64(even, odd);
 		words[2 * half + 1] = (w64)_mm256_unpackhi_epi64(even, odd);
+	}
+}
+
+INLINE void lanes_store(w64 address, const w64 words[4])
+{
+	UNROLL
+	for (int half = 0; half < 2; half++) {
+		__m256i low = (__m256i)words[2 * half], high = (__m256i)words[2 * half + 1];
+
+		_mm256_storeu2_m128i((__m128i *)address[2] + half, (__m128i *)address[0] + half,
+				     _mm256_unpacklo_epi64(low, high));
+		_mm256_storeu2_m128i((__m128i *)address[3] + half, (__m128i *)address[1] + half,
+				     _mm256_unpackhi_epi64(low, high));
 	}
 }
 
@@ -111,7 +131,7 @@ ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 	fe_carry_columns(r, column);
 }
 
-ROUTINE void fe_square(struct fe *r, const struct fe *a)
+INLINE void fe_square(struct fe *r, const struct fe *a)
 {
 	w64 column[10] = { 0 }, wrapped[10];
 

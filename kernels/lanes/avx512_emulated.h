@@ -33,6 +33,15 @@ INLINE w64 w64_mul32s(w64 a, w64 b)
 	return w64_sar(a << 32, 32) * w64_sar(b << 32, 32);
 }
 
+INLINE w64 w64_permute(w64 a, w64 sources)
+{
+	w64 r = a;
+
+	for (int lane = 0; lane < LANES; lane++)
+		r[lane] = a[sources[lane]];
+	return r;
+}
+
 INLINE bool lanes_any(lane_mask mask)
 {
 	s64 any = 0;
@@ -50,6 +59,16 @@ INLINE void lanes_load(w64 words[4], w64 address)
 		memcpy(row, (const void *)address[lane], sizeof(row));
 		for (int i = 0; i < 4; i++)
 			words[i][lane] = row[i];
+	}
+}
+
+INLINE void lanes_store(w64 address, const w64 words[4])
+{
+	for (int lane = 0; lane < LANES; lane++) {
+		const u64 row[4] = { words[0][lane], words[1][lane], words[2][lane],
+				     words[3][lane] };
+
+		memcpy((void *)address[lane], row, sizeof(row));
 	}
 }
 

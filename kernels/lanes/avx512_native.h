@@ -30,6 +30,11 @@ INLINE bool lanes_any(lane_mask mask)
 	return _mm512_movepi64_mask((__m512i)mask);
 }
 
+INLINE w64 w64_permute(w64 a, w64 sources)
+{
+	return (w64)_mm512_permutexvar_epi64((__m512i)sources, (__m512i)a);
+}
+
 INLINE void lanes_load(w64 words[4], w64 address)
 {
 	__m512i pair[4];
@@ -51,6 +56,29 @@ INLINE void lanes_load(w64 words[4], w64 address)
 
 		words[i] = (w64)_mm512_shuffle_i64x2(first, second, 0x88);
 		words[i + 2] = (w64)_mm512_shuffle_i64x2(first, second, 0xdd);
+	}
+}
+
+INLINE void lanes_store(w64 address, const w64 words[4])
+{
+	UNROLL
+	for (int odd = 0; odd < 2; odd++) {
+		const w64 pairs = (w64){ 0, 8, 2, 10, 4, 12, 6, 14 } + odd;
+		const __m512i low = _mm512_permutex2var_epi64((__m512i)words[0], (__m512i)pairs,
+							      (__m512i)words[1]);
+		const __m512i high = _mm512_permutex2var_epi64((__m512i)words[2], (__m512i)pairs,
+							       (__m512i)words[3]);
+
+		UNROLL
+		for (int first = 0; first < LANES; first += 4) {
+			const w64 rows = (w64){ 0, 1, 8, 9, 2, 3, 10, 11 } + first;
+			const __m512i two = _mm512_permutex2var_epi64(low, (__m512i)rows, high);
+
+			_mm256_storeu_si256((__m256i *)address[first + odd],
+					    _mm512_castsi512_si256(two));
+			_mm256_storeu_si256((__m256i *)address[first + odd + 2],
+					    _mm512_extracti64x4_epi64(two, 1));
+		}
 	}
 }
 

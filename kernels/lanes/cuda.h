@@ -71,7 +71,7 @@ INLINE void lanes_store(w64 address, const w64 words[4])
 	}
 }
 
-/* Any 256-bit number; at magnitude 1, one below 2^255 + 2^224. None needs a carry. */
+/* Any 256-bit number; at magnitude 1, one below 2^255 + 2^234. None needs a carry. */
 struct ALIGNED(16) fe {
 	u32 limb[8];
 };
@@ -146,14 +146,20 @@ INLINE void fe_unpack(struct fe *r, const w64 words[4])
 	UNROLL
 	for (int i = 0; i < 8; i++)
 		r->limb[i] = (u32)(words[i / 2] >> (i % 2 * 32));
-	r->limb[7] &= INT32_MAX;
 }
 
 INLINE void fe_pack(w64 words[4], const struct fe *a)
 {
+	u32 limb[8], flag;
+
+	limb[0] = add_cc(&flag, a->limb[0], (a->limb[7] >> 31) * 19);
+	UNROLL
+	for (int i = 1; i < 7; i++)
+		limb[i] = addc_cc(&flag, a->limb[i], 0);
+	limb[7] = addc(&flag, a->limb[7] & INT32_MAX, 0);
 	UNROLL
 	for (int i = 0; i < 4; i++)
-		words[i] = a->limb[2 * i] | (u64)a->limb[2 * i + 1] << 32;
+		words[i] = limb[2 * i] | (u64)limb[2 * i + 1] << 32;
 }
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The memory accesses that the CPU back ends share, on top of their own lanes_load(). */
+/* What the CPU back ends share, on top of their own lanes_load(). */
 #ifndef KERNELS_LANES_HOST_MEMORY_H
 #define KERNELS_LANES_HOST_MEMORY_H
 
@@ -19,16 +19,15 @@ INLINE void lanes_load_partial(w64 words[4], w64 address, w64 bytes)
 	lanes_load(words, address);
 }
 
-INLINE void lanes_store(w64 address, const w64 words[4])
+/*
+ * Call this before other code runs. With AVX2 each multiplication is a call, and the VZEROUPPER
+ * that a compiler would end it with costs 4%. So the curve's files are built without them.
+ */
+INLINE void lanes_leave(void)
 {
-	for (int lane = 0; lane < LANES; lane++) {
-		UNROLL
-		for (int i = 0; i < 4; i++) {
-			u64 word = LANE(words[i], lane);
-
-			memcpy((u64 *)LANE(address, lane) + i, &word, sizeof(word));
-		}
-	}
+#if defined(__AVX2__) && !defined(__CHECKER__)
+	__builtin_ia32_vzeroupper();
+#endif
 }
 
 INLINE void lanes_prefetch(w64 address)

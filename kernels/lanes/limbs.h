@@ -67,6 +67,29 @@ INLINE void fe_sub(struct fe *r, const struct fe *a, const struct fe *b)
 	}
 }
 
+#if LANES > 1
+/* a + b, or a - b where @subtract. There @b must have magnitude 1; elsewhere magnitudes add up. */
+INLINE void fe_add_or_sub(struct fe *r, const struct fe *a, const struct fe *b, lane_mask subtract)
+{
+	const w64 flip = (w64)subtract;
+
+	UNROLL
+	for (int i = 0; i < FE_LIMBS; i++) {
+		const u64 p = limb_mask(i) - (i ? 0 : 18), bias = p << (FE_SLACK_BITS + 1);
+
+		CHECK(!lanes_any(subtract & w64_ltu(w64_splat(bias), b->limb[i])));
+		r->limb[i] = a->limb[i] + (flip & (bias + 1)) + (b->limb[i] ^ flip);
+	}
+}
+
+INLINE void fe_permute(struct fe *r, const struct fe *a, w64 sources)
+{
+	UNROLL
+	for (int i = 0; i < FE_LIMBS; i++)
+		r->limb[i] = w64_permute(a->limb[i], sources);
+}
+#endif
+
 INLINE void fe_select(struct fe *r, lane_mask mask, const struct fe *a, const struct fe *b)
 {
 	UNROLL
@@ -103,7 +126,7 @@ INLINE void fe_unpack(struct fe *r, const w64 words[4])
 
 		if (shift + limb_width(i) > 64)
 			bits |= words[word + 1] << (64 - shift);
-		r->limb[i] = bits & limb_mask(i);
+		r->limb[i] = i < FE_LIMBS - 1 ? bits & limb_mask(i) : bits;
 	}
 }
 

@@ -8,6 +8,7 @@
 #define FE_LIMBS 5
 #define FE_SLACK_BITS 0
 #define FE_MAX_MUL_MAGNITUDE 5
+#define FE_INVERT_HEADER "kernels/lanes/portable_invert.h"
 
 typedef unsigned __int128 u128;
 
@@ -19,6 +20,11 @@ INLINE bool lanes_any(lane_mask mask)
 INLINE void lanes_load(w64 words[4], w64 address)
 {
 	memcpy(words, (const void *)address, 32);
+}
+
+INLINE void lanes_store(w64 address, const w64 words[4])
+{
+	memcpy((void *)address, words, 32);
 }
 
 INLINE w64 add_times_19(w64 a, w64 carry)

@@ -65,6 +65,15 @@ INLINE w64 w64_sar(w64 a, int bits)
 	return (u64)((s64)a >> bits);
 }
 
+INLINE w64 w64_swap_bytes(w64 a)
+{
+	const u64 bytes = 0x00ff00ff00ff00ff, pairs = 0x0000ffff0000ffff;
+
+	a = (a & bytes) << 8 | ((a >> 8) & bytes);
+	a = (a & pairs) << 16 | ((a >> 16) & pairs);
+	return a << 32 | a >> 32;
+}
+
 INLINE w64 w64_mul32(w64 a, w64 b)
 {
 	return (u64)(u32)a * (u32)b;

@@ -8,6 +8,12 @@
 #define LANES32 (2 * LANES)
 #define LANE(word, lane) ((word)[lane])
 
+#if LANES == 4
+#define EACH_LANE(of) of(0), of(1), of(2), of(3)
+#else
+#define EACH_LANE(of) of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)
+#endif
+
 typedef u64 w64 __attribute__((vector_size(8 * LANES)));
 typedef u32 w32 __attribute__((vector_size(8 * LANES)));
 typedef double real __attribute__((vector_size(8 * LANES)));
@@ -47,6 +53,17 @@ INLINE lane_mask real_lt(real a, real b)
 INLINE w64 w64_sar(w64 a, int bits)
 {
 	return (w64)((signed_w64)a >> bits);
+}
+
+#define REVERSED(lane)                                                                  \
+	8 * (lane) + 7, 8 * (lane) + 6, 8 * (lane) + 5, 8 * (lane) + 4, 8 * (lane) + 3, \
+		8 * (lane) + 2, 8 * (lane) + 1, 8 * (lane)
+
+INLINE w64 w64_swap_bytes(w64 a)
+{
+	typedef u8 bytes __attribute__((vector_size(8 * LANES)));
+
+	return (w64)__builtin_shufflevector((bytes)a, (bytes)a, EACH_LANE(REVERSED));
 }
 
 INLINE w64 real_bits(real a)

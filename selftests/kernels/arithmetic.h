@@ -9,6 +9,7 @@
 #include <gmp.h>
 #include <sodium.h>
 
+#include "kernels/combined/subgroup.h"
 #include "kernels/tables.h"
 #include "kernels/verify.h"
 #include "selftests/support/harness.h"
@@ -135,6 +136,8 @@ TEST(the_field)
 		(i & 1 ? draw_max_magnitude : draw_fe)(&first, a);
 		(i & 2 ? draw_max_magnitude : draw_fe)(&second, b);
 		ASSERT_TRUE(fe_is(&first, a));
+		fe_normalise(&product, &first);
+		ASSERT_TRUE(fe_is(&product, a));
 		fe_mul(&product, &first, &second);
 		mpz_mul(expected, a, b);
 		ASSERT_TRUE(fe_is(&product, expected));
@@ -145,6 +148,24 @@ TEST(the_field)
 		ASSERT_TRUE(fe_is(&product, expected));
 	}
 	mpz_clears(a, b, expected, NULL);
+}
+
+TEST(inverses)
+{
+	mpz_t a, p;
+
+	mpz_inits(a, p, NULL);
+	set_prime(p);
+	for (int i = 0; i < ROUNDS / 8; i++) {
+		struct fe element;
+
+		(i & 1 ? draw_max_magnitude : draw_fe)(&element, a);
+		fe_invert(&element, &element);
+		if (!mpz_invert(a, a, p))
+			mpz_set_ui(a, 0);
+		ASSERT_TRUE(fe_is(&element, a));
+	}
+	mpz_clears(a, p, NULL);
 }
 
 TEST(scalars)
@@ -313,6 +334,61 @@ TEST(straus_takes_any_challenge)
 		EXPECT_FALSE(lanes_any(~w64_is_zero(verify_precompute(&work, 0, 2))));
 		EXPECT_EQ(i % 2 == 0, lanes_any(verify_new(&work, &base_only)));
 	}
+}
+
+#ifdef KERNELS_VERIFY_TEAM_H
+TEST(a_team_takes_any_challenge)
+{
+	for (int i = 0; i < CHALLENGES; i++) {
+		struct verify_work work;
+		w64 flaws;
+
+		prepare_equation(&work, i, i % 2);
+		EXPECT_EQ(i % 2 == 0, lanes_any(team_verify(&work, &base_only, &flaws)));
+		EXPECT_FALSE(lanes_any(~w64_is_zero(flaws)));
+	}
+}
+#endif
+
+/* Each multiple of a point of order 8, alone and plus points of prime order, in varied coordinates.
+ */
+TEST(only_points_without_torsion_pass_the_subgroup_test)
+{
+	const u64 zero[4] = { 0 };
+	struct extended extended;
+	struct point torsion;
+	struct addend step;
+	w64 words[4];
+
+	words_splat(words, small_order_y + 4);
+	ASSERT_TRUE(lanes_any(point_decode(&torsion, words)));
+	point_extend(&extended, &torsion);
+	extended_to_addend(&step, &extended);
+	for (int round = 0; round < CHALLENGES / 2; round++) {
+		struct point point;
+		mpz_t scalar;
+
+		mpz_init(scalar);
+		draw_scalar(scalar);
+		to_lanes(words, scalar);
+		mpz_clear(scalar);
+		if (!round)
+			words_splat(words, zero);
+		point_identity(&point);
+		comb_add(&point, w64_splat((u64)base_comb), CPU_BASE_WINDOW, words, no_lanes());
+		for (int multiple = 0; multiple <= 8; multiple++) {
+			EXPECT_EQ(multiple % 8 == 0, lanes_any(point_is_torsion_free(&point)));
+			point_step(&point, &step);
+		}
+	}
+}
+
+TEST(a_blank_point_is_not_the_identity)
+{
+	struct point point;
+
+	memset(&point, 0, sizeof(point));
+	EXPECT_FALSE(lanes_any(point_is_identity(&point)));
 }
 
 #endif

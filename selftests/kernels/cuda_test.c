@@ -32,16 +32,4 @@ TEST(a_team_adds_and_subtracts_any_numbers)
 	mpz_clears(a, b, expected, NULL);
 }
 
-TEST(a_team_takes_any_challenge)
-{
-	for (int i = 0; i < CHALLENGES; i++) {
-		struct verify_work work;
-		w64 flaws;
-
-		prepare_equation(&work, i, i % 2);
-		EXPECT_EQ(i % 2 == 0, !!team_verify(&work, &base_only, &flaws));
-		EXPECT_EQ(0, flaws);
-	}
-}
-
 TEST_HARNESS_MAIN

@@ -14,13 +14,14 @@ TEST_F(on, each_signature_gets_its_own_verdict)
 		EXPECT_TRUE(right_by_pointers(self->ctx, &self->batch, policy));
 		EXPECT_TRUE(right_by_offsets(self->ctx, &self->batch, policy));
 	}
-	EXPECT_EQ(4, counter(self->ctx, "jobs"));
-	EXPECT_EQ(4 * 70, counter(self->ctx, "verify_signatures"));
-	EXPECT_EQ(4 * (70 - valid), counter(self->ctx, "verify_rejected"));
-	EXPECT_EQ(4 * 70, counter(self->ctx, "gpu_items") + counter(self->ctx, "cpu_items"));
+	EXPECT_EQ(2 * POLICIES, counter(self->ctx, "jobs"));
+	EXPECT_EQ(2 * POLICIES * 70, counter(self->ctx, "verify_signatures"));
+	EXPECT_EQ(2 * POLICIES * (70 - valid), counter(self->ctx, "verify_rejected"));
+	EXPECT_EQ(2 * POLICIES * 70,
+		  counter(self->ctx, "gpu_items") + counter(self->ctx, "cpu_items"));
 	if (!strcmp(variant->backend, "cuda")) {
 		EXPECT_EQ(0, counter(self->ctx, "cpu_items"));
-		EXPECT_EQ(4, counter(self->ctx, "gpu_jobs"));
+		EXPECT_EQ(2 * POLICIES, counter(self->ctx, "gpu_jobs"));
 		EXPECT_GT(counter(self->ctx, "gpu_ns"), 0);
 	} else if (strcmp(variant->backend, "auto") != 0) {
 		EXPECT_EQ(0, counter(self->ctx, "gpu_items"));

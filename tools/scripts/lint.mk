@@ -15,7 +15,7 @@ LINT := $(BUILD)/lint
 LINT_BACKENDS := $(filter-out portable,$(CPU_BACKENDS))
 LINT_PREREQUISITES += $(CONSTANTS)
 LINT_NO_COMPILE += kmod/% selftests/%.cu
-LINT_NO_SPARSE += kernels/cpu/sha_ni.c lib/profile/query/nvtx.c
+LINT_NO_SPARSE += kernels/cpu/sha_instructions.c lib/profile/query/nvtx.c
 
 ifneq ($(filter lint,$(MAKECMDGOALS)),)
 LINT_TREE := $(shell find $(wildcard .ci docs include kernels kmod lib packaging selftests tools) -type f \

@@ -2,6 +2,7 @@
 #include "lib/engine/cpu/cpu.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
 #include "lib/base/component.h"
 #include "lib/base/util.h"
@@ -23,12 +24,15 @@ enum {
 #ifdef __x86_64__
 #include <cpuid.h>
 
+#define SHA_COMPONENT "sha-ni"
+
 static const struct hash_backend *find_sha_extensions(void)
 {
 	unsigned int eax, ebx, ecx, edx;
 
-	return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA) ? &hash_sha_ni :
-										    NULL;
+	return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA) ?
+		       &hash_sha_instructions :
+		       NULL;
 }
 
 static void find_vectors(struct choice choices[CHOICES], bool named)
@@ -50,8 +54,14 @@ static void find_vectors(struct choice choices[CHOICES], bool named)
 	}
 }
 #else
+#define SHA_COMPONENT "sha2"
+
 static const struct hash_backend *find_sha_extensions(void)
 {
+#ifdef __aarch64__
+	if (getauxval(AT_HWCAP) & HWCAP_SHA2)
+		return &hash_sha_instructions;
+#endif
 	return NULL;
 }
 
@@ -112,9 +122,10 @@ int cpu_component(const struct cpu *cpu, unsigned int index, struct accel_compon
 	const struct choice *choice;
 
 	if (index == CHOICES && cpu->lone_hash != &hash_portable)
-		return component_set(component, "sha-ni", true, "long PoH chains and Merkle roots");
+		return component_set(component, SHA_COMPONENT, true,
+				     "long PoH chains and Merkle roots");
 	if (index == CHOICES)
-		return component_set(component, "sha-ni", false, "%s",
+		return component_set(component, SHA_COMPONENT, false, "%s",
 				     find_sha_extensions() ? "the portable back end was asked for" :
 							     "this CPU lacks the SHA extensions");
 	list_choices(choices, false);

@@ -73,6 +73,7 @@ void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 	u64 key_hashes[VERIFY_CPU_ITEMS];
 	u32 order[VERIFY_CPU_ITEMS];
 	u8 outcomes[VERIFY_CPU_ITEMS];
+	u8 scratch[VERIFY_SCRATCH_BYTES] ALIGNED(128);
 	struct verify_load load = { .records = records,
 				    .order = order,
 				    .outcomes = outcomes,
@@ -97,11 +98,11 @@ void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 
 	batch.order = order + load.room - load.known_count;
 	batch.count = load.known_count;
-	curve->verify_known(&batch);
+	curve->verify_known(&batch, scratch);
 	key_cache_leave(known->cache, ticket);
 	batch.order = order;
 	batch.count = load.new_count;
-	curve->verify_new(&batch);
+	curve->verify_new(&batch, scratch);
 
 	verify_commit(chunk, outcomes, KACCEL_STAT_CPU_ITEMS);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;

@@ -128,8 +128,9 @@ struct sample_record {
 struct sample_batch {
 	struct sample_record *records;
 	const u32 *input; /* whole blocks */
-	const u32 *units; /* which to hash, counted from @input; sorted by chunk */
+	const u32 *units; /* which to hash, counted from the stream's start; sorted by chunk */
 	u32 count, blocks, unit_count;
+	u32 first_chunk; /* the chunk of the stream at which @input starts */
 };
 
 #endif

@@ -90,7 +90,8 @@ INLINE void sample_lanes(const struct sample_batch *batch, u32 first, w32 *ciphe
 
 	NO_UNROLL
 	for (u32 block = 0; block < batch->blocks; block++) {
-		const u32 chunk = block / chunk_blocks, place = block % chunk_blocks;
+		const u32 chunk = batch->first_chunk + block / chunk_blocks,
+			  place = block % chunk_blocks;
 
 		UNROLL
 		for (int i = 0; i < 16; i++)

@@ -13,6 +13,12 @@
 
 /* Count nothing, and show nothing to watchers. Reading a counter then gives -ENODATA. */
 #define ACCEL_CTX_NO_COUNTERS (1U << 0)
+/*
+ * Start no thread, and so use no GPU: for a program that has its own pool. Each call does all its
+ * work in the calling thread, however many call at once. A job that is submitted to a queue is done
+ * by the submitting call.
+ */
+#define ACCEL_CTX_NO_THREADS (1U << 1)
 
 enum accel_log_level {
 	ACCEL_LOG_ERROR, /* the cause of a failure that a call is about to return */

@@ -24,14 +24,17 @@ struct message_kernel {
 	void (*absorb)(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u32 count);
 };
 
+#define SAMPLE_SCRATCH (16 * SAMPLE_CHUNK)
+
 struct hash_backend {
 	struct chain_kernel chains[4]; /* those unused have width 0 */
 	struct message_kernel narrow, wide; /* may be the same */
 	/* One-lane back ends only. */
 	void (*mix_in)(u32 hash[8], const u8 *signatures, u32 count);
 	void (*block)(u32 state[8], u32 block[16]);
-	/* All but hash_sha_instructions. */
-	void (*sample)(const struct sample_batch *batch);
+	/* All but hash_sha_instructions. @scratch has SAMPLE_SCRATCH bytes, aligned for a vector.
+	 */
+	void (*sample)(const struct sample_batch *batch, void *scratch);
 };
 
 /* Working memory for the calls that take a @scratch, aligned to 128 bytes: too much for a stack. */

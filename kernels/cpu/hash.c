@@ -93,12 +93,12 @@ static void absorb(u32 states[8][MAX_MESSAGE_WIDTH], const u8 *const blocks[], u
 		memcpy(states[i], &state[0][i], sizeof(w32));
 }
 
-static void sample(const struct sample_batch *batch)
+static void sample(const struct sample_batch *batch, void *scratch)
 {
-	w32 ciphertext[SAMPLE_CHUNK / sizeof(u32)];
+	_Static_assert(LANES32 * SAMPLE_CHUNK <= SAMPLE_SCRATCH, "no room for the ciphertext");
 
 	for (u32 first = 0; first < batch->count; first += LANES32)
-		sample_lanes(batch, first, ciphertext, 1);
+		sample_lanes(batch, first, scratch, 1);
 }
 
 const struct hash_backend BACKEND(hash) = {

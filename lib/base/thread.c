@@ -3,8 +3,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "lib/base/util.h"
+
+#define MIN_STACK_SIZE (1U << 20)
 
 static struct timespec to_timespec(uint64_t ns)
 {
@@ -12,22 +16,51 @@ static struct timespec to_timespec(uint64_t ns)
 				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
+/* The default follows RLIMIT_STACK, which a program may have set too low for a kernel or a driver.
+ */
+static void ensure_stack_size(pthread_attr_t *attr)
+{
+	size_t size;
+
+	if (pthread_attr_getstacksize(attr, &size) || size < MIN_STACK_SIZE)
+		pthread_attr_setstacksize(attr, MIN_STACK_SIZE);
+}
+
 int thread_start(pthread_t *thread, const char *name, const struct affinity *affinity,
 		 void *(*run)(void *arg), void *arg)
 {
+	pthread_attr_t attr;
 	sigset_t all, old;
 	int error;
 
+	pthread_attr_init(&attr);
+	ensure_stack_size(&attr);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	error = pthread_create(thread, NULL, run, arg);
+	error = pthread_create(thread, &attr, run, arg);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	pthread_attr_destroy(&attr);
 	if (error)
 		return -error;
 	pthread_setname_np(*thread, name);
 	if (affinity)
 		pthread_setaffinity_np(*thread, sizeof(affinity->sets), affinity->sets);
+	if (sched_getscheduler(0) != sched_getscheduler(getpid()))
+		pthread_setschedparam(*thread, SCHED_OTHER, &(struct sched_param){ 0 });
 	return 0;
+}
+
+static bool is_idle_class(pid_t thread)
+{
+	return (sched_getscheduler(thread) & ~SCHED_RESET_ON_FORK) == SCHED_IDLE;
+}
+
+bool thread_is_demoted(void)
+{
+	const pid_t main_thread = getpid();
+
+	return (is_idle_class(0) && !is_idle_class(main_thread)) ||
+	       getpriority(PRIO_PROCESS, 0) > getpriority(PRIO_PROCESS, main_thread);
 }
 
 bool thread_join_by(pthread_t thread, uint64_t deadline)

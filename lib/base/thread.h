@@ -16,10 +16,14 @@ struct affinity {
 
 /*
  * The thread takes no signals. It runs on @affinity, if given, and not where its creator happens to
- * be pinned. Returns 0 or a negative errno.
+ * be pinned. It keeps its creator's scheduling policy only if that is the main thread's too, or if
+ * it lacks the right to change. Returns 0 or a negative errno.
  */
 int thread_start(pthread_t *thread, const char *name, const struct affinity *affinity,
 		 void *(*run)(void *arg), void *arg);
+
+/* Whether the calling thread has a lower priority than the main one: SCHED_IDLE, or more nice. */
+bool thread_is_demoted(void);
 
 /* For a thread that may be stuck in a driver: it is detached if it has not ended by @deadline. */
 bool thread_join_by(pthread_t thread, uint64_t deadline);
@@ -38,8 +42,7 @@ static inline void cpu_relax(void)
 #endif
 }
 
-/* Conditions here run on the clock of now_ns(). The wait returns false once @deadline has passed.
- */
+/* @deadline is on the clock of now_ns(). The wait returns false once it has passed. */
 void condition_init(pthread_cond_t *condition);
 bool condition_wait_by(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);
 

@@ -55,7 +55,7 @@ static int complete_options(struct accel_ctx *ctx, const struct affinity *affini
 	else if (!opts->known_keys)
 		opts->known_keys = DEFAULT_KNOWN_KEYS;
 
-	if (opts->reserved || opts->flags & ~ACCEL_CTX_NO_COUNTERS)
+	if (opts->reserved || opts->flags & ~(ACCEL_CTX_NO_COUNTERS | ACCEL_CTX_NO_THREADS))
 		return log_error(&ctx->log, -EINVAL,
 				 "unknown flags, or the reserved option is set");
 	if (opts->device_memory < ACCEL_MIN_DEVICE_MEMORY)
@@ -69,8 +69,15 @@ static int complete_options(struct accel_ctx *ctx, const struct affinity *affini
 
 static int add_gpus(struct accel_ctx *ctx, bool required)
 {
-	int error = gpu_set_create(ctx);
+	int error;
 
+	if (ctx->sched.no_threads) {
+		ctx->no_gpu = "the context may start no threads";
+		return required ? log_error(&ctx->log, -ENODEV, "the cuda back end cannot run: %s",
+					    ctx->no_gpu) :
+				  0;
+	}
+	error = gpu_set_create(ctx);
 	if (error || !required)
 		return error;
 	ctx->sched.gpu_only = true;
@@ -109,6 +116,9 @@ static int set_up(struct accel_ctx *ctx)
 	ctx->opts.backend = NULL; /* the caller's string need not outlive this call */
 	if (error)
 		return error;
+	ctx->sched.no_threads = ctx->opts.flags & ACCEL_CTX_NO_THREADS;
+	if (ctx->sched.no_threads)
+		ctx->opts.threads = 1;
 	sched_size_pool(&ctx->sched, ctx->opts.threads);
 
 	ctx->no_gpu = "a CPU back end was asked for";

@@ -52,6 +52,7 @@ void engine_put(struct accel_ctx *ctx)
 	for_each_kind(kind, sched)
 		if (sched->cpu_states[kind])
 			sched->types.list[kind]->cpu.close(sched->cpu_states[kind]);
+	sched_destroy(sched);
 	stats_destroy(&ctx->stats);
 	free(ctx);
 }

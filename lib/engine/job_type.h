@@ -26,13 +26,15 @@ struct cpu_job_ops {
 	u32 width; /* how many units the kernels work on side by side; 0: the CPU's lanes */
 	u32 grain; /* a chunk's cost is rounded up to this many times @item_cost; 0: the lanes */
 	u32 max_items; /* in a chunk */
+	bool can_pause; /* run() calls chunk_pause(), so its chunks may be longer than a slice */
+	size_t scratch; /* bytes that run() needs at @chunk->scratch, since stacks can be small */
 
 	/* Optional: state that lasts as long as the context. open() returns NULL without memory. */
 	void *(*open)(const struct accel_ctx_opts *opts);
 	void (*close)(void *state);
 	void (*after_fork)(void *state);
 
-	/* Does the chunk, and sets each piece's @good. Many threads call it at once. */
+	/* Does the chunk, and sets each piece's @good; or sets the chunk's @error. */
 	void (*run)(struct cpu *cpu, void *state, struct chunk *chunk);
 };
 

@@ -16,7 +16,8 @@ struct worker;
 struct observer {
 	void (*job_queued)(struct job *job);
 	bool (*wants_times)(struct observer *observer, const struct job *job);
-	void (*chunk_completed)(struct observer *observer, struct worker *worker); /* if timed */
+	/* For a timed chunk that has completed or, on the CPU, paused. */
+	void (*chunk_ran)(struct observer *observer, struct worker *worker);
 	void (*job_completed)(struct observer *observer, const struct job *job);
 	void (*queue_closing)(struct accel_queue *queue);
 };

@@ -62,7 +62,7 @@ static void observe_stage(struct publisher *publisher, struct worker *worker,
 	if (chunk->skips_kernels &&
 	    (kind == ACCEL_RECORD_CPU_KERNEL || kind == ACCEL_RECORD_GPU_KERNEL))
 		return;
-	record.items = chunk->items;
+	record.items = chunk->paused ? 0 : chunk->items;
 	record.value = chunk->counts[KACCEL_STAT_BYTES_TO_GPU];
 	publisher_record(publisher, record);
 	for_each_piece(piece, chunk) {
@@ -79,13 +79,13 @@ static void count_piece(struct worker *worker, const struct piece *piece)
 	struct accel_query *query = query_of(piece->job);
 	const u64 items = piece->end - piece->begin;
 
-	if (!query || !items || chunk->long_items)
+	if (!query || !items || chunk->long_items || chunk->paused)
 		return;
 	query->items[worker->pool->side] += items;
 	query->bytes_to_gpu += chunk->counts[KACCEL_STAT_BYTES_TO_GPU] * items / chunk->items;
 }
 
-static void chunk_completed(struct observer *observer, struct worker *worker)
+static void chunk_ran(struct observer *observer, struct worker *worker)
 {
 	struct publisher *publisher = &profile_of(observer)->publisher;
 	const u64 *marks = worker->chunk.marks, now = now_ns();
@@ -164,7 +164,7 @@ int observer_attach(struct accel_ctx *ctx)
 		return -ENOMEM;
 	profile->observer = (struct observer){ .job_queued = job_queued,
 					       .wants_times = wants_times,
-					       .chunk_completed = chunk_completed,
+					       .chunk_ran = chunk_ran,
 					       .job_completed = job_completed,
 					       .queue_closing = queue_closing };
 	publisher_init(&profile->publisher, &ctx->stats);

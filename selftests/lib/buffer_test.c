@@ -261,7 +261,8 @@ TEST_F(buffer, verdicts_are_about_the_snapshot_whatever_the_producer_does)
 
 static u32 run_pass(struct accel_ctx *ctx, struct job *job, bool long_items)
 {
-	struct chunk chunk = { .long_items = long_items };
+	AUTO_FREE void *scratch = must(aligned_alloc(SCRATCH_ALIGN, ctx->sched.scratch_size));
+	struct chunk chunk = { .long_items = long_items, .scratch = scratch };
 
 	chunk_add(&chunk, job, 0, job->count);
 	verify_on_cpu(&ctx->cpu, ctx->sched.cpu_states[job->kind], &chunk);

@@ -11,6 +11,6 @@ $(B)/selftests/lib/sample_test: $(call objects,tools/accel/workload/plain_sample
 
 $(B)/selftests/lib/unload_test: | $(B)/lib/libaccel.so
 
-SCARCE := malloc calloc realloc mmap memfd_create eventfd pthread_create
+SCARCE := aligned_alloc malloc calloc realloc mmap memfd_create eventfd pthread_create
 $(B)/selftests/lib/scarcity_test: private TEST_LDLIBS += $(SCARCE:%=-Wl,--wrap=%)
 NO_GPU_TESTS += selftests/lib/scarcity_test.c

@@ -40,6 +40,7 @@ static bool refuses(int error)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 SCARCE(void *, malloc, (size_t size), (size), ENOMEM, NULL)
+SCARCE(void *, aligned_alloc, (size_t align, size_t size), (align, size), ENOMEM, NULL)
 SCARCE(void *, calloc, (size_t count, size_t size), (count, size), ENOMEM, NULL)
 SCARCE(void *, realloc, (void *old, size_t size), (old, size), ENOMEM, NULL)
 SCARCE(void *, mmap, (void *at, size_t size, int access, int flags, int fd, off_t offset),

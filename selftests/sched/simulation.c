@@ -128,11 +128,13 @@ static struct simulated_worker *next_done(struct simulation *sim)
 
 	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
 		struct simulated_worker *each = &sim->simulated_workers[i];
+		struct range *range = each->done_at ? NULL : next_range(each->worker->pool);
 
-		if (!each->done_at && chunk_claim(each->worker, NULL))
-			each->done_at = each->device_free_at ?
-						gpu_finish(sim, each) :
-						cpu_finish(sim, &each->worker->chunk);
+		if (!range)
+			continue;
+		chunk_claim(each->worker, range, true);
+		each->done_at = each->device_free_at ? gpu_finish(sim, each) :
+						       cpu_finish(sim, &each->worker->chunk);
 	}
 	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
 		struct simulated_worker *each = &sim->simulated_workers[i];
@@ -179,18 +181,17 @@ struct simulated simulate(const struct machine *machine, enum use use, struct jo
 			  size_t count)
 {
 	AUTO_FREE struct simulation *sim = zeroed(1, sizeof(*sim));
-	AUTO_FREE u64 *turns = zeroed(count, sizeof(*turns));
+	AUTO_FREE struct owner *owners = zeroed(count, sizeof(*owners));
 
 	sim->machine = machine;
 	set_up(sim, use, jobs);
 	for (struct job *job = jobs; job < jobs + count; job++) {
-		job->turn = &turns[job - jobs];
+		job->owner = &owners[job - jobs];
+		owner_init(job->owner);
 		job->waiter = zeroed(job->count, 1);
 		job->complete = complete;
 		job->good = 0;
-		job->references = 1;
-		place_job(&sim->sched, job);
-		job_put(&sim->sched, job);
+		job_start(&sim->sched, job);
 	}
 	for (struct simulated_worker *simulated_worker; (simulated_worker = next_done(sim));)
 		finish(sim, simulated_worker);
@@ -204,13 +205,18 @@ unsigned int jobs_until_cpu_is_back(const struct machine *machine, struct job jo
 				    unsigned int limit)
 {
 	AUTO_FREE struct simulation *sim = zeroed(1, sizeof(*sim));
-	const struct chunk chunk = { .type = job.type, .cost = job.count };
 	const double usual_ns = machine->cpu_unit_ns * job.count;
+	const struct chunk chunk = { .type = job.type,
+				     .cost = job.count,
+				     .elapsed_ns = (u64)(usual_ns * slowdown) };
+	struct owner owner;
 	unsigned int jobs = 0;
 
 	sim->machine = machine;
 	set_up(sim, USE_BOTH, &job);
-	record_cpu_pace(&sim->sched, &chunk, (u64)(usual_ns * slowdown));
+	owner_init(&owner);
+	job.owner = &owner;
+	record_cpu_pace(&sim->sched, &chunk);
 	for (bool on_cpu = false; !on_cpu && jobs < limit; jobs += !on_cpu) {
 		place_job(&sim->sched, &job);
 		on_cpu = sim->sched.unclaimed[SIDE_CPU][job.kind];

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "lib/engine/cuda/self_test.h"
 
+#include <stdlib.h>
+
 static bool run_on_gpu(struct staging *staging, struct chunk *chunk)
 {
 	const struct gpu_job_ops *ops = chunk->type->gpu;
@@ -15,15 +17,23 @@ static bool run_on_gpu(struct staging *staging, struct chunk *chunk)
 	return committed;
 }
 
+static bool run_on_cpu(struct sched *sched, struct chunk *chunk)
+{
+	chunk->scratch = aligned_alloc(SCRATCH_ALIGN, sched->scratch_size);
+	if (!chunk->scratch)
+		return false;
+	chunk->type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
+	free(chunk->scratch);
+	return !chunk->error;
+}
+
 int self_test_run(struct self_test *test, struct job *job, enum side side)
 {
-	struct accel_ctx *ctx = test->ctx;
 	struct chunk chunk = { .backlog = test->backlog };
 
 	chunk_add(&chunk, job, 0, job->count);
-	if (side == SIDE_CPU)
-		job->type->cpu.run(&ctx->cpu, ctx->sched.cpu_states[job->kind], &chunk);
-	else if (!run_on_gpu(test->staging, &chunk))
+	if (!(side == SIDE_CPU ? run_on_cpu(&test->ctx->sched, &chunk) :
+				 run_on_gpu(test->staging, &chunk)))
 		job->error = -EIO;
 	job->good = chunk.pieces[0].good;
 	return job_collect(job);

@@ -4,14 +4,15 @@
 
 /*
  * Starting CUDA takes about a second. It is done once the CPU has spent that long on work that a
- * GPU would have done sooner, so that no run takes much over twice what the better choice would.
+ * GPU would have done sooner. Then no run takes much more than twice as long as it had to.
  */
 #define GPU_START_NS 1e9
 #define TYPICAL_GPU_GHZ 1.5
 
 #define DECAY_JOBS 16
 
-/* When packing takes more of the CPUs than this, the GPUs wait for every moment that it loses. */
+/* If packing needs more than this share of the threads, work on the CPU would slow the GPUs down.
+ */
 #define MAX_PACKING_SHARE 0.22
 
 static double unit_ns(const struct sched *sched, enum side side, unsigned int kind)
@@ -58,6 +59,20 @@ static struct pace side_pace(const struct sched *sched, enum side side, unsigned
 	return pace;
 }
 
+/*
+ * A light owner does not wait for the heavy ones' backlog: only for a slice, and for the other
+ * light owners, taken to be like itself. Without this, a small call would follow a large job to a
+ * GPU.
+ */
+static void limit_cpu_wait(const struct sched *sched, const struct job *job, struct pace *cpu)
+{
+	const u64 owners = sched->ready[SIDE_CPU].light_owners + 1;
+
+	if (owner_weight(job->owner) == LIGHT)
+		cpu->wait_ns =
+			MIN(cpu->wait_ns, (double)(SLICE_NS + owners * job->owner->backlog_ns));
+}
+
 static void count_missed_saving(struct sched *sched, const struct job *job)
 {
 	struct pace cpu = side_pace(sched, SIDE_CPU, job->kind);
@@ -75,16 +90,31 @@ static void count_missed_saving(struct sched *sched, const struct job *job)
 	}
 }
 
-void record_cpu_pace(struct sched *sched, const struct chunk *chunk, u64 elapsed_ns)
+/* Only a chunk that ran to its end with its lanes full says how long a unit takes. */
+static bool shows_throughput(const struct sched *sched, const struct chunk *chunk)
+{
+	for (u32 i = 0; i < chunk->piece_count; i++)
+		if (chunk->pieces[i].job->cancelled)
+			return false;
+	return !chunk->long_items && !chunk->error &&
+	       chunk->cost >= chunk->longest * (chunk->type->cpu.width ?: sched->cpu->curve->lanes);
+}
+
+void record_cpu_pace(struct sched *sched, const struct chunk *chunk)
 {
 	struct average *unit = &sched->cpu_pool.unit[chunk->kind];
 	double *best = &sched->cpu_best_ns[chunk->kind];
 
-	average_add(unit, (double)elapsed_ns, (double)chunk->cost);
+	if (!shows_throughput(sched, chunk))
+		return;
+	average_add(unit, (double)chunk->elapsed_ns, (double)chunk->cost);
 	*best = MIN(*best, average_of(unit));
 }
 
-/* A CPU that is passed over is not measured, so one slow spell would count against it for ever. */
+/*
+ * A CPU that gets no work is not measured, so one slow measurement would stand for ever. Each job
+ * that passes it over moves the estimate towards the best that has been seen.
+ */
 static void decay_cpu_estimate(struct sched *sched, unsigned int kind)
 {
 	struct average *unit = &sched->cpu_pool.unit[kind];
@@ -102,6 +132,7 @@ void place_job(struct sched *sched, struct job *job)
 		struct pace cpu = side_pace(sched, SIDE_CPU, job->kind);
 		struct pace gpu = side_pace(sched, SIDE_GPU, job->kind);
 
+		limit_cpu_wait(sched, job, &cpu);
 		split = plan_split(job, 0, job->count, &cpu, &gpu);
 		if (!split)
 			decay_cpu_estimate(sched, job->kind);
@@ -116,7 +147,7 @@ void place_job(struct sched *sched, struct job *job)
 
 static void replan_last(struct sched *sched, enum side side)
 {
-	struct range *range = TAILQ_LAST(&sched->ready[side], range_list);
+	struct range *range = run_queue_last(&sched->ready[side]);
 	struct pace paces[SIDES];
 	struct range old;
 	u32 split;
@@ -127,21 +158,22 @@ static void replan_last(struct sched *sched, enum side side)
 	for (int each = 0; each < SIDES; each++)
 		paces[each] = side_pace(sched, each, old.job->kind);
 	paces[side].wait_ns -= paces[side].unit_ns * (double)job_cost(old.job, old.begin, old.end);
+	limit_cpu_wait(sched, old.job, &paces[SIDE_CPU]);
 	split = plan_split(old.job, old.begin, old.end, &paces[SIDE_CPU], &paces[SIDE_GPU]);
 	if (split == (side == SIDE_CPU ? old.end : old.begin))
 		return;
 	range_add(sched, SIDE_CPU, old.job, old.begin, split, RANGE_FREE);
 	range_add(sched, SIDE_GPU, old.job, split, old.end, RANGE_FREE);
-	range_remove(sched, side, range);
+	range_remove(sched, range);
 }
 
-/* Plans go wrong, and GPUs join in the middle of jobs. */
+/* Estimates can be wrong, and a GPU can join in the middle of a job. */
 void rebalance(struct sched *sched)
 {
 	if (!sched->gpu_count || sched->gpu_only)
 		return;
-	if (TAILQ_EMPTY(&sched->ready[SIDE_GPU]))
+	if (run_queue_is_empty(&sched->ready[SIDE_GPU]))
 		replan_last(sched, SIDE_CPU);
-	else if (TAILQ_EMPTY(&sched->ready[SIDE_CPU]) && free_cpu_workers(sched))
+	else if (run_queue_is_empty(&sched->ready[SIDE_CPU]) && free_cpu_workers(sched))
 		replan_last(sched, SIDE_GPU);
 }

@@ -1,175 +1,139 @@
 // SPDX-License-Identifier: MIT
-/* The CPU's side: threads that are started as they are needed, and callers that join in. */
+/* The CPU's workers: running a chunk, and the threads that are started as they are needed. */
 #include <errno.h>
+#include <stdlib.h>
 
 #include "lib/engine/sched/internal.h"
 
-/* A caller spins for its job this long, if a CPU is free: about the least that a GPU takes. */
-#define CALLER_SPIN_NS 400000
+/* The last one to be freed is taken first, since it is likely to be in this core's cache. */
+static void *take_scratch(struct sched *sched)
+{
+	struct scratch *scratch = sched->free_scratch;
 
-/* Called and left with the lock. */
-static void run_chunk(struct worker *worker)
+	if (scratch) {
+		sched->free_scratch = scratch->next_free;
+		return scratch->bytes;
+	}
+	scratch = aligned_alloc(SCRATCH_ALIGN, sizeof(*scratch) + sched->scratch_size);
+	if (!scratch)
+		return NULL;
+	scratch->next = sched->all_scratch;
+	sched->all_scratch = scratch;
+	return scratch->bytes;
+}
+
+static void free_scratch(struct sched *sched, void *bytes)
+{
+	struct scratch *scratch = container_of(bytes, struct scratch, bytes);
+
+	scratch->next_free = sched->free_scratch;
+	sched->free_scratch = scratch;
+}
+
+static void run_slice(struct sched *sched, struct chunk *chunk)
+{
+	u64 start;
+
+	sched->on_long_items += chunk->long_items;
+	sched_unlock(sched);
+	start = now_ns();
+	chunk->pause_at = start + SLICE_NS;
+	chunk->type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
+	chunk->elapsed_ns += now_ns() - start;
+	sched_lock(sched);
+	sched->on_long_items -= chunk->long_items;
+}
+
+/* Claims a chunk, and works on it for one slice. It drops the lock meanwhile. */
+void cpu_work_on(struct worker *worker, struct range *range, bool may_merge)
 {
 	struct sched *sched = worker->pool->sched;
 	struct chunk *chunk = &worker->chunk;
-	const struct job_type *type = chunk->type;
-	u64 elapsed;
 
-	if (chunk->skips_kernels) {
-		chunk_complete(worker);
-		return;
+	chunk_claim(worker, range, may_merge);
+	if (!chunk->skips_kernels && !chunk->scratch) {
+		chunk->scratch = take_scratch(sched);
+		chunk->error = chunk->scratch ? 0 : -ENOMEM;
 	}
-	sched_unlock(sched);
-	elapsed = now_ns();
-	type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
-	elapsed = now_ns() - elapsed;
-	sched_lock(sched);
-
-	/* A chunk with empty lanes would say more about steps than about units. */
-	if (!chunk->long_items && !chunk->cut_short &&
-	    chunk->cost >= chunk->longest * (type->cpu.width ?: sched->cpu->curve->lanes))
-		record_cpu_pace(sched, chunk, elapsed);
+	if (chunk->scratch) {
+		run_slice(sched, chunk);
+		if (chunk->paused) {
+			chunk_suspend(worker);
+			return;
+		}
+		record_cpu_pace(sched, chunk);
+		free_scratch(sched, chunk->scratch);
+	}
 	chunk_complete(worker);
 }
 
-static void *cpu_thread(void *arg)
+static void serve(struct sched *sched, bool is_demoted)
 {
-	struct sched *sched = arg;
 	struct worker worker;
 
 	worker_init(&worker, &sched->cpu_pool);
 	sched_lock(sched);
 	sched->cpu_pool.waking--;
-	while (!sched->stopping) {
-		if (free_cpu_workers(sched) && chunk_claim(&worker, NULL))
-			run_chunk(&worker);
+	while (!sched->stopping && !(is_demoted && sched->normal_threads)) {
+		struct range *range = free_cpu_workers(sched) ? next_range(worker.pool) : NULL;
+
+		if (range)
+			cpu_work_on(&worker, range, true);
 		else
 			worker_sleep(&worker);
 	}
 	sched_unlock(sched);
+}
+
+static void *normal_thread(void *sched)
+{
+	serve(sched, false);
 	return NULL;
 }
 
+static void *demoted_thread(void *sched)
+{
+	serve(sched, true);
+	return NULL;
+}
+
+/*
+ * A thread inherits its creator's low priority, and without privileges cannot raise it. So the
+ * threads that a demoted caller starts serve only until a normal caller starts one. From then on,
+ * demoted callers start none: the normal threads start more as they need them.
+ */
 int cpu_pool_grow(struct sched *sched)
 {
+	const unsigned int most = sched->cpu_pool.size + needs_spare_worker(sched);
+	bool demoted;
 	int error;
 
-	if (sched->cpu_threads == sched->cpu_pool.size || sched->stopping)
+	if (sched->normal_threads >= most || sched->no_threads || sched->stopping)
 		return -EAGAIN;
-	error = thread_start(&sched->threads[sched->cpu_threads], "accel-cpu", &sched->affinity,
-			     cpu_thread, sched);
+	demoted = thread_is_demoted();
+	if (demoted && (sched->normal_threads || sched->demoted_threads >= most))
+		return -EAGAIN;
+	error = thread_start(&sched->threads[sched->normal_threads + sched->demoted_threads],
+			     "accel-cpu", &sched->affinity,
+			     demoted ? demoted_thread : normal_thread, sched);
 	if (error)
 		return error;
-	sched->cpu_threads++;
 	sched->cpu_pool.waking++;
+	if (demoted)
+		sched->demoted_threads++;
+	else if (!sched->normal_threads++)
+		pool_wake_all(&sched->cpu_pool);
 	return 0;
 }
 
-void sched_init(struct sched *sched, struct job_types types, struct cpu *cpu, struct stats *stats)
+/* One thread guarantees that every job completes. More only make that quicker. */
+int cpu_pool_ensure_thread(struct sched *sched)
 {
-	pthread_mutexattr_t attr;
-
-	pthread_mutexattr_init(&attr);
-	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ADAPTIVE_NP);
-	pthread_mutex_init(&sched->lock, &attr);
-	pthread_mutexattr_destroy(&attr);
-	sched->types = types;
-	sched->cpu = cpu;
-	sched->stats = stats;
-	sched->cpu_pool = (struct worker_pool){ .sched = sched, .side = SIDE_CPU };
-	for (int side = 0; side < SIDES; side++)
-		TAILQ_INIT(&sched->ready[side]);
-}
-
-void sched_size_pool(struct sched *sched, unsigned int threads)
-{
-	const unsigned int lanes = sched->cpu->curve->lanes;
-
-	sched->cpu_pool.size = threads;
-	/* The guess errs on the fast side, since only a CPU that gets work is measured. */
-	for_each_kind(kind, sched) {
-		sched->cpu_best_ns[kind] = sched->types.list[kind]->cpu.unit_ns / lanes;
-		sched->cpu_pool.unit[kind] = (struct average){ sched->cpu_best_ns[kind], 1 };
-	}
-}
-
-void sched_stop(struct sched *sched)
-{
-	sched_lock(sched);
-	sched->stopping = true;
-	pool_wake_all(&sched->cpu_pool);
-	while (sched->gpu_count)
-		gpu_pool_retire(sched->gpus[0]);
-	sched_unlock(sched);
-	for (unsigned int i = 0; i < sched->cpu_threads; i++)
-		pthread_join(sched->threads[i], NULL);
-}
-
-void sched_after_fork(struct sched *sched)
-{
-	ranges_forget(sched);
-	sched->cpu_pool.busy = sched->cpu_pool.waking = sched->cpu_threads = 0;
-	sched->cpu_pool.idle = NULL;
-	sched->gpu_count = sched->packing = 0;
-	sched->waiting = 0;
-	sched->gpus_wanted = NULL;
-}
-
-int sched_add(struct sched *sched, struct job *job)
-{
-	/* One thread is what guarantees progress; more are a bonus. */
-	int error = sched->cpu_threads ? 0 : cpu_pool_grow(sched);
-
-	if (error)
-		return error;
-	job->references = 1;
-	if (sched->observer->wants_times(sched->observer, job))
-		job->submitted_at = now_ns();
-	place_job(sched, job);
-	job_put(sched, job);
+	if (sched->normal_threads)
+		return 0;
+	if (!sched->demoted_threads)
+		return cpu_pool_grow(sched);
+	if (!thread_is_demoted())
+		cpu_pool_grow(sched);
 	return 0;
-}
-
-struct caller {
-	struct worker worker;
-	u64 turn;
-};
-
-static void wake_caller(struct job *job)
-{
-	struct caller *caller = job->waiter;
-
-	sleeper_wake(caller->worker.pool->sched, &caller->worker.sleeper);
-}
-
-int sched_run(struct sched *sched, struct job *job)
-{
-	struct caller caller;
-	int error, cancel_state;
-	bool spare_cpu;
-
-	worker_init(&caller.worker, &sched->cpu_pool);
-	caller.turn = 0;
-	job->turn = &caller.turn;
-	job->waiter = &caller;
-	job->complete = wake_caller;
-
-	/* Other threads write to this stack and to the caller's memory until the job is complete.
-	 */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	sched_lock(sched);
-	error = sched_add(sched, job);
-	while (!error && job->references && free_cpu_workers(sched) &&
-	       chunk_claim(&caller.worker, job))
-		run_chunk(&caller.worker);
-	spare_cpu = ++sched->waiting < free_cpu_workers(sched);
-	sched_unlock(sched);
-
-	if (error)
-		job->error = error;
-	else
-		semaphore_wait(&caller.worker.sleeper.semaphore, spare_cpu ? CALLER_SPIN_NS : 0);
-	sched->waiting--;
-	pthread_setcancelstate(cancel_state, NULL);
-	return job_collect(job);
 }

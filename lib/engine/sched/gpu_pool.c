@@ -2,7 +2,10 @@
 /* The GPUs' side: chunks that have a deadline, and go to the CPU if their device fails. */
 #include "lib/engine/sched/internal.h"
 
-/* Later chunks may share the device, and a card may be slower than its size suggests. */
+/*
+ * A chunk is late after this many times its expected time. Later chunks may share the device, and a
+ * card may be slower than its size suggests.
+ */
 #define DEADLINE_FACTOR 8
 
 void gpu_pool_init(struct gpu_pool *gpu, struct sched *sched, unsigned int workers)
@@ -49,7 +52,7 @@ void gpu_pool_retire(struct gpu_pool *gpu)
 	pool_wake_all(&gpu->pool);
 }
 
-/* It must be late at two looks running: after one, the whole process may just have been stopped. */
+/* A worker must be late at two checks in a row: at one, the whole process may have been stopped. */
 bool gpu_pool_is_overdue(struct gpu_pool *gpu)
 {
 	u64 now = now_ns();
@@ -70,15 +73,18 @@ bool gpu_worker_next(struct worker *worker)
 {
 	struct gpu_pool *gpu = gpu_pool_of(worker->pool);
 	struct sched *sched = gpu->pool.sched;
-	bool claimed = false;
+	struct range *range = NULL;
 
 	sched_lock(sched);
-	while (!gpu->retired && !(claimed = chunk_claim(worker, NULL)))
+	while (!gpu->retired && !(range = next_range(&gpu->pool)))
 		worker_sleep(worker);
-	sched->packing += claimed;
-	gpu->burst += claimed;
+	if (range) {
+		chunk_claim(worker, range, true);
+		sched->packing++;
+		gpu->burst++;
+	}
 	sched_unlock(sched);
-	return claimed;
+	return range;
 }
 
 /* Gives back what was not packed. An item that does not fit even alone is the CPU's. */
@@ -88,7 +94,8 @@ static void trim_chunk(struct worker *worker)
 	struct chunk *chunk = &worker->chunk;
 	const bool nothing_fits = chunk->pieces[0].done_end == chunk->pieces[0].begin;
 
-	for_each_piece(piece, chunk) {
+	/* From the last, so that the pieces are in their old order again. */
+	for (struct piece *piece = chunk->pieces + chunk->piece_count; piece-- != chunk->pieces;) {
 		u32 rest = piece->done_end;
 		u64 cost = job_cost(piece->job, rest, piece->end);
 
@@ -96,7 +103,7 @@ static void trim_chunk(struct worker *worker)
 			range_add(sched, SIDE_CPU, piece->job, rest, rest + 1, RANGE_CPU);
 			rest++;
 		}
-		range_add(sched, SIDE_GPU, piece->job, rest, piece->end, RANGE_FREE);
+		range_give_back(sched, piece->job, rest, piece->end);
 		sched->unfinished[SIDE_GPU][chunk->kind] -= cost;
 		chunk->cost -= cost;
 		chunk->items -= piece->end - piece->done_end;
@@ -104,7 +111,7 @@ static void trim_chunk(struct worker *worker)
 	}
 }
 
-/* What is on a device. */
+/* The chunks that are on a device now, summed. */
 struct device_load {
 	u64 longest;
 	double cost, units_ns;
@@ -128,7 +135,8 @@ static struct device_load sum_device_load(const struct gpu_pool *gpu)
 	return load;
 }
 
-/* A full device shows how long units take, and a nearly empty one how long steps do. */
+/* A chunk's time shows the throughput if the device is full, and the latency if it is nearly idle.
+ */
 static enum measurement what_is_measured(const struct gpu_pool *gpu, const struct chunk *chunk,
 					 const struct device_load *load)
 {

@@ -12,44 +12,48 @@
 #include <uapi/kaccel_stats.h>
 
 #include "lib/base/sized.h"
+#include "lib/base/util.h"
 #include "lib/engine/job_type.h"
 
 struct accel_ctx;
 struct accel_queue;
+struct owner;
 
-/* It stands first in an allocation, which job_collect() frees. */
+/* The first member of its type's own struct, which job_collect() frees. */
 struct job {
 	const struct job_type *type;
 	unsigned int kind;
 	u32 count;
-	u32 variant; /* jobs share chunks if this is the same, and not JOB_ALONE */
+	u32 variant; /* jobs of a type may share a chunk if this is the same, and not JOB_ALONE */
 
 	/*
-	 * Each item costs @item_cost; or they are sorted from the costliest, and @cost_before has
-	 * the
-	 * @count + 1 running totals. The first @cpu_only are not for a GPU.
+	 * Either each item costs @item_cost units; or they are sorted with the costliest first, and
+	 * @cost_before has the @count + 1 running totals. No GPU gets the first @cpu_only items.
 	 */
 	u32 item_cost;
 	u32 cpu_only;
 	const u64 *cost_before;
 
-	atomic_bool cancelled; /* for work that is long enough to be worth stopping halfway */
+	atomic_bool cancelled; /* read without the lock, by work that can stop halfway */
 
 	/* Under the scheduler's lock. */
-	u32 references; /* ranges and pieces; the job completes with the last */
+	u32 references; /* by ranges and pieces; the job completes when the last is dropped */
 	u32 good; /* items that were valid, or done */
 	int error;
 	bool used_gpu;
-	u64 *turn; /* when its owner was last served */
+	struct owner *owner;
+	u64 estimated_ns; /* its part of its owner's @backlog_ns */
+	LIST_HEAD(, range) ranges; /* its items that no worker has claimed */
 	void (*complete)(struct job *job);
 
-	struct accel_queue *queue;
+	struct accel_queue *queue; /* NULL for a blocking call */
 	TAILQ_ENTRY(job) link;
 	u64 tag;
+	u64 number; /* in its queue */
 	void *waiter;
 
-	/* For lib/profile/query. The time of submission is 0 if nobody was looking. */
-	u64 number, submitted_at, started_at;
+	/* For the observer. @submitted_at is 0 unless it wants this job's times. */
+	u64 submitted_at, started_at;
 	bool observed, skips_kernels;
 };
 
@@ -61,7 +65,7 @@ static inline u64 job_cost(const struct job *job, u32 begin, u32 end)
 				  (u64)(end - begin) * job->item_cost;
 }
 
-/* Counting the good items means that one which was somehow missed is not taken for valid. */
+/* It counts good items rather than bad ones, so that an item that was missed reads as invalid. */
 static inline int job_result(const struct job *job)
 {
 	return job->error ?: job->skips_kernels ? -ENODATA : (int)(job->count - job->good);
@@ -81,7 +85,7 @@ void job_log_refusal(struct accel_ctx *ctx, int error);
 int job_create(struct accel_ctx *ctx, const struct job_type *type, size_t count, size_t size,
 	       struct job **job);
 
-/* So that a job which ends early leaves nothing that reads as valid. Either may be NULL. */
+/* Marks every item unchecked, in case the job ends early. Either array may be NULL. */
 void job_clear_verdicts(const struct job *job, u8 *verdicts, u8 *reasons);
 
 /* Frees the job, and returns its result. */
@@ -90,8 +94,8 @@ int job_collect(struct job *job);
 struct piece {
 	struct job *job;
 	u32 begin, end;
-	u32 done_end; /* GPU: the items from here on did not fit */
-	u32 long_begin, long_end; /* holds all the items that were passed over as long */
+	u32 done_end; /* how far the job type has got; a GPU's worker gives back the rest */
+	u32 long_begin, long_end; /* a range with all the items that were passed over as long */
 	u32 good;
 };
 
@@ -100,7 +104,7 @@ struct piece {
 /* Moments in a submission to a GPU. */
 enum mark {
 	MARK_PACKED,
-	MARK_BEGUN, /* once the submissions before it on its stream are over */
+	MARK_BEGUN, /* when the earlier submissions on its stream have finished */
 	MARK_UPLOADED,
 	MARK_COMPUTED,
 	MARK_DOWNLOADED,
@@ -113,22 +117,41 @@ struct chunk {
 	unsigned int kind;
 	bool long_items; /* do only the long items, instead of only the others */
 	bool timed, skips_kernels;
-	bool cut_short; /* by a cancel, so its time says nothing of the pace */
 	u64 marks[MARKS]; /* if it is timed */
 	u32 piece_count;
 	u32 items;
-	u64 cost, longest;
+	u64 cost, longest; /* the cost of all its items, and of the costliest */
 	u64 backlog; /* the cost of all unfinished work of this kind, for each device of its side */
-	u64 counts[KACCEL_STAT_COUNT]; /* added to the context's counters if the chunk is committed
-					*/
+	u64 counts[KACCEL_STAT_COUNT]; /* added to the context's counters when it completes */
+
+	/* On the CPU. */
+	void *scratch; /* aligned to SCRATCH_ALIGN; it stays as it is while the chunk is paused */
+	u32 slices; /* how many times it has been run before, and paused */
+	u64 pause_at; /* 0: never */
+	bool paused;
+	u64 elapsed_ns;
+	int error; /* fails its jobs */
+
 	struct piece pieces[MAX_PIECES];
 };
+
+#define SCRATCH_ALIGN 128
 
 #define for_each_piece(piece, chunk)                \
 	for (struct piece *piece = (chunk)->pieces; \
 	     piece < (chunk)->pieces + (chunk)->piece_count; piece++)
 
 void chunk_add(struct chunk *chunk, struct job *job, u32 begin, u32 end);
+
+/*
+ * For long work on the CPU, to call about twice a millisecond. If it returns true, the chunk's time
+ * slice is over: run() must return, and is later called again, perhaps on another thread.
+ */
+static inline bool chunk_pause(struct chunk *chunk)
+{
+	chunk->paused = chunk->pause_at && now_ns() >= chunk->pause_at;
+	return chunk->paused;
+}
 
 /* Hashing a longer message would keep the other lanes of a vector or a warp waiting. */
 #define LONG_MESSAGE 8192

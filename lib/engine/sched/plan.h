@@ -5,13 +5,16 @@
 
 #include "lib/engine/sched/job.h"
 
-/* Work takes @wait_ns, plus @step_ns for each unit of its costliest item, plus @unit_ns for all. */
+/*
+ * How long a side needs for some items: @wait_ns, plus @step_ns for each unit of the costliest
+ * item, plus @unit_ns for each unit of them all.
+ */
 struct pace {
 	double wait_ns;
 	double step_ns;
 	double unit_ns;
-	bool needs_cpu; /* a GPU's: CPU threads at work beside it would cost more than they add */
-	bool packs_chains; /* items of unequal cost run beside the costliest, and do not delay it */
+	bool needs_cpu; /* a GPU's: packing for it keeps the threads too busy to share the job */
+	bool packs_chains; /* cheaper items run beside the costliest, so the two times overlap */
 };
 
 double plan_time(const struct pace *pace, u64 cost, u64 longest);

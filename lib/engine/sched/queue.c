@@ -11,6 +11,7 @@
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
+#define CANCELS_PER_LOCK 256
 #define EVENT_FLAGS (EFD_CLOEXEC | EFD_NONBLOCK)
 
 int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
@@ -31,6 +32,7 @@ int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
 		return error;
 	}
 	queue->ctx = ctx;
+	owner_init(&queue->owner);
 	TAILQ_INIT(&queue->running);
 	TAILQ_INIT(&queue->completed);
 	condition_init(&queue->changed);
@@ -62,18 +64,21 @@ static void complete(struct job *job)
 int queue_submit(struct accel_queue *queue, struct job *job, u64 tag)
 {
 	struct sched *sched = &queue->ctx->sched;
-	int error;
+	int error = 0;
 
 	job->queue = queue;
 	job->tag = tag;
-	job->turn = &queue->turn;
+	job->owner = &queue->owner;
 	job->complete = complete;
 
 	sched_lock(sched);
 	job->number = queue->submitted++;
 	sched->observer->job_queued(job);
 	TAILQ_INSERT_TAIL(&queue->running, job, link);
-	error = sched_add(sched, job);
+	if (sched->no_threads)
+		sched_add_and_work(sched, job);
+	else
+		error = sched_add(sched, job);
 	if (error)
 		TAILQ_REMOVE(&queue->running, job, link);
 	sched_unlock(sched);
@@ -129,15 +134,14 @@ int accel_queue_poll(struct accel_queue *queue, struct accel_completion *complet
 	return accel_queue_wait(queue, completions, max, 0);
 }
 
-/* @tag is NULL for all. */
-static int cancel(struct accel_queue *queue, const u64 *tag)
+int accel_queue_cancel(struct accel_queue *queue, uint64_t tag)
 {
 	int error = -ENOENT;
 
 	sched_lock(&queue->ctx->sched);
 	for (struct job *next, *job = TAILQ_FIRST(&queue->running); job; job = next) {
 		next = TAILQ_NEXT(job, link);
-		if (!tag || job->tag == *tag) {
+		if (job->tag == tag) {
 			sched_cancel(&queue->ctx->sched, job);
 			error = 0;
 		}
@@ -146,9 +150,21 @@ static int cancel(struct accel_queue *queue, const u64 *tag)
 	return error;
 }
 
-int accel_queue_cancel(struct accel_queue *queue, uint64_t tag)
+/* A few jobs at a time, so that a deep queue does not keep the lock. True if there may be more. */
+static bool cancel_some(struct accel_queue *queue)
 {
-	return cancel(queue, &tag);
+	unsigned int count = 0;
+
+	sched_lock(&queue->ctx->sched);
+	for (struct job *next, *job = TAILQ_FIRST(&queue->running); job && count < CANCELS_PER_LOCK;
+	     job = next) {
+		next = TAILQ_NEXT(job, link);
+		/* A job that a worker still has stays in the list. */
+		count += !job->cancelled;
+		sched_cancel(&queue->ctx->sched, job);
+	}
+	sched_unlock(&queue->ctx->sched);
+	return count == CANCELS_PER_LOCK;
 }
 
 void accel_queue_destroy(struct accel_queue *queue)
@@ -157,7 +173,8 @@ void accel_queue_destroy(struct accel_queue *queue)
 
 	if (!queue)
 		return;
-	cancel(queue, NULL);
+	while (cancel_some(queue))
+		;
 	queue->ctx->sched.observer->queue_closing(queue);
 	while (accel_queue_wait(queue, discarded, ARRAY_SIZE(discarded), -1))
 		;
@@ -189,6 +206,7 @@ void queues_after_fork(struct sched *sched)
 
 	LIST_FOREACH(queue, &sched->queues, link) {
 		condition_init(&queue->changed);
+		owner_init(&queue->owner);
 		TAILQ_FOREACH(job, &queue->running, link)
 			job->error = -ECANCELED;
 		TAILQ_CONCAT(&queue->completed, &queue->running, link);

@@ -14,7 +14,7 @@ struct accel_queue {
 	struct job_list running, completed;
 	pthread_cond_t changed;
 	int fd; /* an eventfd, readable while @completed is not empty */
-	u64 turn;
+	struct owner owner;
 	u64 submitted; /* the number of the next job */
 	void *observer_data;
 	LIST_ENTRY(accel_queue) link;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The scheduler. A job is split between the CPU and the GPUs when it comes, as ranges on a list for
- * each side. Workers claim chunks from their side's list, and a side that runs dry takes over some
- * of the other's. One lock covers all of it; it is never held over work, or a call to a driver.
+ * The scheduler. When a job comes, it is split into a range for the CPU and one for the GPUs.
+ * Workers claim chunks from their side's run queue, and a side that has nothing left takes over
+ * some of the other's. One lock covers all of it, and is never held during work or a call to a
+ * driver.
  */
 #ifndef LIB_ENGINE_SCHED_SCHED_H
 #define LIB_ENGINE_SCHED_SCHED_H
@@ -12,6 +13,7 @@
 #include "lib/base/thread.h"
 #include "lib/engine/observer.h"
 #include "lib/engine/sched/plan.h"
+#include "lib/engine/sched/run_queue.h"
 
 #define MAX_GPUS 16
 #define MAX_GPU_WORKERS 16
@@ -19,12 +21,7 @@
 /* The driver gives a device this many queues. Worker i uses number i % GPU_STREAMS. */
 #define GPU_STREAMS 8
 
-enum side {
-	SIDE_CPU,
-	SIDE_GPU,
-	SIDES
-};
-
+/* What the time of a GPU's chunk is a sample of. */
 enum measurement {
 	MEASURES_NOTHING,
 	MEASURES_THROUGHPUT,
@@ -41,37 +38,40 @@ struct worker {
 	struct worker_pool *pool;
 	struct chunk chunk;
 	u64 claimed_at;
-	u64 deadline; /* GPU: set while it is in the driver, when its chunk can be taken away */
+
+	/* On a GPU. */
+	u64 deadline; /* set while it is in the driver, when its chunk can be taken away */
 	bool overdue;
-	enum measurement measures; /* GPU: what the time of its chunk will tell */
+	enum measurement measures;
 };
 
 /* The workers of the CPU, or of one GPU. */
 struct worker_pool {
 	struct sched *sched;
 	enum side side;
-	unsigned int size, busy, waking;
-	struct sleeper *idle; /* the next to be woken first */
-	struct average unit[MAX_JOB_TYPES]; /* CPU: of one thread */
+	unsigned int size, busy;
+	unsigned int waking; /* they have been woken, and have not yet looked for work */
+	struct sleeper *idle; /* the next to be woken comes first */
+	struct average unit[MAX_JOB_TYPES]; /* the time of a unit; on the CPU, for one thread */
 };
 
 struct gpu_pool {
 	struct worker_pool pool;
 	struct worker workers[MAX_GPU_WORKERS];
-	double step_ns[MAX_JOB_TYPES];
+	double step_ns[MAX_JOB_TYPES]; /* the latency of a unit */
 	struct average packing[MAX_JOB_TYPES]; /* the CPU time that a unit takes to send */
 	u32 max_items[MAX_JOB_TYPES];
 	u64 burst; /* chunks claimed since it was last idle */
-	u32 full; /* so many items keep the device busy */
+	u32 full; /* this many items keep the whole device busy */
 	u64 timeout_ns;
-	u32 items; /* on the device */
-	u64 busy_since; /* its time before this has been counted */
-	u64 drained_by; /* a generous time for the chunks on it, behind which any call may wait */
+	u32 items; /* on the device now */
+	u64 busy_since; /* its busy time up to here has been counted */
+	u64 drained_by; /* when its chunks will surely be done; any driver call may wait for them */
 	bool retired;
 };
 
-struct range;
-TAILQ_HEAD(range_list, range);
+/* A spare one beyond the limit; and each may be replaced once, as cpu_pool_grow() explains. */
+#define MAX_CPU_THREADS (2 * (ACCEL_MAX_THREADS + 1))
 
 struct sched {
 	pthread_mutex_t lock;
@@ -81,26 +81,27 @@ struct sched {
 	void *cpu_states[MAX_JOB_TYPES];
 	struct stats *stats;
 	struct affinity affinity;
-	bool gpu_only, stopping;
+	bool gpu_only, no_threads, stopping;
 
-	struct range_list ready[SIDES];
+	struct run_queue ready[SIDES];
 	u64 unclaimed[SIDES][MAX_JOB_TYPES], unfinished[SIDES][MAX_JOB_TYPES]; /* costs */
-	u64 turn;
 	struct sleeper *to_wake; /* once the lock is dropped */
 	LIST_HEAD(, accel_queue) queues;
 
 	struct worker_pool cpu_pool;
-	double cpu_best_ns[MAX_JOB_TYPES]; /* the least that its average unit has been */
-	unsigned int cpu_threads;
-	_Atomic unsigned int waiting; /* callers with nothing left to do */
-	pthread_t threads[ACCEL_MAX_THREADS];
+	double cpu_best_ns[MAX_JOB_TYPES]; /* the lowest that @cpu_pool.unit has been */
+	unsigned int on_long_items; /* how many of its busy workers have a chunk of those */
+	_Atomic unsigned int waiting; /* blocking callers that have no chunk to work on */
+	unsigned int normal_threads, demoted_threads; /* how many were started */
+	pthread_t threads[MAX_CPU_THREADS];
+	size_t scratch_size;
+	struct scratch *all_scratch, *free_scratch;
 
 	struct gpu_pool *gpus[MAX_GPUS]; /* those that work */
 	unsigned int gpu_count;
 	unsigned int packing; /* GPU workers that are using a CPU */
 
-	/* Called once, under the lock, when the CPU has had enough work to pay for starting GPUs.
-	 */
+	/* Called once, under the lock, when a GPU would have saved more than it takes to start. */
 	void (*gpus_wanted)(void *arg);
 	void *gpus_wanted_arg;
 	double missed_saving_ns;
@@ -111,6 +112,7 @@ struct sched {
 void sched_init(struct sched *sched, struct job_types types, struct cpu *cpu, struct stats *stats);
 void sched_size_pool(struct sched *sched, unsigned int threads);
 void sched_stop(struct sched *sched);
+void sched_destroy(struct sched *sched);
 void sched_after_fork(struct sched *sched); /* locked */
 
 void sched_lock(struct sched *sched);
@@ -120,11 +122,15 @@ void sched_unlock(struct sched *sched); /* and wakes those who have something to
 int sched_add(struct sched *sched, struct job *job);
 void sched_cancel(struct sched *sched, struct job *job);
 
+/* Locked. Does @job in the calling thread alone, without waiting for a turn or a free worker. */
+void sched_add_and_work(struct sched *sched, struct job *job);
+
 /* Does @job, working on it in this thread if the CPU has room, and collects it. */
 int sched_run(struct sched *sched, struct job *job);
 
 /*
- * A GPU worker's round is next, pack, begin, the driver, end, commit, finish. It must not touch its
+ * For each chunk, a GPU worker calls next(), packs, calls begin(), uses the driver, calls end(),
+ * commits, and calls finish(). It must not touch its
  * chunk or any job between begin and end, and if either returns false the GPU has been retired and
  * the chunk is gone. Begin and end may also guard other calls to the driver, with no chunk.
  */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The lock, and who sleeps and wakes. */
+/* The scheduler's lock, and putting workers to sleep and waking them. */
 #include "lib/engine/sched/internal.h"
 
 /* Each worker that finds more work wakes more, so that no thread makes many system calls. */
@@ -53,25 +53,27 @@ void worker_sleep(struct worker *worker)
 	pool->waking--;
 }
 
-/* Threads that pack for a GPU come first, since each is worth many here; but not all of them. */
+/* A thread that packs for a GPU counts as a busy CPU worker, but always leaves room for one. */
 unsigned int free_cpu_workers(const struct sched *sched)
 {
 	unsigned int size = sched->cpu_pool.size;
 	unsigned int taken = sched->cpu_pool.busy + MIN(sched->packing, size - 1);
 
+	size += needs_spare_worker(sched);
 	return taken < size ? size - taken : 0;
 }
 
 /* Whether the unclaimed work of @pool's side is more than @waking workers will take. */
 static bool wants_another(const struct worker_pool *pool, unsigned int waking)
 {
-	const struct sched *sched = pool->sched;
-	const struct range *range = TAILQ_FIRST(&sched->ready[pool->side]);
+	const struct range *range = next_range(pool);
 
 	if (!range || waking >= WAKE_AT_ONCE)
 		return false;
-	return !waking ||
-	       sched->unclaimed[pool->side][range->job->kind] > waking * chunk_budget(pool, range);
+	/* Whoever takes a paused chunk wakes the next worker, if there is more. */
+	return !waking || (range->kind != RANGE_PAUSED &&
+			   pool->sched->unclaimed[pool->side][range->job->kind] >
+				   waking * chunk_budget(pool, range));
 }
 
 static void wake_cpu_workers(struct sched *sched)
@@ -88,7 +90,7 @@ static void wake_cpu_workers(struct sched *sched)
 
 static void wake_gpus(struct sched *sched)
 {
-	while (!TAILQ_EMPTY(&sched->ready[SIDE_GPU])) {
+	while (!run_queue_is_empty(&sched->ready[SIDE_GPU])) {
 		struct worker_pool *least_busy = NULL;
 		unsigned int waking = 0;
 

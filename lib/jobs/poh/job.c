@@ -11,10 +11,11 @@
 
 static_assert(ACCEL_MAX_ENTRY_SIGNATURES == 1 << MERKLE_MAX_DEPTH, "the Merkle stack is too small");
 
-/* A GPU thread needs a third of a second for this, and would keep other work off its device. */
+/* A costlier item would take a GPU thread over a third of a second, and hold up its whole stream.
+ */
 #define GPU_COST_LIMIT (1U << 18)
 
-/* Items are sorted by the top bits of their cost, which is within 7%, and takes linear time. */
+/* A counting sort on the top bits of the cost orders the items to within 7%, in linear time. */
 #define SORT_BITS 4
 #define SORT_BUCKETS (32 << SORT_BITS)
 
@@ -27,7 +28,13 @@ static void release(struct job *job)
 
 const struct job_type poh_job_type = {
 	.name = "poh",
-	.cpu = { .unit_ns = 60, .width = 3, .grain = 2048, .max_items = 8192, .run = poh_on_cpu },
+	.cpu = { .unit_ns = 60,
+		 .width = 3,
+		 .grain = 2048,
+		 .max_items = 8192,
+		 .can_pause = true,
+		 .scratch = sizeof(struct poh_progress),
+		 .run = poh_on_cpu },
 	.gpu = &poh_gpu_ops,
 	.release = release,
 };
@@ -73,7 +80,7 @@ static u32 cost_of(const struct poh_job *poh, u32 index)
 	return 1 + item.steps + HASHES_PER_SIGNATURE * item.signature_count;
 }
 
-/* The costliest come first. */
+/* The lowest bucket is for the costliest items. */
 static u32 bucket_of(u32 cost)
 {
 	int zeros = __builtin_clz(cost);

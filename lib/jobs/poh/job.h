@@ -6,6 +6,7 @@
 #include <accel/poh.h>
 
 #include "lib/engine/sched/job.h"
+#include "lib/jobs/poh/lanes.h"
 
 struct poh_job {
 	struct job job;
@@ -22,6 +23,16 @@ struct poh_item {
 	u32 signature_count;
 	const u8 *signatures;
 	enum accel_reason refusal; /* ACCEL_UNCHECKED if there is none */
+};
+
+#define POH_CHAINS_AT_ONCE 2048
+
+/* Where a chunk on the CPU has got to. It works on one group of one piece's items at a time. */
+struct poh_progress {
+	u32 piece;
+	u32 committed; /* of the group */
+	struct chain_schedule schedule;
+	struct chain chains[POH_CHAINS_AT_ONCE];
 };
 
 extern const struct job_type poh_job_type;

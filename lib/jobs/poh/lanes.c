@@ -15,16 +15,8 @@
 /* Below this many hashes, timing the kernels would cost more than it could save. */
 #define WORTH_TIMING 4096
 
-/* Some milliseconds. */
-#define STEPS_BETWEEN_LOOKS 65536
-
 struct workload {
 	u64 total, longest;
-};
-
-struct lane {
-	u32 chain; /* the one that it is on, or past the last */
-	u64 left; /* of that chain, until the next one's turn */
 };
 
 static struct workload measure_workload(const struct chain *chains, u32 count)
@@ -43,39 +35,37 @@ static u64 span_for(struct workload work, unsigned int width)
 	return MAX(work.longest, howmany(work.total, width));
 }
 
-static void lane_skip(struct lane *lane, const struct chain *chains, u32 count, u64 steps)
+static void lane_skip(struct chain_lane *lane, const struct chain_schedule *schedule, u64 steps)
 {
 	while (steps >= lane->left) {
 		steps -= lane->left;
-		lane->left = ++lane->chain < count ? chains[lane->chain].steps : UINT64_MAX;
+		lane->left = ++lane->chain < schedule->count ? schedule->chains[lane->chain].steps :
+							       UINT64_MAX;
 	}
 	lane->left -= steps;
 }
 
-static void advance_with(const struct chain_kernel *kernel, struct chain *chains, u32 count,
-			 const atomic_bool *stop)
+void chains_advance(struct chain_schedule *schedule, u64 steps)
 {
-	u64 span = span_for(measure_workload(chains, count), kernel->width);
-	u32 *hashes[MAX_CHAIN_WIDTH], idle[8] = { 0 };
-	struct lane lanes[MAX_CHAIN_WIDTH];
+	const unsigned int width = schedule->kernel->width;
+	struct chain_lane *lanes = schedule->lanes;
+	u32 *hashes[MAX_CHAIN_WIDTH] = { 0 }, idle[8] = { 0 };
 
-	if (!span)
-		return;
-	for (unsigned int i = 0; i < kernel->width; i++) {
-		lanes[i] = i ? lanes[i - 1] : (struct lane){ 0, chains[0].steps };
-		lane_skip(&lanes[i], chains, count, i ? span : 0);
-	}
-	while (span && !*stop) {
-		u64 steps = MIN(span, STEPS_BETWEEN_LOOKS);
+	steps = MIN(steps, schedule->steps_left);
+	schedule->steps_left -= steps;
+	while (steps) {
+		u64 run = steps; /* until some lane changes chains */
 
-		for (unsigned int i = 0; i < kernel->width; i++) {
-			hashes[i] = lanes[i].chain < count ? chains[lanes[i].chain].hash : idle;
-			steps = MIN(steps, lanes[i].left);
+		for (unsigned int i = 0; i < width; i++) {
+			hashes[i] = lanes[i].chain < schedule->count ?
+					    schedule->chains[lanes[i].chain].hash :
+					    idle;
+			run = MIN(run, lanes[i].left);
 		}
-		kernel->advance(hashes, steps);
-		for (unsigned int i = 0; i < kernel->width; i++)
-			lane_skip(&lanes[i], chains, count, steps);
-		span -= steps;
+		schedule->kernel->advance(hashes, run);
+		for (unsigned int i = 0; i < width; i++)
+			lane_skip(&lanes[i], schedule, run);
+		steps -= run;
 	}
 }
 
@@ -100,9 +90,8 @@ static float step_time(struct timed_chain_kernel *timed)
 	return timed->step_ns;
 }
 
-void chains_advance(struct cpu *cpu, struct chain *chains, u32 count, const atomic_bool *stop)
+static const struct chain_kernel *fastest_kernel(struct cpu *cpu, struct workload work)
 {
-	const struct workload work = measure_workload(chains, count);
 	const struct chain_kernel *best = &cpu->chains[0].kernel;
 	float best_ns = 0;
 
@@ -118,5 +107,21 @@ void chains_advance(struct cpu *cpu, struct chain *chains, u32 count, const atom
 			best_ns = ns;
 		}
 	}
-	advance_with(best, chains, count, stop);
+	return best;
+}
+
+void chains_schedule(struct chain_schedule *schedule, struct cpu *cpu, struct chain *chains,
+		     u32 count)
+{
+	const struct workload work = measure_workload(chains, count);
+	struct chain_lane *lanes = schedule->lanes;
+
+	schedule->kernel = fastest_kernel(cpu, work);
+	schedule->chains = chains;
+	schedule->count = count;
+	schedule->steps_left = span_for(work, schedule->kernel->width);
+	for (unsigned int i = 0; schedule->steps_left && i < schedule->kernel->width; i++) {
+		lanes[i] = i ? lanes[i - 1] : (struct chain_lane){ 0, chains[0].steps };
+		lane_skip(&lanes[i], schedule, i ? schedule->steps_left : 0);
+	}
 }

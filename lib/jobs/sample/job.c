@@ -9,13 +9,14 @@
 #include "lib/engine/sched/queue.h"
 
 #define CPU_ITEMS 64
+#define CHUNK_BLOCKS (SAMPLE_CHUNK / SAMPLE_BLOCK)
 #define CHUNK_UNITS (SAMPLE_CHUNK / SAMPLE_UNIT)
 #define MAX_CHUNKS (ACCEL_MAX_SAMPLE_INPUT / SAMPLE_CHUNK)
 
-/* A block's 500 rounds cost about as much as hashing so many units. */
+/* A block's 500 rounds cost about as much as hashing this many units. */
 #define UNITS_PER_BLOCK 16
 
-/* A GPU thread needs about a third of a second for this. */
+/* A costlier lane would take a GPU thread over a third of a second. */
 #define GPU_COST_LIMIT 20000
 
 void sample_load(const struct chunk *chunk, struct sample_record *records)
@@ -40,17 +41,44 @@ void sample_commit(struct chunk *chunk, const struct sample_record *records)
 	chunk->pieces[0].good = chunk->items;
 }
 
+/* Where a chunk on the CPU has got to. */
+struct progress {
+	u32 blocks, units; /* done so far */
+	struct sample_record records[CPU_ITEMS];
+	_Alignas(SCRATCH_ALIGN) u8 ciphertext[SAMPLE_SCRATCH];
+};
+
+/* The input is taken SAMPLE_CHUNK bytes at a time, and it can pause after each. */
 static void run_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
 	const struct sample_job *job = sample_job_of(chunk);
-	struct sample_record records[CPU_ITEMS];
-	struct sample_batch batch = { records,	    job->input,	 job->units,
-				      chunk->items, job->blocks, job->unit_count };
+	struct progress *progress = chunk->scratch;
 
 	(void)state;
-	sample_load(chunk, records);
-	cpu->hash->sample(&batch);
-	sample_commit(chunk, records);
+	if (!chunk->slices) {
+		progress->blocks = progress->units = 0;
+		sample_load(chunk, progress->records);
+	}
+	while (progress->blocks < job->blocks) {
+		struct sample_batch batch = {
+			.records = progress->records,
+			.input = job->input + (size_t)progress->blocks * SAMPLE_BLOCK / sizeof(u32),
+			.units = job->units + progress->units,
+			.count = chunk->items,
+			.blocks = MIN(job->blocks - progress->blocks, CHUNK_BLOCKS),
+			.first_chunk = progress->blocks / CHUNK_BLOCKS,
+		};
+
+		if (job->job.cancelled || chunk_pause(chunk))
+			return;
+		for (; progress->units < job->unit_count &&
+		       job->units[progress->units] / CHUNK_UNITS == batch.first_chunk;
+		     progress->units++)
+			batch.unit_count++;
+		cpu->hash->sample(&batch, progress->ciphertext);
+		progress->blocks += batch.blocks;
+	}
+	sample_commit(chunk, progress->records);
 	chunk->counts[KACCEL_STAT_CPU_ITEMS] = chunk->items;
 }
 
@@ -65,6 +93,8 @@ const struct job_type sample_job_type = {
 		 .width = 8,
 		 .grain = 16,
 		 .max_items = CPU_ITEMS,
+		 .can_pause = true,
+		 .scratch = sizeof(struct progress),
 		 .run = run_on_cpu },
 	.gpu = &sample_gpu_ops,
 	.release = release,

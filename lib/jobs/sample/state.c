@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A lane's SHA-256. It is only ever fed whole units, so half a block is the most that is pending.
- */
+/* A lane's SHA-256. It is fed units of 32 bytes, so at most half a block is pending. */
 #include <assert.h>
 
 #include "constants.h"

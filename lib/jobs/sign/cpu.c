@@ -5,13 +5,13 @@
 
 void sign_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
-	struct sign_record records[SIGN_CPU_ITEMS];
-	struct signing_key keys[SIGN_CPU_ITEMS];
-	u8 signatures[SIGN_CPU_ITEMS * ACCEL_SIGNATURE_SIZE], *outputs[SIGN_CPU_ITEMS];
-	struct sign_load load = { .records = records, .outputs = outputs, .keys = keys };
-	struct sign_batch batch = { .keys = keys,
-				    .records = records,
-				    .signatures = signatures,
+	struct sign_scratch *scratch = chunk->scratch;
+	struct sign_load load = { .records = scratch->records,
+				  .outputs = scratch->outputs,
+				  .keys = scratch->keys };
+	struct sign_batch batch = { .keys = scratch->keys,
+				    .records = scratch->records,
+				    .signatures = scratch->signatures,
 				    .secret_comb = secret_comb };
 
 	(void)state;
@@ -19,7 +19,7 @@ void sign_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 	batch.count = load.count;
 	cpu_curve_for(cpu, load.count, load.bytes, load.longest)->sign(&batch);
 	wipe_stack();
-	explicit_bzero(keys, load.key_count * sizeof(*keys));
-	sign_commit(chunk, outputs, signatures, load.count);
+	explicit_bzero(scratch->keys, load.key_count * sizeof(*scratch->keys));
+	sign_commit(chunk, scratch->outputs, scratch->signatures, load.count);
 	chunk->counts[KACCEL_STAT_CPU_ITEMS] = load.count;
 }

@@ -12,7 +12,10 @@
 
 const struct job_type sign_job_type = {
 	.name = "sign",
-	.cpu = { .unit_ns = 14e3, .max_items = SIGN_CPU_ITEMS, .run = sign_on_cpu },
+	.cpu = { .unit_ns = 14e3,
+		 .max_items = SIGN_CPU_ITEMS,
+		 .scratch = sizeof(struct sign_scratch),
+		 .run = sign_on_cpu },
 	.gpu = &sign_gpu_ops,
 };
 

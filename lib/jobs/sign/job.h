@@ -43,6 +43,14 @@ struct sign_load {
 void sign_load(struct sign_load *load, struct chunk *chunk);
 void sign_commit(struct chunk *chunk, u8 *const *outputs, const u8 *signatures, u32 count);
 
+/* The arrays behind a struct sign_load on the CPU. */
+struct sign_scratch {
+	struct sign_record records[SIGN_CPU_ITEMS];
+	struct signing_key keys[SIGN_CPU_ITEMS];
+	u8 *outputs[SIGN_CPU_ITEMS];
+	u8 signatures[SIGN_CPU_ITEMS * ACCEL_SIGNATURE_SIZE];
+};
+
 void sign_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk);
 
 bool sign_self_test(struct self_test *test);

@@ -69,19 +69,15 @@ static void build_due_combs(struct cpu *cpu, struct known_keys *known)
 void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
 	struct known_keys *known = state;
-	struct verify_record records[VERIFY_CPU_ITEMS];
-	u64 key_hashes[VERIFY_CPU_ITEMS];
-	u32 order[VERIFY_CPU_ITEMS];
-	u8 outcomes[VERIFY_CPU_ITEMS];
-	u8 scratch[VERIFY_SCRATCH_BYTES] ALIGNED(128);
-	struct verify_load load = { .records = records,
-				    .order = order,
-				    .outcomes = outcomes,
-				    .key_hashes = key_hashes,
+	struct verify_scratch *scratch = chunk->scratch;
+	struct verify_load load = { .records = scratch->records,
+				    .order = scratch->order,
+				    .outcomes = scratch->outcomes,
+				    .key_hashes = scratch->key_hashes,
 				    .room = VERIFY_CPU_ITEMS,
 				    .keys = known->cache };
-	struct verify_batch batch = { .records = records,
-				      .outcomes = outcomes,
+	struct verify_batch batch = { .records = scratch->records,
+				      .outcomes = scratch->outcomes,
 				      .base_comb = base_comb,
 				      .base_window = CPU_BASE_WINDOW,
 				      .key_combs = known->combs,
@@ -96,15 +92,15 @@ void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 	/* Lanes that would be empty are free. */
 	verify_load_treat_as_new(&load, roundup(load.new_count, curve->lanes) - load.new_count);
 
-	batch.order = order + load.room - load.known_count;
+	batch.order = scratch->order + load.room - load.known_count;
 	batch.count = load.known_count;
-	curve->verify_known(&batch, scratch);
+	curve->verify_known(&batch, scratch->kernel);
 	key_cache_leave(known->cache, ticket);
-	batch.order = order;
+	batch.order = scratch->order;
 	batch.count = load.new_count;
-	curve->verify_new(&batch, scratch);
+	curve->verify_new(&batch, scratch->kernel);
 
-	verify_commit(chunk, outcomes, KACCEL_STAT_CPU_ITEMS);
+	verify_commit(chunk, scratch->outcomes, KACCEL_STAT_CPU_ITEMS);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
 	key_cache_record(known->cache, &usage);
 	build_due_combs(cpu, known);

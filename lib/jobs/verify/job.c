@@ -21,6 +21,7 @@ const struct job_type verify_job_type = {
 	.name = "verify",
 	.cpu = { .unit_ns = 45e3,
 		 .max_items = VERIFY_CPU_ITEMS,
+		 .scratch = sizeof(struct verify_scratch),
 		 .open = verify_cpu_open,
 		 .close = verify_cpu_close,
 		 .after_fork = verify_cpu_after_fork,

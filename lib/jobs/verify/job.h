@@ -5,7 +5,7 @@
 
 #include <accel/verify.h>
 
-#include "kernels/records.h"
+#include "kernels/cpu/backends.h"
 #include "lib/engine/sched/job.h"
 #include "lib/jobs/verify/key_cache.h"
 
@@ -13,8 +13,8 @@
 
 struct verify_job {
 	struct job job;
-	struct accel_verify_job
-		args; /* with @buf held, and replaced by its snapshot if it needs one */
+	/* The job holds a reference to @args.buf, which is the snapshot if it needed one. */
+	struct accel_verify_job args;
 	/*
 	 * With offsets, which a producer may rewrite: a bit for each item that was passed over as
 	 * long. Going by its length again could count it twice, and so hide another's failure.
@@ -66,6 +66,15 @@ struct key_usage verify_load_key_usage(const struct verify_load *load);
 void verify_load_treat_as_new(struct verify_load *load, u32 count);
 
 void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items);
+
+/* The arrays behind a struct verify_load on the CPU. */
+struct verify_scratch {
+	struct verify_record records[VERIFY_CPU_ITEMS];
+	u64 key_hashes[VERIFY_CPU_ITEMS];
+	u32 order[VERIFY_CPU_ITEMS];
+	u8 outcomes[VERIFY_CPU_ITEMS];
+	u8 kernel[VERIFY_SCRATCH_BYTES] ALIGNED(SCRATCH_ALIGN);
+};
 
 /* cpu.c */
 void *verify_cpu_open(const struct accel_ctx_opts *opts);

@@ -54,7 +54,7 @@ static bool callers_right(struct accel_ctx *contexts[], unsigned int count)
 TEST_F(on, many_callers_share_a_context)
 {
 	EXPECT_TRUE(callers_right(&self->ctx, 1));
-	EXPECT_EQ(CALLERS * (4 + 3), counter(self->ctx, "jobs"));
+	EXPECT_EQ(CALLERS * (5 + 3), counter(self->ctx, "jobs"));
 }
 
 TEST_F(on, contexts_are_independent)
@@ -63,7 +63,7 @@ TEST_F(on, contexts_are_independent)
 
 	OPEN_CONTEXT(&contexts[1], .backend = variant->backend, .threads = 1);
 	EXPECT_TRUE(callers_right(contexts, 2));
-	EXPECT_EQ(CALLERS / 2 * (4 + 3), counter(contexts[1], "jobs"));
+	EXPECT_EQ(CALLERS / 2 * (5 + 3), counter(contexts[1], "jobs"));
 	accel_ctx_destroy(contexts[1]);
 	batch_add_mixed(&self->batch, 3);
 	EXPECT_TRUE(right_by_offsets(self->ctx, &self->batch, ACCEL_STRICT));

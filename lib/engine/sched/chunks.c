@@ -65,7 +65,10 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 
 		if (!ops->can_pause)
 			most = MIN(most, slice_cost(sched, job->kind));
-		share = howmany(share, howmany(share, most));
+		/* The share includes chunks that are nearly done, so the last ones must not grow.
+		 */
+		share = share > most ? howmany(share, howmany(share, most)) :
+				       MIN(share, sched->last_cpu_budget[job->kind] ?: share);
 	}
 	return roundup(share, (u64)(ops->grain ?: sched->cpu->curve->lanes) * job->item_cost);
 }
@@ -109,6 +112,8 @@ static void cut_chunk(struct worker *worker, struct range *range, bool may_merge
 
 	memset(chunk, 0, offsetof(struct chunk, pieces));
 	chunk->long_items = range->kind == RANGE_LONG;
+	if (pool->side == SIDE_CPU && !chunk->long_items)
+		sched->last_cpu_budget[first->kind] = budget;
 	chunk->skips_kernels = first->skips_kernels;
 	chunk->backlog = sched->unfinished[pool->side][first->kind] /
 			 (pool->side == SIDE_GPU ? sched->gpu_count : 1);

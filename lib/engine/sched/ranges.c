@@ -40,6 +40,8 @@ static void enqueue(struct sched *sched, struct range *range, bool first)
 	const u64 cost = job_cost(range->job, range->begin, range->end);
 
 	run_queue_add(&sched->ready[range->side], range, first);
+	if (range->side == SIDE_CPU)
+		sched->last_cpu_budget[range->job->kind] = 0;
 	sched->unclaimed[range->side][range->job->kind] += cost;
 	sched->unfinished[range->side][range->job->kind] += cost;
 }

@@ -90,6 +90,7 @@ struct sched {
 
 	struct worker_pool cpu_pool;
 	double cpu_best_ns[MAX_JOB_TYPES]; /* the lowest that @cpu_pool.unit has been */
+	u64 last_cpu_budget[MAX_JOB_TYPES]; /* of a chunk; 0 if more work has come since */
 	unsigned int on_long_items; /* how many of its busy workers have a chunk of those */
 	_Atomic unsigned int waiting; /* blocking callers that have no chunk to work on */
 	unsigned int normal_threads, demoted_threads; /* how many were started */

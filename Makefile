@@ -10,7 +10,15 @@ LD = $(shell $(CC) -print-prog-name=ld)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wformat-security -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# A frame larger than the guard page must not jump over it. The rest is what distributions use.
+HARDENING ?= -fstack-clash-protection -fstack-protector-strong \
+	$(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,$(FORTIFY)) \
+	$(CONTROL_FLOW_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+FORTIFY = $(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+CONTROL_FLOW_x86_64 := -fcf-protection
+CONTROL_FLOW_aarch64 := -mbranch-protection=standard
+HARDENING_LDFLAGS ?= -Wl,-z,relro,-z,now,-z,noexecstack
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
 SANITIZE_memory := -fsanitize=memory -DACCEL_SECRETS_MARKED
@@ -23,8 +31,10 @@ flags_of = -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(CPPFLAGS) \
 objects = $(patsubst %,$(B)/obj/%.o,$(basename $1))
 
 say = $(if $(V),,@printf '  %-7s %s\n' $1 $@;) mkdir -p $(@D);
-COMPILE = $(call say,CC) $(CC) $(call flags_of,$<) $(CFLAGS) $(TEST_BUILD) -MMD -MP -c -o $@ $<
-LINK = $(call say,LD) $(CC) $(CFLAGS) $(TEST_BUILD) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
+COMPILE = $(call say,CC) $(CC) $(call flags_of,$<) $(HARDENING) $(CFLAGS) $(TEST_BUILD) \
+	-MMD -MP -c -o $@ $<
+LINK = $(call say,LD) $(CC) $(CFLAGS) $(TEST_BUILD) $(HARDENING_LDFLAGS) $(LDFLAGS) \
+	-pthread -o $@ $(filter %.o %.a,$^)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:

@@ -16,7 +16,7 @@ $(GEN)/%_comb.bin: $(GEN)/constants
 	$(call say,GEN) $< $*_comb >$@
 
 $(B)/obj/embedded/%.o: $(GEN)/%.bin kernels/embed.S
-	$(call say,EMBED) $(CC) -DNAME=$* -DPATH='"$<"' -c -o $@ kernels/embed.S
+	$(call say,EMBED) $(CC) $(HARDENING) -DNAME=$* -DPATH='"$<"' -c -o $@ kernels/embed.S
 
 KERNEL_OBJECTS := $(B)/obj/embedded/base_comb.o $(B)/obj/embedded/secret_comb.o \
 	$(B)/obj/kernels/combined/plan.o

@@ -51,10 +51,19 @@ lint_rejects_an_upward_include() {
 	expect_status 1 "$ACCEL_SOURCE/tools/scripts/layers.sh" lib/base/relative.c
 }
 
+is_hardened() {
+	readelf -lWd "$shared" >headers
+	grep -q GNU_RELRO headers
+	grep -q BIND_NOW headers
+	grep -qE 'GNU_STACK.* RW ' headers
+	nm -D --undefined-only "$shared" | grep -q __stack_chk_fail
+}
+
 tap_test "libaccel.so exports just the headers" exports_the_headers -D "$shared"
 tap_test "libaccel.a exports just the headers" exports_the_headers "$ACCEL_BUILD/lib/libaccel.a"
 tap_test never_prints_exits_or_aborts
 tap_test needs_no_cuda_or_crypto_library
+tap_test is_hardened
 tap_test drop_in_has_no_ptx_checker_or_profiler
 tap_test lint_rejects_an_upward_include
 tap_done

@@ -42,7 +42,7 @@ $(LINT)/%.shellcheck: %
 # Optimised, because some warnings need that. It also finds the headers for the next two.
 .SECONDEXPANSION:
 $(LINT)/%.warn: % | $$(LINT_PREREQUISITES)
-	$(call say,WARN) $(CC) $(call flags_of,$<) -O2 -Werror -MMD -MP -MT $@ -MF $@.d \
+	$(call say,WARN) $(CC) $(call flags_of,$<) $(HARDENING) -O2 -Werror -MMD -MP -MT $@ -MF $@.d \
 		-S -o /dev/null $< && touch $@
 
 $(LINT)/%.tidy: % $(LINT)/%.warn .clang-tidy

@@ -19,7 +19,7 @@ static bool forked_after_init;
 
 static bool is_target(CUcontext context)
 {
-	return !fault.devices || (context && (fault.devices >> (context - driver.contexts) & 1));
+	return !fault.devices || (context && (fault.devices >> context->device & 1));
 }
 
 static bool suffers(CUcontext context, enum stand_in_effect effect)
@@ -165,7 +165,7 @@ static void reset(void)
 {
 	inject(&(struct stand_in_fault){ .effect = STAND_IN_SOUND });
 	pthread_mutex_lock(&driver.lock);
-	for (int i = 0; i < STAND_IN_MAX_DEVICES; i++) {
+	for (int i = 0; i < MAX_CONTEXTS; i++) {
 		abandon_work(&driver.contexts[i]);
 		sweep_context(&driver.contexts[i]);
 		driver.contexts[i].retained = 0;

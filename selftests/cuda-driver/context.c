@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Devices, their primary contexts, and each thread's stack of contexts. */
+/* Devices, their contexts, and each thread's stack of contexts. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ static bool is_device(CUdevice device)
 
 static bool is_retained(CUcontext context)
 {
-	for (unsigned int i = 0; i < driver.machine.devices; i++)
+	for (unsigned int i = 0; i < MAX_CONTEXTS; i++)
 		if (context == &driver.contexts[i])
 			return context->retained;
 	return false;
@@ -34,6 +35,9 @@ CUresult cuInit(unsigned int Flags)
 	REQUIRE(Flags == 0, INVALID_VALUE);
 	if (!driver.machine.devices || (visible && !*visible))
 		return CUDA_ERROR_NO_DEVICE;
+	/* As the real driver keeps /dev/nvidiactl open. */
+	if (!driver.initialized && driver.machine.keeps_a_descriptor)
+		open("/dev/null", O_RDWR | O_CLOEXEC);
 	driver.initialized = true;
 	return CUDA_SUCCESS;
 }
@@ -126,6 +130,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 	REQUIRE(pctx, INVALID_VALUE);
 	REQUIRE(is_device(dev), INVALID_DEVICE);
 	*pctx = &driver.contexts[dev];
+	driver.contexts[dev].device = dev;
 	driver.contexts[dev].retained++;
 	driver.stats.held++;
 	return CUDA_SUCCESS;
@@ -143,6 +148,48 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
 		finish_context(context);
 	if (--context->retained == 0)
 		sweep_context(context);
+	driver.stats.held--;
+	return CUDA_SUCCESS;
+}
+
+/* What cudaDeviceReset() does: whoever holds the context, all that is in it is freed. */
+CUresult cuDevicePrimaryCtxReset(CUdevice dev)
+{
+	ENTER(NEEDS_INIT);
+	REQUIRE(is_device(dev), INVALID_DEVICE);
+	finish_context(&driver.contexts[dev]);
+	sweep_context(&driver.contexts[dev]);
+	return CUDA_SUCCESS;
+}
+
+__attribute__((visibility("default"))) CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags,
+							       CUdevice dev);
+
+CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev)
+{
+	CUcontext context;
+
+	ENTER(NEEDS_INIT);
+	REQUIRE(pctx && !(flags & ~CU_CTX_FLAGS_MASK) && depth < ARRAY_SIZE(stack), INVALID_VALUE);
+	REQUIRE(is_device(dev), INVALID_DEVICE);
+	context = &driver.contexts[STAND_IN_MAX_DEVICES + dev];
+	/* It is still there if a fault kept it from being destroyed. */
+	abandon_work(context);
+	sweep_context(context);
+	*context = (struct CUctx_st){ .retained = 1, .device = dev };
+	*pctx = stack[depth++] = context;
+	driver.stats.held++;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy(CUcontext ctx)
+{
+	ENTER(NEEDS_INIT);
+	REQUIRE(is_retained(ctx) && ctx >= driver.contexts + STAND_IN_MAX_DEVICES, INVALID_CONTEXT);
+	finish_context(ctx);
+	sweep_context(ctx);
+	ctx->retained = 0;
+	depth -= current_context() == ctx;
 	driver.stats.held--;
 	return CUDA_SUCCESS;
 }

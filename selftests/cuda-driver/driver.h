@@ -14,7 +14,11 @@
 
 struct CUctx_st {
 	unsigned int retained;
+	unsigned int device;
 };
+
+/* Each device has its primary context, and room for one that is made with cuCtxCreate(). */
+#define MAX_CONTEXTS (2 * STAND_IN_MAX_DEVICES)
 
 enum kind {
 	DEVICE_MEMORY,
@@ -38,7 +42,7 @@ struct driver {
 	bool initialized;
 	struct stand_in_machine machine;
 	struct stand_in_stats stats;
-	struct CUctx_st contexts[STAND_IN_MAX_DEVICES];
+	struct CUctx_st contexts[MAX_CONTEXTS]; /* the primary ones first */
 	/* The dead are kept, so that a stale handle never matches a new object. */
 	TAILQ_HEAD(, object) live, dead;
 };
@@ -47,7 +51,7 @@ extern struct driver driver;
 
 static inline struct stand_in_device_stats *stats_of(CUcontext context)
 {
-	return &driver.stats.device[context - driver.contexts];
+	return &driver.stats.device[context->device];
 }
 
 /* calls.c */

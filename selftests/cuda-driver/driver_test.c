@@ -147,4 +147,12 @@ TEST_F(driver, what_is_not_freed_by_name_stays_on_the_books)
 	EXPECT_EQ(SIZE, stand_in.stats().device[0].peak_memory);
 }
 
+TEST_F(driver, a_reset_frees_what_is_in_the_primary_context)
+{
+	ASSERT_EQ(0, cuDevicePrimaryCtxReset(0));
+	EXPECT_EQ(0, stand_in.stats().device[0].memory);
+	EXPECT_NE(0, cuMemFreeHost(self->host));
+	EXPECT_NE(0, cuEventRecord(self->event, self->streams[0]));
+}
+
 TEST_HARNESS_MAIN

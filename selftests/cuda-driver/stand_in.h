@@ -17,6 +17,7 @@ struct stand_in_machine {
 	unsigned int devices;
 	uint64_t memory; /* of each device; 0 for no limit */
 	bool is_capturing; /* some thread of the program is capturing a graph, in global mode */
+	bool keeps_a_descriptor; /* from cuInit() on */
 	bool tolerate_misuse; /* return cuda.h's error instead of aborting */
 };
 

@@ -255,7 +255,7 @@ TEST_F(fault, each_call_of_a_job_hangs_in_turn)
 
 TEST_F(fault, a_hang_at_start_or_end_is_survived)
 {
-	static const char *const calls[] = { "cuInit", "cuDevicePrimaryCtxRetain", "cuMemAlloc",
+	static const char *const calls[] = { "cuInit", "cuCtxCreate", "cuMemAlloc",
 					     "cuLaunchKernel" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {

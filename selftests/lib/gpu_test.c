@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What goes to a sound GPU, and how. The stand-in, where it is the driver, checks the books too. */
+#include <dlfcn.h>
+
 #include "selftests/lib/endless.h"
 #include "selftests/support/harness.h"
 
@@ -95,6 +97,28 @@ TEST_F(gpu, only_the_bytes_in_use_travel)
 		EXPECT_LE(after.device[0].bytes_in - before.device[0].bytes_in, rounds * in_use);
 		EXPECT_EQ(before.pageable_copies, after.pageable_copies);
 	}
+}
+
+/* cudaDeviceReset() is this call of the driver's. */
+TEST_F(gpu, survives_the_programs_device_reset)
+{
+	AUTO_FREE struct accel_sig_offsets *offsets = NULL;
+	int (*reset_primary_context)(int device);
+	struct accel_buf *buf;
+
+	OPEN_CONTEXT(&self->ctx, .backend = "cuda");
+	reset_primary_context =
+		must(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxReset_v2"));
+	self->work = workload_make(10);
+	buf = batch_pack(&self->work.batch, self->ctx, 0, &offsets);
+	for (int round = 0; round < 4; round++) {
+		EXPECT_TRUE(workload_right(self->ctx, &self->work));
+		EXPECT_TRUE(right_in_buffer(self->ctx, &self->work.batch, ACCEL_STRICT, buf,
+					    offsets, NULL));
+		ASSERT_EQ(0, reset_primary_context(0));
+	}
+	accel_buf_free(buf);
+	EXPECT_EQ(0, counter(self->ctx, "cpu_items"));
 }
 
 TEST_F(gpu, chunks_overlap_on_several_streams)

@@ -243,7 +243,8 @@ bool device_open(struct gpu *gpu)
 
 	gpu->threads->gpu = gpu;
 	if (!identify(gpu, &ghz) ||
-	    !GPU_TRY(gpu->threads, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) ||
+	    !driver_check(gpu->driver, &gpu->threads->fault, "cuCtxCreate",
+			  driver_retain_context(gpu->driver, gpu->device, &gpu->context)) ||
 	    !gpu_thread_enter(gpu->threads) || !load_job_types(gpu) || !open_memory(gpu, &layout))
 		return false;
 	describe_to_scheduler(gpu, &layout, ghz);
@@ -273,7 +274,7 @@ void device_close(struct gpu *gpu)
 	for (unsigned int i = 0; i < gpu->module_count; i++)
 		driver->cuModuleUnload(gpu->modules[i]);
 	if (gpu->context)
-		driver->cuDevicePrimaryCtxRelease(gpu->device);
+		driver_release_context(driver, gpu->device);
 }
 
 void device_free(struct gpu *gpu)

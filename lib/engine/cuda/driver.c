@@ -8,6 +8,7 @@
 
 #include "lib/base/util.h"
 #include "lib/engine/cuda/gpu_set.h"
+#include "lib/engine/sched/sched.h"
 
 #define SPELLED(name) #name
 #define DRIVER_SYMBOL(name) { SPELLED(name), offsetof(struct driver, name) },
@@ -15,6 +16,13 @@
 static const struct symbol symbols[] = { DRIVER_CALLS(DRIVER_SYMBOL) };
 
 static _Atomic pid_t opened_by;
+
+/* Each has its own lock, so that a device that hangs holds up no other. */
+static struct shared_context {
+	pthread_mutex_t lock;
+	CUcontext handle;
+	unsigned int references;
+} contexts[MAX_GPUS] = { [0 ... MAX_GPUS - 1] = { .lock = PTHREAD_MUTEX_INITIALIZER } };
 
 bool fault_set(struct fault *fault, const char *format, ...)
 {
@@ -40,11 +48,43 @@ bool driver_check(const struct driver *driver, struct fault *fault, const char *
 	return fault_set(fault, "%s failed with %s (%d)", call, name, result);
 }
 
-CUresult driver_enter(const struct driver *driver, CUcontext context)
+/* Otherwise the driver would refuse some calls while the program captures a graph. */
+static CUresult relax_capture_mode(const struct driver *driver)
 {
 	CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
-	return driver->cuCtxSetCurrent(context) ?: driver->cuThreadExchangeStreamCaptureMode(&mode);
+	return driver->cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+CUresult driver_retain_context(const struct driver *driver, CUdevice device, CUcontext *context)
+{
+	struct shared_context *shared = &contexts[device];
+	CUresult result = relax_capture_mode(driver);
+
+	pthread_mutex_lock(&shared->lock);
+	if (!result && !shared->references)
+		result = driver->cuCtxCreate_v2(&shared->handle, CU_CTX_MAP_HOST, device);
+	if (!result) {
+		shared->references++;
+		*context = shared->handle;
+	}
+	pthread_mutex_unlock(&shared->lock);
+	return result;
+}
+
+void driver_release_context(const struct driver *driver, CUdevice device)
+{
+	struct shared_context *shared = &contexts[device];
+
+	pthread_mutex_lock(&shared->lock);
+	if (!--shared->references)
+		driver->cuCtxDestroy(shared->handle);
+	pthread_mutex_unlock(&shared->lock);
+}
+
+CUresult driver_enter(const struct driver *driver, CUcontext context)
+{
+	return driver->cuCtxSetCurrent(context) ?: relax_capture_mode(driver);
 }
 
 bool driver_is_inherited(void)

@@ -8,18 +8,20 @@
 
 #include "lib/base/symbols.h"
 
-/* Its second version came with CUDA 12.8, and older drivers of that series must do. */
+/* cuda.h picks a version that came with CUDA 12.8, which earlier drivers of that series lack. */
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+
+/* Every driver has this version, while the one that cuda.h picks depends on the toolkit. */
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned int flags, CUdevice device);
 
 /* cuda.h renames some of these to their current versions, here and wherever they are used. */
 /* clang-format off */
 #define DRIVER_CALLS(X) \
-	X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetCurrent) X(cuDeviceGet) X(cuDeviceGetAttribute) \
-	X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease) \
-	X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) \
-	X(cuEventElapsedTime) X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) \
-	X(cuGetErrorName) X(cuInit) \
+	X(cuCtxCreate_v2) X(cuCtxDestroy) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetCurrent) \
+	X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) \
+	X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventElapsedTime) \
+	X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \
 	X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemHostAlloc) \
 	X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemHostUnregister) \
 	X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) \
@@ -50,12 +52,19 @@ bool driver_check(const struct driver *driver, struct fault *fault, const char *
 bool driver_open(struct driver *driver, struct fault *fault);
 
 /*
+ * The library has a CUDA context of its own on each device, shared within the process. The primary
+ * context will not do: the program's cudaDeviceReset() would free our memory while we use it.
+ */
+CUresult driver_retain_context(const struct driver *driver, CUdevice device, CUcontext *context);
+void driver_release_context(const struct driver *driver, CUdevice device);
+
+/*
  * For each of our threads, before anything else. While the program captures a graph, the driver
  * would otherwise refuse to let the thread allocate or wait, and would spoil the capture.
  */
 CUresult driver_enter(const struct driver *driver, CUcontext context);
 
-/* Whether an ancestor of this process had opened it. */
+/* Whether the driver was opened before this process was forked, which makes it unusable here. */
 bool driver_is_inherited(void);
 
 #endif

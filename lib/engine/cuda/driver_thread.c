@@ -7,7 +7,7 @@
 #include "lib/engine/cuda/gpu_set.h"
 
 /* CUPTI takes about a second to start, and more from a cold disk. */
-#define TIMEOUTS 4
+#define TIMEOUTS 4 /* times the device's timeout */
 
 bool driver_thread_check(const struct driver_thread *thread, struct failure *failure,
 			 const char *call, CUresult result)
@@ -20,10 +20,10 @@ bool driver_thread_check(const struct driver_thread *thread, struct failure *fai
 
 static bool enter_context(struct driver_thread *thread, struct failure *failure)
 {
-	return DRIVER_THREAD_TRY(thread, failure, cuDevicePrimaryCtxRetain, &thread->context,
-				 thread->device) &&
-	       driver_thread_check(thread, failure, "entering the context",
-				   driver_enter(&thread->driver, thread->context));
+	return driver_thread_check(
+		thread, failure, "entering the context",
+		driver_retain_context(&thread->driver, thread->device, &thread->context) ?:
+			driver_enter(&thread->driver, thread->context));
 }
 
 static void *run_tasks(void *arg)
@@ -51,7 +51,7 @@ static void *run_tasks(void *arg)
 
 	thread->clean_up(thread, &(struct failure){ 0 });
 	if (thread->context)
-		thread->driver.cuDevicePrimaryCtxRelease(thread->device);
+		driver_release_context(&thread->driver, thread->device);
 	pthread_mutex_lock(&thread->lock);
 	thread->ended = true;
 	abandoned = !thread->gpu;
@@ -86,7 +86,7 @@ bool driver_thread_open(struct driver_thread *thread, struct accel_ctx *ctx, uns
 	return driver_thread_run(thread, enter_context, failure);
 }
 
-/* Locked. It must be late twice: after once, the whole process may just have been stopped. */
+/* Locked. It waits in two halves, since the whole process may have been stopped during one. */
 static bool await(struct driver_thread *thread, bool (*is_done)(const struct driver_thread *thread))
 {
 	for (int looks = 0; looks < 2 && !thread->hung && !is_done(thread);)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Driver work that is no chunk, such as profiling, on one more thread of a GPU. The caller waits
- * only until a deadline; past it the GPU is retired, and the thread is left with the thread.
+ * An extra thread of a GPU, for driver calls that are not part of a chunk, such as profiling. The
+ * caller waits only until a deadline. After that the GPU is retired, and the thread is abandoned.
  */
 #ifndef LIB_ENGINE_CUDA_DRIVER_THREAD_H
 #define LIB_ENGINE_CUDA_DRIVER_THREAD_H
@@ -15,10 +15,10 @@
 struct accel_ctx;
 struct driver_thread;
 
-/* It may touch only the allocation that holds the thread, since the caller may be gone. */
+/* A task may touch only the allocation that holds @thread, since the caller may be gone. */
 typedef bool (*driver_task_fn)(struct driver_thread *thread, struct failure *failure);
 
-/* Zero it, and set the first two. For one caller at a time. */
+/* Zero it, and set @clean_up and @release. It is for one caller at a time. */
 struct driver_thread {
 	driver_task_fn clean_up; /* the last thing that the thread runs */
 	void (*release)(struct driver_thread *thread); /* frees the allocation */
@@ -42,7 +42,7 @@ bool driver_thread_open(struct driver_thread *thread, struct accel_ctx *ctx, uns
 			struct failure *failure);
 bool driver_thread_run(struct driver_thread *thread, driver_task_fn task, struct failure *failure);
 
-/* Also after a failure to open. It is released now, or when the driver lets go of the thread. */
+/* Call it even if opening failed. @release runs now, or when a hung driver call returns. */
 void driver_thread_close(struct driver_thread *thread);
 
 bool driver_thread_check(const struct driver_thread *thread, struct failure *failure,

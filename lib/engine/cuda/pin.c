@@ -4,7 +4,7 @@
 #include "lib/engine/buffer.h"
 #include "lib/engine/cuda/gpu.h"
 
-/* It holds all that undoing it needs, since that may outlast the GPU's threads or the context. */
+/* All that unregistering needs, since a buffer may outlast the GPU's threads or the context. */
 struct registration {
 	struct driver driver;
 	CUdevice device;
@@ -24,12 +24,12 @@ static struct registration *register_buffer(const struct gpu *gpu, const struct 
 					       .device = gpu->device,
 					       .data = buf->data,
 					       .timeout_ns = gpu->pool.timeout_ns };
-	if (!driver->cuDevicePrimaryCtxRetain(&registration->context, gpu->device)) {
+	if (!driver_retain_context(driver, gpu->device, &registration->context)) {
 		if (!driver->cuMemHostRegister(buf->data, buf->length,
 					       CU_MEMHOSTREGISTER_PORTABLE |
 						       CU_MEMHOSTREGISTER_DEVICEMAP))
 			return registration;
-		driver->cuDevicePrimaryCtxRelease(gpu->device);
+		driver_release_context(driver, gpu->device);
 	}
 	free(registration);
 	return NULL;
@@ -58,7 +58,7 @@ void pin_buffer(struct gpu_thread *thread, struct accel_buf *buf)
 	pin->state = PIN_IDLE;
 }
 
-/* It may have to run on a thread of the program's, which it must leave as it was. */
+/* If no thread can be started, this runs on the program's, whose CUDA state it must restore. */
 static void *unregister(void *arg)
 {
 	struct registration *registration = arg;
@@ -72,7 +72,7 @@ static void *unregister(void *arg)
 		driver->cuThreadExchangeStreamCaptureMode(&mode);
 		driver->cuCtxPopCurrent(&popped);
 	}
-	driver->cuDevicePrimaryCtxRelease(registration->device);
+	driver_release_context(driver, registration->device);
 	free(registration);
 	return NULL;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* CUPTI's range profiler. The functions that take an thread run on the thread's thread. */
+/* CUPTI's range profiler. The functions that take a driver_thread run on that thread. */
 #include "lib/profile/query/profiler.h"
 
 #include <accel/context.h>

@@ -23,10 +23,11 @@ $(B)/lib/libaccel.so: $(B)/lib/$(SONAME)
 	$(call say,LN) ln -sf $(SONAME) $@
 
 # One object with the hidden symbols made local, so that they cannot clash with a program's own.
+ARCHIVE_AS_ONE_OBJECT = $(LD) -r -o $(B)/obj/$(@F:.a=.o) $^ && \
+	$(OBJCOPY) --localize-hidden $(B)/obj/$(@F:.a=.o) && rm -f $@ && $(AR) rcs $@ $(B)/obj/$(@F:.a=.o)
+
 $(B)/lib/libaccel.a: $(LIB_OBJECTS)
-	$(call say,AR) $(LD) -r -o $(B)/obj/libaccel.o $^ && \
-		$(OBJCOPY) --localize-hidden $(B)/obj/libaccel.o && \
-		rm -f $@ && $(AR) rcs $@ $(B)/obj/libaccel.o
+	$(call say,AR) $(ARCHIVE_AS_ONE_OBJECT)
 
 # For the drop-in and the bindings. From an ordinary archive, the linker takes only what they use.
 LIB_PARTS := $(B)/obj/libaccel-parts.a

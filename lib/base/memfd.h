@@ -5,7 +5,9 @@
 
 #include <stddef.h>
 
-/* Returns a memfd whose length can never change, or a negative errno. Safe in a child of fork(). */
-int memfd_sealed(const char *name, size_t length);
+#include "lib/base/descriptor.h"
+
+/* A memfd whose length can never change. Safe in a child of fork(). */
+struct descriptor memfd_sealed(const char *name, size_t length);
 
 #endif

@@ -51,6 +51,8 @@ const char *module_refusal(int error)
 		return "no access to " MODULE_DEVICE "; join the group 'accel'";
 	case EDQUOT:
 		return "over the user's RLIMIT_MEMLOCK; see 'ulimit -l'";
+	case EBADF:
+		return "the program has closed the library's descriptor of " MODULE_DEVICE;
 	case ENOSPC:
 		return "this user has too many clients";
 	default:

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 bool proc_read(char *text, size_t size, const char *format, ...)
@@ -45,6 +47,28 @@ bool proc_read_stat(int id, bool thread, uint64_t fields[STAT_FIELDS])
 	for (int field = STAT_PPID; field < STAT_FIELDS; field++)
 		fields[field] = strtoull(next, &next, 10);
 	return true;
+}
+
+/* @field is the one of /proc/self/statm that counts against the limit. */
+static uint64_t left_under(int resource, int field)
+{
+	char text[128] = "", *next = text;
+	struct rlimit limit;
+	uint64_t pages = 0;
+
+	if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+	proc_read(text, sizeof(text), "/proc/self/statm");
+	for (int i = 0; i <= field; i++)
+		pages = strtoull(next, &next, 10);
+	return limit.rlim_cur - MIN(limit.rlim_cur, pages * getpagesize());
+}
+
+uint64_t address_space_left(void)
+{
+	const uint64_t mappings = left_under(RLIMIT_AS, 0), data = left_under(RLIMIT_DATA, 5);
+
+	return MIN(mappings, data);
 }
 
 int proc_next_number(DIR *folder)

@@ -28,6 +28,9 @@ enum stat_field {
 /* Of one thread, or of the whole process with its reaped children. */
 bool proc_read_stat(int id, bool thread, uint64_t fields[STAT_FIELDS]);
 
+/* How many more bytes this process may map, under RLIMIT_AS and RLIMIT_DATA. */
+uint64_t address_space_left(void);
+
 /* The next entry whose name is a number, or -1. */
 int proc_next_number(DIR *folder);
 

@@ -24,16 +24,15 @@
 /* The most that Linux can be built for. */
 #define MAX_NODES 1024
 
-static void release_memory(const struct accel_buf *buf)
+static void release_memory(struct accel_buf *buf)
 {
 	if (buf->data != MAP_FAILED && !buf->borrowed)
 		munmap(buf->data, buf->length);
-	if (buf->fd >= 0)
-		close(buf->fd);
+	descriptor_close(&buf->file);
 }
 
 /* A buffer is put together in a draft. A step that fails releases what the draft holds. */
-static int finish_draft(const struct accel_buf *draft, struct accel_buf **result)
+static int finish_draft(struct accel_buf *draft, struct accel_buf **result)
 {
 	*result = malloc(sizeof(**result));
 	if (!*result) {
@@ -48,12 +47,12 @@ static int finish_draft(const struct accel_buf *draft, struct accel_buf **result
 /* Maps its descriptor, or fresh private memory if it has none. */
 static int map_draft(struct accel_buf *draft)
 {
-	int flags = draft->fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+	int flags = draft->file.fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
 
-	draft->data = mmap(NULL, draft->length, PROT_READ | PROT_WRITE, flags, draft->fd, 0);
+	draft->data = mmap(NULL, draft->length, PROT_READ | PROT_WRITE, flags, draft->file.fd, 0);
 	/* The producer may have sealed it against writes, or passed a read-only descriptor. */
 	if (draft->data == MAP_FAILED && (errno == EPERM || errno == EACCES))
-		draft->data = mmap(NULL, draft->length, PROT_READ, flags, draft->fd, 0);
+		draft->data = mmap(NULL, draft->length, PROT_READ, flags, draft->file.fd, 0);
 	if (draft->data == MAP_FAILED) {
 		int error = -errno;
 
@@ -96,35 +95,38 @@ static int ask_module(struct accel_buf *draft, const struct accel_buf_opts *opti
 {
 	uint64_t length = roundup(draft->length, (size_t)getpagesize());
 	struct accel_ctx *ctx = draft->ctx;
-	int device = ctx->stats.device;
+	const int device = descriptor_checked(&ctx->stats.device);
+	int fd;
 
 	if (device < 0)
-		draft->fd = device;
+		fd = device;
 	else if (draft->data)
-		draft->fd = MODULE_CALL(device, KACCEL_BUF_REGISTER, kaccel_buf_register,
-					.address = (uintptr_t)draft->data, .length = length);
+		fd = MODULE_CALL(device, KACCEL_BUF_REGISTER, kaccel_buf_register,
+				 .address = (uintptr_t)draft->data, .length = length);
 	else
-		draft->fd = MODULE_CALL(
+		fd = MODULE_CALL(
 			device, KACCEL_BUF_ALLOC, kaccel_buf_alloc, .length = length,
 			.node = options->node,
 			.flags = options->flags & ACCEL_BUF_ON_NODE ? KACCEL_BUF_ALLOC_ON_NODE : 0);
-	draft->from_module = draft->fd >= 0;
+	draft->file = descriptor_adopt(fd);
+	draft->from_module = draft->file.fd >= 0;
 	if (draft->from_module)
 		return 0;
 	if (options->flags & ACCEL_BUF_REQUIRE_MODULE)
-		return log_error(&ctx->log, draft->fd, "the module gave no buffer of %zu bytes: %s",
-				 draft->length, module_refusal(draft->fd));
+		return log_error(&ctx->log, draft->file.fd,
+				 "the module gave no buffer of %zu bytes: %s", draft->length,
+				 module_refusal(draft->file.fd));
 
 	stats_add(&ctx->stats, KACCEL_STAT_BUFFER_FALLBACKS, 1);
 	if (device >= 0)
 		log_print(&ctx->log, ACCEL_LOG_INFO,
 			  "a buffer of %zu bytes does without the module: %s", draft->length,
-			  module_refusal(draft->fd));
+			  module_refusal(draft->file.fd));
 	return 0;
 }
 
 /* The policy is the memfd's own, so it holds whichever process touches a page first. */
-static int bind_to_node(const struct accel_buf *draft, unsigned int node)
+static int bind_to_node(struct accel_buf *draft, unsigned int node)
 {
 	unsigned long nodes[MAX_NODES / LONG_BIT] = { 0 };
 	int error;
@@ -153,8 +155,8 @@ int accel_buf_alloc(struct accel_ctx *ctx, size_t length, const struct accel_buf
 	if (error)
 		return error;
 	if (!draft.from_module)
-		draft.fd = memfd_sealed("accel-buffer", length);
-	error = draft.fd < 0 ? draft.fd : map_draft(&draft);
+		draft.file = memfd_sealed("accel-buffer", length);
+	error = draft.file.fd < 0 ? draft.file.fd : map_draft(&draft);
 	if (!error && !draft.from_module && (options.flags & ACCEL_BUF_ON_NODE))
 		error = bind_to_node(&draft, options.node);
 	return error ?: finish_draft(&draft, buf);
@@ -207,15 +209,17 @@ int accel_buf_import(struct accel_ctx *ctx, int fd, const struct accel_buf_opts 
 	if (draft.needs_snapshot && has_huge_pages(fd))
 		return log_error(&ctx->log, -EPERM,
 				 "cannot import a hugetlb file unless its producer is trusted");
-	draft.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (draft.fd < 0)
-		return -errno;
+	draft.file = descriptor_from_call(fcntl(fd, F_DUPFD_CLOEXEC, STANDARD_DESCRIPTORS));
+	if (draft.file.fd < 0)
+		return draft.file.fd;
 	return map_draft(&draft) ?: finish_draft(&draft, buf);
 }
 
 int snapshot_begin(const struct accel_buf *buf, struct accel_buf **copy)
 {
-	struct accel_buf draft = { .ctx = buf->ctx, .length = buf->length, .fd = -1 };
+	struct accel_buf draft = { .ctx = buf->ctx,
+				   .length = buf->length,
+				   .file = NO_DESCRIPTOR(-ENOENT) };
 
 	return map_draft(&draft) ?: finish_draft(&draft, copy);
 }
@@ -271,14 +275,16 @@ bool accel_buf_from_module(const struct accel_buf *buf)
 
 int accel_buf_fd(const struct accel_buf *buf)
 {
-	return buf->fd < 0 ? -EOPNOTSUPP : buf->fd;
+	return buf->file.fd < 0 ? -EOPNOTSUPP : descriptor_checked(&buf->file);
 }
 
 int buffer_component(const struct accel_ctx *ctx, struct accel_component *component)
 {
-	if (ctx->stats.device < 0)
+	const int device = descriptor_checked(&ctx->stats.device);
+
+	if (device < 0)
 		return component_set(component, "module", false, "buffers are memfds: %s",
-				     module_refusal(ctx->stats.device));
+				     module_refusal(device));
 	return component_set(component, "module", true,
 			     "buffers are pinned dma-bufs from " MODULE_DEVICE
 			     ", and memfds past RLIMIT_MEMLOCK");

@@ -6,6 +6,7 @@
 #include <accel/context.h>
 #include <stdatomic.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/engine/cuda/pin.h"
 
 struct accel_buf {
@@ -13,7 +14,7 @@ struct accel_buf {
 	struct accel_ctx *ctx;
 	uint8_t *data;
 	size_t length;
-	int fd; /* negative if it has none */
+	struct descriptor file;
 	bool from_module;
 	bool borrowed; /* @data is the caller's to unmap */
 	bool needs_snapshot;

@@ -22,12 +22,12 @@ static bool map_page(struct stats *stats, int fd, int flags)
 /* Maps a fresh page over the old one: the module's if it will give one, or else private memory. */
 static int replace_page(struct stats *stats)
 {
-	stats->device = module_open();
-	if (stats->device >= 0 && map_page(stats, stats->device, MAP_SHARED))
+	stats->device = descriptor_adopt(module_open());
+	if (stats->device.fd >= 0 && map_page(stats, stats->device.fd, MAP_SHARED))
 		return 0;
-	if (stats->device >= 0) {
-		close(stats->device);
-		stats->device = -ENOMEM;
+	if (stats->device.fd >= 0) {
+		descriptor_close(&stats->device);
+		stats->device = NO_DESCRIPTOR(-ENOMEM);
 	}
 	return map_page(stats, -1, MAP_PRIVATE | MAP_ANONYMOUS) ? 0 : -ENOMEM;
 }
@@ -47,16 +47,14 @@ void stats_destroy(struct stats *stats)
 	if (!stats->values)
 		return;
 	munmap(stats->values, getpagesize());
-	if (stats->device >= 0)
-		close(stats->device);
+	descriptor_close(&stats->device);
 }
 
 void stats_after_fork(struct stats *stats)
 {
 	int saved_errno = errno;
 
-	if (stats->device >= 0)
-		close(stats->device);
+	descriptor_close(&stats->device);
 	replace_page(stats);
 	errno = saved_errno;
 }

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <uapi/kaccel_stats.h>
 
+#include "lib/base/descriptor.h"
+
 #define MAX_STATS_MIRRORS 8
 
 struct stats {
@@ -15,7 +17,7 @@ struct stats {
 	/* More arrays like @values, which get each count too. The observer supplies them. */
 	_Atomic uint64_t *mirrors[MAX_STATS_MIRRORS];
 	unsigned int mirror_count;
-	int device; /* our client of the module, or why there is none as a negative errno */
+	struct descriptor device; /* our client of the module */
 	bool is_off;
 };
 

@@ -6,5 +6,5 @@ LIBNL_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libnl-genl-
 
 FLAGS_lib/monitor = $(LIBNL_CFLAGS)
 
-$(MONITOR_LIBRARY): $(call objects,lib/monitor/monitor.c)
-	$(call say,AR) rm -f $@ && $(AR) rcs $@ $^
+$(MONITOR_LIBRARY): $(call objects,lib/monitor/monitor.c lib/base/descriptor.c)
+	$(call say,AR) $(ARCHIVE_AS_ONE_OBJECT)

@@ -11,6 +11,8 @@
 #include <uapi/kaccel_netlink.h>
 #include <uapi/kaccel_stats.h>
 
+#include "lib/base/descriptor.h"
+
 /* Announcements have a socket of their own, so that they neither mix with a list nor drown it. */
 struct accel_monitor {
 	int family;
@@ -135,8 +137,16 @@ static int receive_waiting(struct nl_sock *socket, accel_client_fn fn, void *arg
 
 static int connect_socket(struct nl_sock **socket)
 {
+	struct stdio_placeholders placeholders;
+	int ret;
+
 	*socket = nl_socket_alloc();
-	return *socket ? errno_of(genl_connect(*socket)) : -ENOMEM;
+	if (!*socket)
+		return -ENOMEM;
+	stdio_reserve(&placeholders);
+	ret = errno_of(genl_connect(*socket));
+	stdio_release(&placeholders);
+	return ret;
 }
 
 static int send_request(struct accel_monitor *monitor, struct nl_sock *socket, int command,

@@ -46,7 +46,7 @@ static struct accel_record record_of(const struct job *job, enum accel_record_ki
 				       .value = job->tag,
 				       .items = job->count,
 				       .kind = kind,
-				       .queue = job->queue ? job->queue->fd : -1 };
+				       .queue = job->queue ? job->queue->event.fd : -1 };
 
 	strncpy(record.work, job->type->name, sizeof(record.work) - 1);
 	return record;

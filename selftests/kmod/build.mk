@@ -67,7 +67,8 @@ $(eval $(call guest_architecture,.arm64,aarch64-linux-gnu-gcc,$(ARM64_PROGRAMS),
 
 $(GUEST_BUILD)/netlink: $(MONITOR_LIBRARY)
 $(GUEST_BUILD)/netlink $(GUEST_BUILD)/fail_nth: private GUEST_LDLIBS = $(MONITOR_LDLIBS)
-$(GUEST_BUILD)/sources: $(call objects,$(addprefix lib/profile/counters/,source.c perf_counter.c user_read.c))
+$(GUEST_BUILD)/sources: $(call objects,$(addprefix lib/profile/counters/,source.c perf_counter.c user_read.c) \
+	lib/base/descriptor.c)
 $(GUEST_BUILD)/library: $(B)/lib/libaccel.a
 $(GUEST_BUILD)/library: private GUEST_LDLIBS = $(LIB_LDLIBS)
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-THREADED_TESTS += $(patsubst %,selftests/lib/%_test.c,callers faults gpu key_cache queue)
+THREADED_TESTS += $(patsubst %,selftests/lib/%_test.c,callers fairness faults gpu key_cache queue)
 NO_GPU_TESTS += selftests/lib/faults_test.c
 
 FLAGS_selftests/lib/sha2_test.c := -I$(GEN)

@@ -176,33 +176,48 @@ TEST_F(context, components_say_what_is_in_use_and_why_not)
 	EXPECT_EQ(-EINVAL, accel_ctx_component(self->ctx, 0, &component));
 }
 
-/* @call takes "grown.known", a struct of @type as a later header might have it. */
-#define EXPECT_SIZE_RULES(type, call)                                    \
-	do {                                                             \
-		struct {                                                 \
-			type known;                                      \
-			uint64_t unknown;                                \
-		} grown = { .known.size = sizeof(grown), .unknown = 1 }; \
-		EXPECT_EQ(-E2BIG, call);                                 \
-		grown.unknown = 0;                                       \
-		grown.known.size = 0;                                    \
-		EXPECT_EQ(-EINVAL, call);                                \
-		grown.known.size = sizeof(grown);                        \
-		ASSERT_EQ(0, call);                                      \
+/* @call takes "grown.known", a struct of @type as a later header might have it. It had @released
+ * bytes at first. */
+#define EXPECT_SIZE_RULES(type, released, call, release)                                    \
+	do {                                                                                \
+		struct {                                                                    \
+			type known;                                                         \
+			uint64_t unknown;                                                   \
+		} grown = { .known.size = sizeof(grown), .unknown = 1 };                    \
+		EXPECT_EQ(-E2BIG, call);                                                    \
+		grown.unknown = 0;                                                          \
+		for (grown.known.size = 0; grown.known.size < released; grown.known.size++) \
+			EXPECT_EQ(-EINVAL, call);                                           \
+		grown.known.size = released;                                                \
+		ASSERT_EQ(0, call);                                                         \
+		release;                                                                    \
+		grown.known.size = sizeof(grown);                                           \
+		ASSERT_EQ(0, call);                                                         \
+		release;                                                                    \
 	} while (0)
 
-TEST_F(context, a_longer_struct_is_accepted_if_its_tail_is_zero)
+TEST_F(context, a_struct_may_be_longer_with_a_zero_tail_but_not_shorter)
 {
+	struct accel_counters *set;
+	struct accel_watch *watch;
 	struct accel_ctx *ctx;
 	struct accel_buf *buf;
 
-	EXPECT_SIZE_RULES(struct accel_ctx_opts, accel_ctx_create(&grown.known, &ctx));
-	EXPECT_SIZE_RULES(struct accel_buf_opts, accel_buf_alloc(ctx, 1, &grown.known, &buf));
-	EXPECT_SIZE_RULES(struct accel_verify_job, accel_verify(ctx, &grown.known));
-	EXPECT_SIZE_RULES(struct accel_chains_job, accel_poh_chains(ctx, &grown.known));
-	EXPECT_SIZE_RULES(struct accel_entries_job, accel_poh_entries(ctx, &grown.known));
-	accel_buf_free(buf);
-	accel_ctx_destroy(ctx);
+	silence_log();
+	EXPECT_SIZE_RULES(struct accel_ctx_opts, 64, accel_ctx_create(&grown.known, &ctx),
+			  accel_ctx_destroy(ctx));
+	ctx = self->ctx;
+	EXPECT_SIZE_RULES(struct accel_buf_opts, 24, accel_buf_alloc(ctx, 1, &grown.known, &buf),
+			  accel_buf_free(buf));
+	EXPECT_SIZE_RULES(struct accel_counters_opts, 40, accel_counters_create(&grown.known, &set),
+			  accel_counters_destroy(set));
+	EXPECT_SIZE_RULES(struct accel_watch_opts, 16, accel_watch_create(&grown.known, &watch),
+			  accel_watch_destroy(watch));
+	EXPECT_SIZE_RULES(struct accel_verify_job, 88, accel_verify(ctx, &grown.known), );
+	EXPECT_SIZE_RULES(struct accel_chains_job, 32, accel_poh_chains(ctx, &grown.known), );
+	EXPECT_SIZE_RULES(struct accel_entries_job, 56, accel_poh_entries(ctx, &grown.known), );
+	EXPECT_SIZE_RULES(struct accel_sign_job, 56, accel_sign(ctx, &grown.known), );
+	EXPECT_SIZE_RULES(struct accel_sample_job, 72, accel_sample(ctx, &grown.known), );
 }
 
 /* Runs the job "good" with one member changed. */

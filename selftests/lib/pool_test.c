@@ -151,30 +151,32 @@ TEST_F(pool, a_long_message_holds_up_none_of_the_short_ones)
 	EXPECT_TRUE(batch_job_right(&self->batch, &job, done.result));
 }
 
-static void *run_workload(void *ctx)
+/* While the only worker is stuck in a long message, a spare one does other owners' work. */
+TEST_F(pool, long_messages_on_every_thread_hold_up_no_other_call)
 {
-	struct workload workload = workload_make(40);
-	bool right = workload_right(ctx, &workload);
+	const size_t length = 1 << 20;
+	void *zeros = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct accel_sig sig = { self->batch.sigs->key, self->batch.sigs->signature, zeros,
+				 length };
+	struct accel_verify_job job = endless_job(&sig);
+	struct workload other;
+	struct uffd_msg fault;
+	int gate = withhold(zeros, length);
 
-	workload_free(&workload);
-	return right ? ctx : NULL;
-}
-
-TEST_F(pool, a_blocking_call_fits_the_stated_stack)
-{
-	pthread_attr_t attr;
-	pthread_t thread;
-	void *right;
-
-	if (SANITIZED)
-		SKIP(return, "a sanitizer enlarges every frame");
-	OPEN_CONTEXT(&self->ctx, .backend = "cpu", .threads = 2);
-	pthread_attr_init(&attr);
-	pthread_attr_setguardsize(&attr, 1 << 20);
-	ASSERT_EQ(0, pthread_attr_setstacksize(&attr, (size_t)(192 + 16) << 10));
-	ASSERT_EQ(0, pthread_create(&thread, &attr, run_workload, self->ctx));
-	pthread_join(thread, &right);
-	EXPECT_NE(NULL, right);
+	if (gate < 0)
+		SKIP(return, "no userfaultfd");
+	job.count = 100;
+	OPEN_CONTEXT(&self->ctx, .backend = "cpu", .threads = 1);
+	ASSERT_EQ(0, accel_queue_create(self->ctx, &self->queue));
+	ASSERT_EQ(0, accel_submit_verify(self->queue, &job, 0));
+	ASSERT_EQ(sizeof(fault), read(gate, &fault, sizeof(fault)));
+	other = workload_make(20);
+	EXPECT_TRUE(workload_right(self->ctx, &other));
+	EXPECT_TRUE(workload_right_queued(self->ctx, &other));
+	workload_free(&other);
+	close(gate);
+	accel_queue_destroy(self->queue);
+	self->queue = NULL;
 }
 
 /* A made-up /proc/self/cgroup and /sys/fs/cgroup, as the files "self" and "root". */

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 
 #include "lib/base/component.h"
+#include "lib/base/descriptor.h"
 #include "lib/engine/cuda/gpu.h"
 
 /* Starting may include compiling PTX for a GPU that is newer than this build. */
 #define START_TIMEOUTS 12
-#define LOOKS_PER_TIMEOUT 8
+#define CHECKS_PER_TIMEOUT 8
 
 enum gpu_set_state {
 	GPU_SET_DORMANT,
@@ -27,6 +28,7 @@ struct gpu_set {
 	bool has_thread;
 	pthread_t thread;
 	u64 timeout_ns, start_deadline;
+	struct stdio_placeholders placeholders; /* while the driver opens its descriptors */
 	struct fault fault;
 	unsigned int count;
 	struct gpu *gpus[MAX_GPUS];
@@ -52,14 +54,29 @@ static bool add_gpu(struct gpu_set *set)
 	return true;
 }
 
+static bool is_starting(const struct gpu_set *set)
+{
+	for (unsigned int i = 0; i < set->count; i++)
+		if (set->gpus[i]->state == GPU_STARTING)
+			return true;
+	return set->state == GPU_SET_SEARCHING;
+}
+
+static void release_stdio_if_started(struct gpu_set *set)
+{
+	if (!is_starting(set))
+		stdio_release(&set->placeholders);
+}
+
 /* Locked. */
 static void watch(struct gpu_set *set)
 {
 	struct sched *sched = &set->ctx->sched;
 
 	while (set->count && !sched->stopping) {
+		release_stdio_if_started(set);
 		if (condition_wait_by(&set->changed, &sched->lock,
-				      now_ns() + set->timeout_ns / LOOKS_PER_TIMEOUT))
+				      now_ns() + set->timeout_ns / CHECKS_PER_TIMEOUT))
 			continue;
 		for (unsigned int i = 0; i < set->count; i++) {
 			struct gpu *gpu = set->gpus[i];
@@ -95,6 +112,7 @@ static void *watchdog_thread(void *arg)
 	set->state = GPU_SET_FOUND;
 	pthread_cond_broadcast(&set->changed);
 	watch(set);
+	release_stdio_if_started(set);
 	sched_unlock(&ctx->sched);
 	engine_put(ctx);
 	return NULL;
@@ -111,11 +129,13 @@ static void start(void *arg)
 		return;
 	set->state = GPU_SET_SEARCHING;
 	set->start_deadline = now_ns() + START_TIMEOUTS * set->timeout_ns;
+	stdio_reserve(&set->placeholders);
 	ctx->references++;
 	error = thread_start(&set->thread, "accel-watchdog", &ctx->sched.affinity, watchdog_thread,
 			     set);
 	set->has_thread = !error;
 	if (error) {
+		stdio_release(&set->placeholders);
 		ctx->references--;
 		set->state = GPU_SET_FOUND;
 		fault_set(&set->fault, "cannot start a thread: %s", strerrordesc_np(-error));
@@ -137,14 +157,6 @@ int gpu_set_create(struct accel_ctx *ctx)
 	return 0;
 }
 
-static bool is_starting(const struct gpu_set *set)
-{
-	for (unsigned int i = 0; i < set->count; i++)
-		if (set->gpus[i]->state == GPU_STARTING)
-			return true;
-	return set->state == GPU_SET_SEARCHING;
-}
-
 int gpu_set_start_and_wait(struct gpu_set *set)
 {
 	struct sched *sched = &set->ctx->sched;
@@ -155,13 +167,13 @@ int gpu_set_start_and_wait(struct gpu_set *set)
 	while (is_starting(set) &&
 	       condition_wait_by(&set->changed, &sched->lock, set->start_deadline))
 		;
+	release_stdio_if_started(set);
 	working = sched->gpu_count;
 	sched_unlock(sched);
 	return (int)working;
 }
 
-/* A thread that is inside the driver when the process exits may crash it, so they are waited for.
- */
+/* The threads are waited for: one that is inside the driver at exit may crash the process. */
 void gpu_set_stop(struct gpu_set *set)
 {
 	u64 deadlines[MAX_GPUS], closed_by;
@@ -177,7 +189,7 @@ void gpu_set_stop(struct gpu_set *set)
 		enum gpu_state state = set->gpus[i]->state;
 
 		deadlines[i] = state == GPU_STARTING ? MAX(closed_by, set->start_deadline) :
-			       state == GPU_HUNG ? now_ns() + set->timeout_ns / LOOKS_PER_TIMEOUT :
+			       state == GPU_HUNG ? now_ns() + set->timeout_ns / CHECKS_PER_TIMEOUT :
 						   closed_by;
 	}
 	sched_unlock(&set->ctx->sched);
@@ -193,6 +205,7 @@ void gpu_set_free(struct gpu_set *set)
 		return;
 	for (unsigned int i = 0; i < set->count; i++)
 		device_free(set->gpus[i]);
+	stdio_release(&set->placeholders);
 	free(set);
 }
 

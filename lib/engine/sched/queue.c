@@ -2,17 +2,13 @@
 #include "lib/engine/sched/queue.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "lib/base/event_fd.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
 #define CANCELS_PER_LOCK 256
-#define EVENT_FLAGS (EFD_CLOEXEC | EFD_NONBLOCK)
 
 int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
 {
@@ -24,9 +20,9 @@ int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
 	queue = calloc(1, sizeof(*queue));
 	if (!queue)
 		return -ENOMEM;
-	queue->fd = eventfd(0, EVENT_FLAGS);
-	if (queue->fd < 0) {
-		int error = -errno;
+	queue->event = event_fd_create();
+	if (queue->event.fd < 0) {
+		int error = queue->event.fd;
 
 		free(queue);
 		return error;
@@ -44,18 +40,12 @@ int accel_queue_create(struct accel_ctx *ctx, struct accel_queue **result)
 	return 0;
 }
 
-/* eventfd_write() is a cancellation point, and a thread that ended here would keep the lock. */
-static void signal_descriptor(int fd)
-{
-	syscall(SYS_write, fd, &(eventfd_t){ 1 }, sizeof(eventfd_t));
-}
-
 static void complete(struct job *job)
 {
 	struct accel_queue *queue = job->queue;
 
 	if (TAILQ_EMPTY(&queue->completed))
-		signal_descriptor(queue->fd);
+		event_fd_set(&queue->event);
 	TAILQ_REMOVE(&queue->running, job, link);
 	TAILQ_INSERT_TAIL(&queue->completed, job, link);
 	pthread_cond_broadcast(&queue->changed);
@@ -89,7 +79,7 @@ int queue_submit(struct accel_queue *queue, struct job *job, u64 tag)
 
 int accel_queue_fd(const struct accel_queue *queue)
 {
-	return queue->fd;
+	return descriptor_checked(&queue->event);
 }
 
 int accel_queue_wait(struct accel_queue *queue, struct accel_completion *completions,
@@ -100,7 +90,6 @@ int accel_queue_wait(struct accel_queue *queue, struct accel_completion *complet
 	struct job_list taken = TAILQ_HEAD_INITIALIZER(taken);
 	unsigned int count = 0;
 	struct job *job, *next;
-	eventfd_t ignored;
 	int cancel_state;
 
 	if (!completions || !max)
@@ -116,7 +105,7 @@ int accel_queue_wait(struct accel_queue *queue, struct accel_completion *complet
 		TAILQ_INSERT_TAIL(&taken, job, link);
 	}
 	if (count && TAILQ_EMPTY(&queue->completed))
-		eventfd_read(queue->fd, &ignored);
+		event_fd_clear(&queue->event);
 	sched_unlock(sched);
 
 	for (job = TAILQ_FIRST(&taken); job; job = next, completions++) {
@@ -182,21 +171,8 @@ void accel_queue_destroy(struct accel_queue *queue)
 	LIST_REMOVE(queue, link);
 	sched_unlock(&queue->ctx->sched);
 	pthread_cond_destroy(&queue->changed);
-	close(queue->fd);
+	descriptor_close(&queue->event);
 	free(queue);
-}
-
-/* The child needs an eventfd of its own, under the number that its program knows. */
-static void renew_descriptor(struct accel_queue *queue)
-{
-	int fresh;
-
-	close(queue->fd);
-	fresh = eventfd(!TAILQ_EMPTY(&queue->completed), EVENT_FLAGS);
-	if (fresh == queue->fd)
-		return;
-	queue->fd = dup3(fresh, queue->fd, O_CLOEXEC);
-	close(fresh);
 }
 
 void queues_after_fork(struct sched *sched)
@@ -210,6 +186,8 @@ void queues_after_fork(struct sched *sched)
 		TAILQ_FOREACH(job, &queue->running, link)
 			job->error = -ECANCELED;
 		TAILQ_CONCAT(&queue->completed, &queue->running, link);
-		renew_descriptor(queue);
+		event_fd_renew(&queue->event);
+		if (!TAILQ_EMPTY(&queue->completed))
+			event_fd_set(&queue->event);
 	}
 }

@@ -4,6 +4,7 @@
 
 #include <accel/queue.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/engine/sched/sched.h"
 
 TAILQ_HEAD(job_list, job);
@@ -13,7 +14,7 @@ struct accel_queue {
 	struct accel_ctx *ctx;
 	struct job_list running, completed;
 	pthread_cond_t changed;
-	int fd; /* an eventfd, readable while @completed is not empty */
+	struct descriptor event; /* readable while @completed is not empty */
 	struct owner owner;
 	u64 submitted; /* the number of the next job */
 	void *observer_data;

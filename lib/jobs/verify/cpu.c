@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "kernels/tables.h"
+#include "lib/base/proc.h"
 #include "lib/base/util.h"
 #include "lib/engine/cpu/cpu.h"
 #include "lib/jobs/verify/job.h"
@@ -12,6 +13,9 @@
 #define COMBS_PER_CHUNK 16
 
 #define COMB_BUILD_COST 8 /* in verifications with a new key */
+
+/* Under a limit on memory, the combs get this fraction of what is left, as they are optional. */
+#define ADDRESS_SPACE_SHARE 8
 
 struct known_keys {
 	struct key_cache *cache;
@@ -23,19 +27,21 @@ struct known_keys {
 void *verify_cpu_open(const struct accel_ctx_opts *opts)
 {
 	struct known_keys *known = calloc(1, sizeof(*known));
+	const size_t comb_size = COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
+	const u64 affordable = address_space_left() / ADDRESS_SPACE_SHARE / comb_size;
+	const u32 keys = MIN(opts->known_keys, affordable);
 	void *combs;
 
 	if (!known)
 		return NULL;
-	known->combs_size =
-		(size_t)opts->known_keys * COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
+	known->combs_size = keys * comb_size;
 	combs = mmap(NULL, known->combs_size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (combs != MAP_FAILED) {
 		madvise(combs, known->combs_size, MADV_HUGEPAGE);
 		known->combs = combs;
 	}
-	known->cache = key_cache_create(known->combs ? opts->known_keys : 0, COMB_BUILD_COST);
+	known->cache = key_cache_create(known->combs ? keys : 0, COMB_BUILD_COST);
 	if (known->cache)
 		return known;
 	verify_cpu_close(known);

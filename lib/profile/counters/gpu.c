@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/base/symbols.h"
 #include "lib/base/util.h"
 #include "lib/profile/counters/nvml.h"
@@ -75,7 +76,9 @@ static bool load(struct gpu_source *source, struct failure *failure)
 {
 	static const struct symbol symbols[] = { NVML_CALLS(NVML_SYMBOL) };
 	void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+	struct stdio_placeholders placeholders;
 	const char *missing;
+	bool started;
 
 	if (!library) {
 		fail(failure, -ELIBACC,
@@ -86,7 +89,10 @@ static bool load(struct gpu_source *source, struct failure *failure)
 	if (missing)
 		return fail(failure, -ELIBACC, "the NVIDIA driver is too old: it lacks %s",
 			    missing);
-	return NVML_TRY(source, failure, nvmlInit_v2);
+	stdio_reserve(&placeholders);
+	started = NVML_TRY(source, failure, nvmlInit_v2);
+	stdio_release(&placeholders);
+	return started;
 }
 
 /* NVML also counts the devices that a cgroup keeps from us. */

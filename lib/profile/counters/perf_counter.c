@@ -15,14 +15,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/base/util.h"
 #include "lib/profile/counters/user_read.h"
 
 struct perf_counter {
-	int fd;
-	int alarm; /* @fd, or the second event */
+	struct descriptor event;
+	struct descriptor alarm; /* @event, or the second event */
 	void *ring; /* of @alarm, never read: perf wakes nobody without one */
-	void *page; /* of @fd, for @reader to use instead of read() */
+	void *page; /* of @event, for @reader to use instead of read() */
 	pthread_t reader;
 	pid_t mapper; /* a child of fork() has neither mapping */
 	uint64_t enabled_ns, running_ns; /* the latest, which the page may lag behind */
@@ -50,7 +51,7 @@ static bool can_be_read_in_place(const struct kaccel_set_add *event)
 	       event->cpu < 0 && !(event->flags & KACCEL_PERF_INHERIT) && !event->threshold;
 }
 
-static int open_event(const struct kaccel_set_add *event, uint64_t period)
+static struct descriptor open_event(const struct kaccel_set_add *event, uint64_t period)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -63,32 +64,33 @@ static int open_event(const struct kaccel_set_add *event, uint64_t period)
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = 1,
 	};
-	long fd;
 
 	attr.inherit = !!(event->flags & KACCEL_PERF_INHERIT);
 	attr.enable_on_exec = !!(event->flags & KACCEL_PERF_FROM_EXEC);
 	attr.exclude_user = !!(event->flags & KACCEL_PERF_EXCLUDE_USER);
 	attr.exclude_kernel = !!(event->flags & KACCEL_PERF_EXCLUDE_KERNEL);
 	attr.exclude_hv = attr.exclude_kernel;
-	fd = syscall(SYS_perf_event_open, &attr, event->pid, event->cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? -errno : (int)fd;
+	return descriptor_from_call(syscall(SYS_perf_event_open, &attr, event->pid, event->cpu, -1,
+					    PERF_FLAG_FD_CLOEXEC));
 }
 
 static int open_events(struct perf_counter *counter, const struct kaccel_set_add *event)
 {
 	bool even = counter->preset == counter->threshold;
 
-	counter->fd = open_event(event, even ? counter->threshold : 0);
-	counter->alarm = even || counter->fd < 0 ? counter->fd : open_event(event, counter->preset);
-	if (counter->alarm < 0)
-		return counter->alarm;
+	counter->event = open_event(event, even ? counter->threshold : 0);
+	counter->alarm =
+		even || counter->event.fd < 0 ? counter->event : open_event(event, counter->preset);
+	if (counter->alarm.fd < 0)
+		return counter->alarm.fd;
 	if (can_be_read_in_place(event))
-		counter->page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
+		counter->page =
+			mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->event.fd, 0);
 	if (!counter->threshold)
 		return 0;
 
 	/* Read-only, the ring overwrites itself and never fills. */
-	counter->ring = mmap(NULL, ring_length(), PROT_READ, MAP_SHARED, counter->alarm, 0);
+	counter->ring = mmap(NULL, ring_length(), PROT_READ, MAP_SHARED, counter->alarm.fd, 0);
 	return counter->ring == MAP_FAILED ? -errno : 0;
 }
 
@@ -131,10 +133,9 @@ void perf_counter_close(struct perf_counter *counter)
 		munmap(counter->ring, ring_length());
 	if (counter->page != MAP_FAILED && counter->mapper == getpid())
 		munmap(counter->page, getpagesize());
-	if (counter->alarm >= 0 && counter->alarm != counter->fd)
-		close(counter->alarm);
-	if (counter->fd >= 0)
-		close(counter->fd);
+	if (counter->alarm.fd != counter->event.fd)
+		descriptor_close(&counter->alarm);
+	descriptor_close(&counter->event);
 	free(counter);
 }
 
@@ -149,16 +150,16 @@ int perf_counter_switch(struct perf_counter *counter, bool on)
 		return 0;
 	}
 	/* The total first, so that the alarm never rings for an overflow that is not yet due. */
-	ret = control(counter->fd, request, NULL);
-	if (!ret && counter->alarm != counter->fd)
-		ret = control(counter->alarm, request, NULL);
+	ret = control(counter->event.fd, request, NULL);
+	if (!ret && counter->alarm.fd != counter->event.fd)
+		ret = control(counter->alarm.fd, request, NULL);
 	return ret;
 }
 
 static int read_by_system_call(const struct perf_counter *counter, struct kaccel_value *value)
 {
 	uint64_t words[3];
-	ssize_t got = read(counter->fd, words, sizeof(words));
+	ssize_t got = read(counter->event.fd, words, sizeof(words));
 
 	if (got != sizeof(words))
 		return got < 0 ? -errno : -EIO;
@@ -192,19 +193,19 @@ int perf_counter_read(struct perf_counter *counter, struct kaccel_value *value)
 
 int perf_counter_alarm(const struct perf_counter *counter)
 {
-	return counter->alarm;
+	return counter->alarm.fd;
 }
 
 /* A software event takes up a new period only when it is next enabled. */
 static int set_alarm(struct perf_counter *counter, const struct kaccel_value *value)
 {
 	uint64_t distance = counter->preset + value->overflows * counter->threshold - value->count;
-	int ret = control(counter->alarm, PERF_EVENT_IOC_DISABLE, NULL);
+	int ret = control(counter->alarm.fd, PERF_EVENT_IOC_DISABLE, NULL);
 
 	if (!ret)
-		ret = control(counter->alarm, PERF_EVENT_IOC_PERIOD, &distance);
+		ret = control(counter->alarm.fd, PERF_EVENT_IOC_PERIOD, &distance);
 	if (!ret && counter->on)
-		ret = control(counter->alarm, PERF_EVENT_IOC_ENABLE, NULL);
+		ret = control(counter->alarm.fd, PERF_EVENT_IOC_ENABLE, NULL);
 	return ret;
 }
 
@@ -217,7 +218,7 @@ int perf_counter_take(struct perf_counter *counter, unsigned int max)
 	if (!counter->threshold)
 		return 0;
 	ret = perf_counter_read(counter, &value);
-	if (!ret && counter->alarm != counter->fd)
+	if (!ret && counter->alarm.fd != counter->event.fd)
 		ret = set_alarm(counter, &value);
 	if (ret)
 		return ret;

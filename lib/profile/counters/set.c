@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "lib/base/sized.h"
@@ -82,9 +81,9 @@ int accel_counters_create(const struct accel_counters_opts *theirs, struct accel
 	set = calloc(1, sizeof(*set));
 	if (!set)
 		return -ENOMEM;
-	set->overflow_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (set->overflow_fd < 0) {
-		error = -errno;
+	set->overflow_event = event_fd_create();
+	if (set->overflow_event.fd < 0) {
+		error = set->overflow_event.fd;
 		free(set);
 		return error;
 	}
@@ -113,11 +112,11 @@ void accel_counters_destroy(struct accel_counters *set)
 		free(set->gpus); /* NVML is the parent's */
 	}
 	if (set->has_ticker)
-		close(set->wake_fd);
+		descriptor_close(&set->wake_event);
 	if (set->owns_watch)
 		accel_watch_destroy(set->watch);
 	target_destroy(&set->target);
-	close(set->overflow_fd);
+	descriptor_close(&set->overflow_event);
 	free(set);
 }
 
@@ -192,7 +191,7 @@ static int start(struct accel_counters *set)
 		target_switch(&set->target, false);
 	set->running = !error;
 	if (set->has_ticker)
-		eventfd_write(set->wake_fd, 1);
+		event_fd_set(&set->wake_event);
 	return error;
 }
 

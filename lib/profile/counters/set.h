@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "lib/base/event_fd.h"
 #include "lib/base/failure.h"
 #include "lib/profile/counters/event.h"
 #include "lib/profile/counters/target.h"
@@ -55,7 +56,7 @@ struct accel_counters {
 	bool has_thresholds, has_ticker, closing;
 	int tick_ms; /* 0 if it waits only for the source's interrupts */
 	pthread_t ticker;
-	int wake_fd, overflow_fd;
+	struct descriptor wake_event, overflow_event;
 	unsigned int first_overflow, overflow_count;
 	struct accel_overflow overflows[ACCEL_OVERFLOW_QUEUE];
 

@@ -7,13 +7,14 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/base/module.h"
 #include "lib/base/util.h"
 #include "lib/profile/counters/perf_counter.h"
 
 struct counter_source {
-	int epoll;
-	int set; /* the module's; negative if there is none */
+	struct descriptor epoll;
+	struct descriptor set; /* the module's, if there is one */
 	bool running;
 	unsigned int count;
 	unsigned int set_count; /* how many of them are in @set, in the same order */
@@ -24,7 +25,7 @@ static int watch(struct counter_source *source, int fd, uint32_t flags)
 {
 	struct epoll_event event = { .events = EPOLLIN | flags };
 
-	return epoll_ctl(source->epoll, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+	return epoll_ctl(source->epoll.fd, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
 }
 
 int source_create(int device, struct counter_source **source)
@@ -34,12 +35,14 @@ int source_create(int device, struct counter_source **source)
 
 	if (!made)
 		return -ENOMEM;
-	made->set = device < 0 ? -ENODEV : MODULE_CALL(device, KACCEL_SET_CREATE, kaccel_set_cmd);
-	made->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (made->epoll < 0)
-		ret = -errno;
-	else if (made->set >= 0)
-		ret = fcntl(made->set, F_SETFL, O_NONBLOCK) ? -errno : watch(made, made->set, 0);
+	made->set = descriptor_adopt(
+		device < 0 ? -ENODEV : MODULE_CALL(device, KACCEL_SET_CREATE, kaccel_set_cmd));
+	made->epoll = descriptor_from_call(epoll_create1(EPOLL_CLOEXEC));
+	if (made->epoll.fd < 0)
+		ret = made->epoll.fd;
+	else if (made->set.fd >= 0)
+		ret = fcntl(made->set.fd, F_SETFL, O_NONBLOCK) ? -errno :
+								 watch(made, made->set.fd, 0);
 	if (ret)
 		source_destroy(made);
 	*source = ret ? NULL : made;
@@ -52,10 +55,8 @@ void source_destroy(struct counter_source *source)
 		return;
 	for (unsigned int i = 0; i < source->count; i++)
 		perf_counter_close(source->perf[i]);
-	if (source->set >= 0)
-		close(source->set);
-	if (source->epoll >= 0)
-		close(source->epoll);
+	descriptor_close(&source->set);
+	descriptor_close(&source->epoll);
 	free(source);
 }
 
@@ -63,10 +64,10 @@ static int add_to_set(struct counter_source *source, struct kaccel_set_add event
 {
 	int ret;
 
-	if (source->set < 0)
-		return source->set;
+	if (source->set.fd < 0)
+		return source->set.fd;
 	event.size = sizeof(event);
-	ret = module_call(source->set, KACCEL_SET_ADD, &event);
+	ret = module_call(source->set.fd, KACCEL_SET_ADD, &event);
 	source->set_count += ret >= 0;
 	return ret;
 }
@@ -97,7 +98,7 @@ int source_add(struct counter_source *source, const struct kaccel_set_add *event
 
 	ret = add_to_set(source, *event);
 	if (event->source == KACCEL_SOURCE_PERF &&
-	    (source->set < 0 || ret == -EACCES || ret == -EOPNOTSUPP))
+	    (source->set.fd < 0 || ret == -EACCES || ret == -EOPNOTSUPP))
 		ret = add_by_system_call(source, event);
 	return ret < 0 ? ret : (int)source->count++;
 }
@@ -115,7 +116,7 @@ static int set_running(struct counter_source *source, bool running)
 		return 0;
 	source->running = running;
 	if (source->set_count)
-		ret = MODULE_CALL(source->set, running ? KACCEL_SET_START : KACCEL_SET_STOP,
+		ret = MODULE_CALL(source->set.fd, running ? KACCEL_SET_START : KACCEL_SET_STOP,
 				  kaccel_set_cmd);
 	for (unsigned int i = 0; i < source->count && !ret; i++)
 		if (source->perf[i])
@@ -142,8 +143,8 @@ int source_read(struct counter_source *source, struct kaccel_value *values)
 	if (source->count == 1 && source->perf[0])
 		return perf_counter_read(source->perf[0], values);
 	if (unplaced)
-		ret = MODULE_CALL(source->set, KACCEL_SET_READ, kaccel_set_read, .count = unplaced,
-				  .values = (uintptr_t)values);
+		ret = MODULE_CALL(source->set.fd, KACCEL_SET_READ, kaccel_set_read,
+				  .count = unplaced, .values = (uintptr_t)values);
 	/* The set's values are at the front. From the back, none is overwritten before it moves. */
 	for (unsigned int i = source->count; i-- && ret >= 0;) {
 		if (source->perf[i])
@@ -156,7 +157,7 @@ int source_read(struct counter_source *source, struct kaccel_value *values)
 
 int source_fd(const struct counter_source *source)
 {
-	return source->epoll;
+	return source->epoll.fd;
 }
 
 static unsigned int index_in_source(const struct counter_source *source, unsigned int index_in_set)
@@ -175,7 +176,7 @@ static int take_from_set(struct counter_source *source, struct kaccel_overflow *
 
 	if (!source->set_count || !max)
 		return 0;
-	bytes = read(source->set, overflows, max * sizeof(*overflows));
+	bytes = read(source->set.fd, overflows, max * sizeof(*overflows));
 	if (bytes < 0)
 		return errno == EAGAIN ? 0 : -errno;
 	for (size_t i = 0; i < bytes / sizeof(*overflows); i++)
@@ -190,7 +191,7 @@ int source_take_overflows(struct counter_source *source, struct kaccel_overflow 
 	int taken;
 
 	/* Before looking at the counters, so that an overflow after that makes a new edge. */
-	while (epoll_wait(source->epoll, edges, ARRAY_SIZE(edges), 0) == ARRAY_SIZE(edges))
+	while (epoll_wait(source->epoll.fd, edges, ARRAY_SIZE(edges), 0) == ARRAY_SIZE(edges))
 		;
 	taken = take_from_set(source, overflows, max);
 	if (taken < 0)

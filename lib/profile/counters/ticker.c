@@ -2,12 +2,13 @@
 /* A set's thread, and the queue of overflows that it fills. */
 #include <errno.h>
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "lib/base/thread.h"
 #include "lib/base/util.h"
 #include "lib/profile/counters/set.h"
+
+/* Closing a descriptor does not end a poll() of it, so the wait has a limit. */
+#define IDLE_POLL_MS 1000
 
 static void enqueue(struct accel_counters *set, struct accel_overflow overflow)
 {
@@ -16,7 +17,7 @@ static void enqueue(struct accel_counters *set, struct accel_overflow overflow)
 		return;
 	}
 	if (!set->overflow_count)
-		eventfd_write(set->overflow_fd, 1);
+		event_fd_set(&set->overflow_event);
 	set->overflows[(set->first_overflow + set->overflow_count++) % ACCEL_OVERFLOW_QUEUE] =
 		overflow;
 }
@@ -77,9 +78,8 @@ static void *tick(void *arg)
 {
 	struct accel_counters *set = arg;
 	struct counter_source *source = overflowing_source(set);
-	struct pollfd fds[] = { { set->wake_fd, POLLIN, 0 },
+	struct pollfd fds[] = { { set->wake_event.fd, POLLIN, 0 },
 				{ source ? source_fd(source) : -1, POLLIN, 0 } };
-	eventfd_t ignored;
 
 	pthread_mutex_lock(&set->lock);
 	while (!set->closing) {
@@ -87,8 +87,11 @@ static void *tick(void *arg)
 
 		pthread_mutex_unlock(&set->lock);
 		poll(fds, running ? ARRAY_SIZE(fds) : 1,
-		     running && set->tick_ms ? set->tick_ms : -1);
-		eventfd_read(set->wake_fd, &ignored);
+		     running && set->tick_ms ? set->tick_ms : IDLE_POLL_MS);
+		/* The program has closed our descriptors, and may have reused their numbers. */
+		if (descriptor_checked(&set->wake_event) < 0)
+			return NULL;
+		event_fd_clear(&set->wake_event);
 		pthread_mutex_lock(&set->lock);
 		/* An error here comes again, to a caller. */
 		if (running && set->running && !set_sample(set, true))
@@ -104,12 +107,12 @@ int ticker_start(struct accel_counters *set)
 
 	if (set->has_ticker || (!set->tick_ms && !set->has_thresholds))
 		return 0;
-	set->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (set->wake_fd < 0)
-		return -errno;
+	set->wake_event = event_fd_create();
+	if (set->wake_event.fd < 0)
+		return set->wake_event.fd;
 	error = thread_start(&set->ticker, "accel-counters", NULL, tick, set);
 	if (error)
-		close(set->wake_fd);
+		descriptor_close(&set->wake_event);
 	set->has_ticker = !error;
 	return error;
 }
@@ -121,25 +124,24 @@ void ticker_stop(struct accel_counters *set)
 	pthread_mutex_lock(&set->lock);
 	set->closing = true;
 	pthread_mutex_unlock(&set->lock);
-	eventfd_write(set->wake_fd, 1);
+	event_fd_set(&set->wake_event);
 	pthread_join(set->ticker, NULL);
 }
 
 int accel_counters_fd(const struct accel_counters *set)
 {
-	return set->overflow_fd;
+	return descriptor_checked(&set->overflow_event);
 }
 
 static int take(struct accel_counters *set, struct accel_overflow *overflows, unsigned int max)
 {
 	int error = set->running ? set_sample(set, true) ?: overflows_collect(set) : 0;
 	unsigned int taken = 0;
-	eventfd_t ignored;
 
 	for (; taken < max && set->overflow_count; set->overflow_count--)
 		overflows[taken++] = set->overflows[set->first_overflow++ % ACCEL_OVERFLOW_QUEUE];
 	if (taken && !set->overflow_count)
-		eventfd_read(set->overflow_fd, &ignored);
+		event_fd_clear(&set->overflow_event);
 	return (int)taken ?: error;
 }
 

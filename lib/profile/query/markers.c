@@ -16,7 +16,7 @@ static void emit(struct accel_queue *queue, u64 marker)
 						.end_ns = now,
 						.value = marker,
 						.kind = ACCEL_RECORD_MARKER,
-						.queue = queue->fd });
+						.queue = queue->event.fd });
 	nvtx_mark(marker);
 }
 

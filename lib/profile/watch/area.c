@@ -20,14 +20,17 @@ static_assert(TOTAL_OF_STAGE(STAGE_COUNT) <= TOTAL_OF_OUTSIDERS, "too many stage
 /* A record that stays unfinished for this long had a writer that was killed or stopped. */
 #define PATIENCE_NS (50 * NS_PER_MS)
 
-/* Takes @fd over. */
-static int map(struct area_file *file, int fd)
+/* Takes @descriptor over. */
+static int map(struct area_file *file, struct descriptor descriptor)
 {
+	const int fd = descriptor.fd;
 	const int seals = fcntl(fd, F_GET_SEALS);
 	struct stat status;
 	void *memory;
 	int error;
 
+	if (fd < 0)
+		return fd;
 	if (seals < 0 || (seals & SEALS) != SEALS || fstat(fd, &status) ||
 	    status.st_size != sizeof(struct area)) {
 		close(fd);
@@ -39,15 +42,15 @@ static int map(struct area_file *file, int fd)
 		close(fd);
 		return error;
 	}
-	*file = (struct area_file){ .area = memory, .inode = status.st_ino, .fd = fd };
+	*file = (struct area_file){ .area = memory,
+				    .inode = status.st_ino,
+				    .descriptor = descriptor };
 	return 0;
 }
 
 int area_create(struct area_file *file, const char *name)
 {
-	int fd = memfd_sealed(name, sizeof(struct area));
-
-	return fd < 0 ? fd : map(file, fd);
+	return map(file, memfd_sealed(name, sizeof(struct area)));
 }
 
 bool area_is_at(int folder, const char *path, const char *name)
@@ -62,18 +65,17 @@ bool area_is_at(int folder, const char *path, const char *name)
 /* The file is pinned and checked first, since opening a device or a FIFO has effects. */
 int area_open(struct area_file *file, const char *path, const char *name)
 {
-	int pinned = open(path, O_PATH | O_CLOEXEC), fd = -ENOENT;
+	int pinned = open(path, O_PATH | O_CLOEXEC);
+	struct descriptor opened = NO_DESCRIPTOR(-ENOENT);
 	char ours[32];
 
 	if (pinned < 0)
 		return -errno;
 	snprintf(ours, sizeof(ours), "/proc/self/fd/%d", pinned);
-	if (area_is_at(AT_FDCWD, ours, name)) {
-		fd = open(ours, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-		fd = fd < 0 ? -errno : fd;
-	}
+	if (area_is_at(AT_FDCWD, ours, name))
+		opened = descriptor_from_call(open(ours, O_RDWR | O_CLOEXEC | O_NONBLOCK));
 	close(pinned);
-	return fd < 0 ? fd : map(file, fd);
+	return map(file, opened);
 }
 
 void area_close(struct area_file *file)
@@ -81,8 +83,7 @@ void area_close(struct area_file *file)
 	if (!file->area)
 		return;
 	munmap(file->area, sizeof(struct area));
-	if (file->fd >= 0)
-		close(file->fd);
+	descriptor_close(&file->descriptor);
 	file->area = NULL;
 }
 
@@ -102,15 +103,14 @@ int area_watch(struct area_file *file, const char *path, const char *name, enum 
 	for (enum interest interest = 0; interest <= most; interest++) {
 		struct flock lock = lock_of(interest, F_RDLCK);
 
-		if (fcntl(file->fd, F_OFD_SETLK, &lock)) {
+		if (fcntl(file->descriptor.fd, F_OFD_SETLK, &lock)) {
 			error = -errno;
 			area_close(file);
 			return error;
 		}
 		file->area->wanted[interest]++;
 	}
-	close(file->fd);
-	file->fd = -1;
+	descriptor_close(&file->descriptor);
 	return 0;
 }
 
@@ -121,7 +121,8 @@ void area_review(struct area_file *file)
 		struct flock lock = lock_of(interest, F_WRLCK);
 
 		/* A watcher that comes after the look at the lock changes the word. */
-		if (seen && !fcntl(file->fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK)
+		if (seen && !fcntl(descriptor_checked(&file->descriptor), F_OFD_GETLK, &lock) &&
+		    lock.l_type == F_UNLCK)
 			atomic_compare_exchange_strong(&file->area->wanted[interest], &seen, 0);
 	}
 }

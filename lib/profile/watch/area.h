@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <uapi/kaccel_stats.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/profile/watch/stages.h"
 
 /* The names of the memfds. The number changes with the layout. */
@@ -61,7 +62,7 @@ struct area {
 struct area_file {
 	struct area *area; /* NULL if closed */
 	uint64_t inode;
-	int fd;
+	struct descriptor descriptor;
 };
 
 int area_create(struct area_file *file, const char *name);

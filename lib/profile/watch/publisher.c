@@ -57,7 +57,7 @@ static void create_own(struct publisher *publisher)
 
 static void announce_context(struct publisher *publisher, struct stats *stats)
 {
-	const bool is_outsider = stats->device < 0;
+	const bool is_outsider = stats->device.fd < 0;
 
 	add_to_total(publisher, TOTAL_OF_CONTEXTS, 1);
 	add_to_total(publisher, TOTAL_OF_OUTSIDERS, is_outsider);

@@ -160,9 +160,9 @@ static int hand_down(struct accel_watch *watch)
 
 	if (error)
 		return error;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", watch->handed_down.fd);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", watch->handed_down.descriptor.fd);
 	if (asprintf(&watch->variable, "%s:/proc/%d/fd/%d%s%s", path, watch->owner,
-		     watch->handed_down.fd, outer ? ":" : "", outer ?: "") < 0) {
+		     watch->handed_down.descriptor.fd, outer ? ":" : "", outer ?: "") < 0) {
 		watch->variable = NULL;
 		return -ENOMEM;
 	}
@@ -221,7 +221,7 @@ const char *accel_watch_variable(const struct accel_watch *watch)
 
 int accel_watch_fd(const struct accel_watch *watch)
 {
-	return watch->handed_down.fd;
+	return descriptor_checked(&watch->handed_down.descriptor);
 }
 
 /* A lock takes a descriptor, which was not kept, so the area is opened again. */

@@ -52,7 +52,7 @@ static void *churn(void *cache)
 {
 	while (built < ENOUGH || found < ENOUGH) {
 		u32 signer = random_below(SIGNERS);
-		unsigned int ticket = key_cache_enter(cache);
+		unsigned int epoch = key_cache_enter(cache);
 		int comb = find(cache, signer);
 
 		if (comb >= 0) {
@@ -61,7 +61,7 @@ static void *churn(void *cache)
 				sched_yield();
 			wrong += memcmp(combs[comb], signers[signer].key, sizeof(combs[0])) != 0;
 		}
-		key_cache_leave(cache, ticket);
+		key_cache_leave(cache, epoch);
 		if (comb < 0)
 			note(cache, signer, VERIFY_VALID);
 		build_due(cache);
@@ -110,6 +110,102 @@ TEST(traffic_that_wastes_combs_loses_a_fiftieth)
 	EXPECT_GT(atomic_load(&built), CAPACITY);
 	EXPECT_LE((atomic_load(&built) - CAPACITY) * build_cost, rounds * KEY_ADMISSION / 50);
 	key_cache_destroy(cache);
+}
+
+/* The traffic below has the sizes of mainnet and of a default context. */
+#define FULL_CAPACITY 2048
+#define REGULARS 1200
+#define CHUNK 256
+#define BURST 16
+
+struct traffic {
+	struct key_cache *cache;
+	u8 regulars[REGULARS][32];
+	u8 stranger[32];
+	u64 stranger_signatures;
+	u64 regular_signatures, regular_misses, combs_built;
+};
+
+/* One signature in ten is a regular's. Each other key signs @burst times, and never again. */
+static void run_chunk(struct traffic *traffic, u32 burst)
+{
+	struct comb_request requests[CHUNK];
+	struct verify_record records[CHUNK];
+	u8 outcomes[CHUNK];
+	u64 hashes[CHUNK];
+	u32 order[CHUNK], count;
+	struct key_usage usage = { records, outcomes, order, hashes, 0, 0 };
+
+	for (u32 i = 0; i < CHUNK; i++) {
+		const bool is_regular = !random_below(10);
+
+		if (!is_regular && traffic->stranger_signatures++ % burst == 0)
+			random_bytes(traffic->stranger, sizeof(traffic->stranger));
+		memcpy(records[i].key,
+		       is_regular ? traffic->regulars[random_below(REGULARS)] : traffic->stranger,
+		       32);
+		outcomes[i] = VERIFY_VALID;
+		traffic->regular_signatures += is_regular;
+		if (key_cache_find(traffic->cache, records[i].key, &hashes[usage.count]) >= 0) {
+			usage.known++;
+			continue;
+		}
+		traffic->regular_misses += is_regular;
+		order[usage.count++] = i;
+	}
+	key_cache_record(traffic->cache, &usage);
+	count = key_cache_take(traffic->cache, requests, 8, ARRAY_SIZE(requests));
+	key_cache_publish(traffic->cache, requests, count);
+	traffic->combs_built += count;
+}
+
+/* Returns how many in a thousand of the regulars' signatures found no comb. */
+static u64 run_traffic(struct traffic *traffic, u32 signatures, u32 burst)
+{
+	traffic->regular_signatures = traffic->regular_misses = 0;
+	for (u32 i = 0; i < signatures; i += CHUNK)
+		run_chunk(traffic, burst);
+	return 1000 * traffic->regular_misses / traffic->regular_signatures;
+}
+
+FIXTURE(mainnet)
+{
+	struct traffic *traffic;
+};
+
+FIXTURE_SETUP(mainnet)
+{
+	self->traffic = zeroed(1, sizeof(*self->traffic));
+	self->traffic->cache = must(key_cache_create(FULL_CAPACITY, 8));
+	random_bytes(self->traffic->regulars, sizeof(self->traffic->regulars));
+}
+
+FIXTURE_TEARDOWN(mainnet)
+{
+	key_cache_destroy(self->traffic->cache);
+	free(self->traffic);
+}
+
+TEST_F(mainnet, regulars_get_combs_among_one_off_keys_and_keep_them_among_bursts)
+{
+	run_traffic(self->traffic, 600000, 1);
+	EXPECT_LT(run_traffic(self->traffic, 100000, 1), 30);
+	EXPECT_LT(self->traffic->combs_built, REGULARS + REGULARS / 10);
+	EXPECT_LT(run_traffic(self->traffic, 1000000, BURST), 30);
+}
+
+TEST_F(mainnet, idle_keys_make_way_for_new_regulars)
+{
+	run_traffic(self->traffic, 600000, 1);
+	random_bytes(self->traffic->regulars, sizeof(self->traffic->regulars));
+	run_traffic(self->traffic, 800000, 1);
+	EXPECT_LT(run_traffic(self->traffic, 100000, 1), 50);
+}
+
+TEST_F(mainnet, regulars_win_their_places_against_bursts)
+{
+	run_traffic(self->traffic, 3000000, BURST);
+	EXPECT_LT(run_traffic(self->traffic, 100000, BURST), 100);
 }
 
 TEST_HARNESS_MAIN

@@ -7,10 +7,18 @@
 #include <sys/random.h>
 
 #include "lib/base/util.h"
+#include "lib/jobs/verify/key_sketch.h"
 
 #define WAYS 4
-#define CANDIDATE_PAIRS_PER_KEY 4
+#define PREFETCH_KEYS 8
+
+/* A sweep looks at this many keys. While the cache is full, one is made for so many signatures. */
 #define EVICTION_SWEEP 64
+#define SIGNATURES_PER_SWEEP 128
+
+/* The idle period, in signatures for each key that the cache can hold. */
+#define IDLE_SIGNATURES_PER_KEY 64
+#define MIN_IDLE_KEYS 16
 
 /* Credit is in hundredths of a verification with a new key. */
 #define CREDIT_UNIT 100
@@ -26,11 +34,9 @@ enum entry_state {
 struct entry {
 	u8 key[32];
 	_Atomic u8 state;
-	atomic_bool used; /* since the clock's hand last passed */
-};
-
-struct candidate {
-	u16 tag, count;
+	atomic_bool used; /* since @checked_at */
+	u8 misses; /* signatures that came while its comb waited to be built */
+	u64 checked_at;
 };
 
 struct stack {
@@ -39,11 +45,11 @@ struct stack {
 };
 
 /*
- * Readers hold tickets of the current epoch. Eviction takes keys out of the index and starts a new
- * epoch; their combs wait in limbo until the old one has no readers.
+ * Combs are reclaimed by epochs. Eviction takes keys out of the index and starts a new epoch. Their
+ * combs wait in @limbo until the readers who entered in the old one have left.
  */
 struct key_cache {
-	u32 capacity, bucket_count, candidate_pairs;
+	u32 capacity, bucket_count;
 	u64 seeds[2];
 	_Atomic u32 (*buckets)[WAYS]; /* a tag in the high half, and the comb's number + 1 */
 	struct entry *entries;
@@ -52,10 +58,12 @@ struct key_cache {
 	unsigned int epoch, readers[2];
 
 	pthread_mutex_t lock;
-	struct candidate (*candidates)[2];
+	struct key_sketch sketch;
+	u64 clock; /* counts signatures */
+	u32 sweeps_left;
 	struct stack unused, pending, limbo;
 	atomic_bool has_pending;
-	bool impatient; /* a pending key has earned admission again */
+	bool is_overdue; /* a pending key has waited long, so a part of a batch is worth building */
 	s64 credit, build_cost;
 	u32 hand;
 };
@@ -103,13 +111,12 @@ struct key_cache *key_cache_create(u32 capacity, u32 build_cost)
 		return NULL;
 	cache->capacity = capacity;
 	cache->bucket_count = 2 * room;
-	cache->candidate_pairs = CANDIDATE_PAIRS_PER_KEY * room;
 	cache->build_cost = (s64)build_cost * CREDIT_UNIT;
 	cache->buckets = calloc(cache->bucket_count, sizeof(*cache->buckets));
 	cache->entries = calloc(room, sizeof(*cache->entries));
-	cache->candidates = calloc(cache->candidate_pairs, sizeof(*cache->candidates));
 	cache->unused.items = calloc(3 * room, sizeof(u32));
-	if (!cache->buckets || !cache->entries || !cache->candidates || !cache->unused.items) {
+	if (!cache->buckets || !cache->entries || !cache->unused.items ||
+	    !key_sketch_init(&cache->sketch, capacity)) {
 		key_cache_destroy(cache);
 		return NULL;
 	}
@@ -128,26 +135,26 @@ void key_cache_destroy(struct key_cache *cache)
 		return;
 	free(cache->buckets);
 	free(cache->entries);
-	free(cache->candidates);
+	key_sketch_destroy(&cache->sketch);
 	free(cache->unused.items);
 	free(cache);
 }
 
 unsigned int key_cache_enter(struct key_cache *cache)
 {
-	unsigned int ticket;
+	unsigned int epoch;
 
 	pthread_mutex_lock(&cache->epoch_lock);
-	ticket = cache->epoch;
-	cache->readers[ticket]++;
+	epoch = cache->epoch;
+	cache->readers[epoch]++;
 	pthread_mutex_unlock(&cache->epoch_lock);
-	return ticket;
+	return epoch;
 }
 
-void key_cache_leave(struct key_cache *cache, unsigned int ticket)
+void key_cache_leave(struct key_cache *cache, unsigned int epoch)
 {
 	pthread_mutex_lock(&cache->epoch_lock);
-	cache->readers[ticket]--;
+	cache->readers[epoch]--;
 	pthread_mutex_unlock(&cache->epoch_lock);
 }
 
@@ -187,23 +194,33 @@ int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash)
 	return comb;
 }
 
-static void evict_unused(struct key_cache *cache)
+/*
+ * The clock algorithm, except that a key is looked at only once in each idle period. So a key is
+ * evicted only if it has not signed for a whole period, however many others want its place.
+ */
+static void evict_idle_keys(struct key_cache *cache)
 {
+	const u64 period = (u64)MAX(cache->capacity, MIN_IDLE_KEYS) * IDLE_SIGNATURES_PER_KEY;
+
 	for (u32 i = 0; i < MIN(EVICTION_SWEEP, cache->capacity); i++) {
-		struct entry *entry = &cache->entries[cache->hand];
+		const u32 comb = cache->hand;
+		struct entry *entry = &cache->entries[comb];
 		_Atomic u32 *place;
 
-		if (entry->state == ENTRY_READY && !atomic_exchange(&entry->used, false) &&
+		cache->hand = (comb + 1) % cache->capacity;
+		if (entry->state != ENTRY_READY || cache->clock - entry->checked_at < period)
+			continue;
+		entry->checked_at = cache->clock;
+		if (!atomic_exchange(&entry->used, false) &&
 		    look_up(cache, entry->key, hash_key(cache, entry->key), &place) >= 0) {
 			*place = 0;
 			entry->state = ENTRY_UNUSED;
-			cache->limbo.items[cache->limbo.count++] = cache->hand;
+			cache->limbo.items[cache->limbo.count++] = comb;
 		}
-		cache->hand = (cache->hand + 1) % cache->capacity;
 	}
 }
 
-/* Frees what an earlier call evicted, or else evicts for a later one. */
+/* Frees the combs that an earlier call evicted; or else evicts some, for a later call to free. */
 static void make_room(struct key_cache *cache)
 {
 	pthread_mutex_lock(&cache->epoch_lock);
@@ -212,7 +229,7 @@ static void make_room(struct key_cache *cache)
 			cache->unused.items[cache->unused.count++] =
 				cache->limbo.items[--cache->limbo.count];
 		if (!cache->unused.count)
-			evict_unused(cache);
+			evict_idle_keys(cache);
 		if (cache->limbo.count)
 			cache->epoch = !cache->epoch;
 	}
@@ -227,15 +244,19 @@ static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
 	u32 comb;
 
 	if (present >= 0) {
-		cache->impatient |= cache->entries[present].state == ENTRY_BUILDING;
+		entry = &cache->entries[present];
+		if (entry->state == ENTRY_BUILDING && ++entry->misses >= KEY_ADMISSION)
+			cache->is_overdue = true;
 		return;
 	}
 	while (way < WAYS && bucket[way])
 		way++;
 	if (way == WAYS || cache->credit < cache->build_cost)
 		return;
-	if (!cache->unused.count)
+	if (!cache->unused.count && cache->sweeps_left) {
+		cache->sweeps_left--;
 		make_room(cache);
+	}
 	if (!cache->unused.count)
 		return;
 
@@ -243,29 +264,13 @@ static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
 	entry = &cache->entries[comb];
 	memcpy(entry->key, key, sizeof(entry->key));
 	entry->state = ENTRY_BUILDING;
-	entry->used = true;
+	entry->used = false;
+	entry->misses = 0;
+	entry->checked_at = cache->clock;
 	bucket[way] = (u32)hash_tag(hash) << 16 | (comb + 1);
 	cache->pending.items[cache->pending.count++] = comb;
 	cache->has_pending = true;
 	cache->credit -= cache->build_cost;
-}
-
-/* A stranger takes the weaker place of a pair and wears the other down, so stale counts go. */
-static bool has_earned_admission(struct key_cache *cache, u64 hash)
-{
-	struct candidate *pair = cache->candidates[hash_place(hash, cache->candidate_pairs)];
-	u16 tag = hash_tag(hash);
-	int way = pair[1].tag == tag;
-
-	if (pair[way].tag != tag) {
-		way = pair[1].count < pair[0].count;
-		pair[way] = (struct candidate){ .tag = tag };
-		pair[!way].count -= pair[!way].count > 0;
-	}
-	if (++pair[way].count < KEY_ADMISSION)
-		return false;
-	pair[way].count = 0;
-	return true;
 }
 
 void key_cache_record(struct key_cache *cache, const struct key_usage *usage)
@@ -276,11 +281,17 @@ void key_cache_record(struct key_cache *cache, const struct key_usage *usage)
 		return;
 	pthread_mutex_lock(&cache->lock);
 	cache->credit = MIN(cache->credit + earned, cache->capacity * cache->build_cost);
-	/* A valid signature also proves that the key is on the curve, as a comb needs. */
-	for (u32 i = 0; i < usage->count; i++)
+	cache->clock += usage->count + usage->known;
+	cache->sweeps_left = 1 + usage->count / SIGNATURES_PER_SWEEP;
+	for (u32 i = 0; i < usage->count; i++) {
+		const u64 ahead = usage->hashes[MIN(i + PREFETCH_KEYS, usage->count - 1)];
+
+		__builtin_prefetch(key_sketch_block(&cache->sketch, ahead), 1);
+		/* A valid signature also proves that the key is on the curve, as a comb needs. */
 		if (usage->outcomes[usage->order[i]] == VERIFY_VALID &&
-		    has_earned_admission(cache, usage->hashes[i]))
+		    key_sketch_add(&cache->sketch, usage->hashes[i]) >= KEY_ADMISSION)
 			admit(cache, usage->records[usage->order[i]].key, usage->hashes[i]);
+	}
 	pthread_mutex_unlock(&cache->lock);
 }
 
@@ -292,7 +303,7 @@ u32 key_cache_take(struct key_cache *cache, struct comb_request *requests, u32 l
 		return 0;
 	pthread_mutex_lock(&cache->lock);
 	count = MIN(cache->pending.count, max);
-	if (!cache->impatient)
+	if (!cache->is_overdue)
 		count -= count % lanes;
 	cache->credit -= (roundup(count, lanes) - count) * cache->build_cost;
 	for (u32 i = 0; i < count; i++) {
@@ -300,7 +311,7 @@ u32 key_cache_take(struct key_cache *cache, struct comb_request *requests, u32 l
 		memcpy(requests[i].key, cache->entries[requests[i].comb].key, 32);
 	}
 	cache->has_pending = cache->pending.count;
-	cache->impatient = cache->impatient && cache->pending.count;
+	cache->is_overdue = cache->is_overdue && cache->pending.count;
 	pthread_mutex_unlock(&cache->lock);
 	return count;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decides which keys have a comb, on the CPU or on one GPU, and finds them. The combs themselves
- * are the engine's: here they are only numbers. No verdict is remembered.
+ * Decides which keys have a comb, on the CPU or on one GPU, and finds them. It knows a comb only by
+ * its number, and remembers no verdict.
  *
- * A key is admitted after it has signed validly often enough, if there is credit. Verifying earns a
- * fiftieth of its cost as credit, and more with a comb, so traffic that is made to waste combs
- * loses 2% once the first credit, enough to fill the cache, is spent.
+ * A key is admitted once it has made KEY_ADMISSION valid signatures lately, if there is a free comb
+ * or one whose key has long been idle. Building a comb spends credit. The first credit fills the
+ * cache once, and after that verifying earns 2% of its cost, or 12% with a comb. So traffic that is
+ * made to waste combs is only 2% slower.
  */
 #ifndef LIB_JOBS_VERIFY_KEY_CACHE_H
 #define LIB_JOBS_VERIFY_KEY_CACHE_H
@@ -23,14 +24,14 @@ void key_cache_destroy(struct key_cache *cache);
 /* Empties it, whatever state other threads left it in. */
 void key_cache_reset(struct key_cache *cache);
 
-/* A comb that is found between these two calls stays as it is until the second. */
+/* A comb that is found after enter() is not rebuilt until leave(), which takes its result. */
 unsigned int key_cache_enter(struct key_cache *cache);
-void key_cache_leave(struct key_cache *cache, unsigned int ticket);
+void key_cache_leave(struct key_cache *cache, unsigned int epoch);
 
 /* The number of the key's comb, or -1. It takes no lock. */
 int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash);
 
-/* The signatures of a chunk whose keys were not found, and how many others' were. */
+/* A chunk's @count signatures whose keys were not found; @known others were. */
 struct key_usage {
 	const struct verify_record *records;
 	const u8 *outcomes;

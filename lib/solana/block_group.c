@@ -117,6 +117,8 @@ static int gather_entry(struct block_group *group, struct gathered *gathered, si
 			"the entry is past the limit of 2^20 hashes or signatures, and was not checked");
 		note.checked = false;
 	}
+	if (note.checked)
+		block->counts.hashes += entry->num_hashes;
 	if (!index) {
 		gathered->first_entry_hashes = note.checked ? entry->num_hashes : UINT64_MAX;
 		gathered->first_entry_signatures = note.checked ? signatures : 0;
@@ -126,7 +128,6 @@ static int gather_entry(struct block_group *group, struct gathered *gathered, si
 	if (note.checked) {
 		link->num_hashes = entry->num_hashes;
 		link->signature_count = signatures;
-		block->counts.hashes += entry->num_hashes;
 	}
 	return 0;
 }

@@ -12,7 +12,7 @@ bool check_anchor(const struct anchor *anchor, const uint8_t *hash, struct subje
 	return false;
 }
 
-/* A block that had to guess its slot is named by its child. */
+/* A block that had to guess its slot is named by its child, unless that states another hash. */
 static void join_guessed(struct ranges *ranges)
 {
 	for (size_t i = 0; i + 1 < ranges->list.count;) {
@@ -21,7 +21,10 @@ static void join_guessed(struct ranges *ranges)
 
 		if ((range->flags & ACCEL_RANGE_SLOT_GUESSED) &&
 		    later->parent_slot >= range->last_slot &&
-		    !(later->flags & (ACCEL_RANGE_NO_START | ACCEL_RANGE_UNNUMBERED))) {
+		    !(range->flags & ACCEL_RANGE_NO_END) &&
+		    !(later->flags & (ACCEL_RANGE_NO_START | ACCEL_RANGE_UNNUMBERED)) &&
+		    (!(later->flags & ACCEL_RANGE_STARTED) ||
+		     !memcmp(later->start_hash, range->end_hash, ACCEL_HASH_SIZE))) {
 			ranges_join(ranges, i, later);
 			ranges_remove(ranges, i + 1);
 		} else {

@@ -38,7 +38,6 @@ static bool first_entry_follows(struct ranges *ranges, struct accel_range *range
 	result = accel_poh_entries(ranges->ctx, &job);
 	if (result < 0)
 		ranges->findings.error = result;
-	range->counts.hashes += range->first_entry.num_hashes;
 	return !result;
 }
 

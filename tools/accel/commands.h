@@ -7,6 +7,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+	X(audit) \
 	X(verify) \
 	X(poh) \
 	X(sign) \

@@ -10,7 +10,7 @@
 #include "cli.h"
 #include "output.h"
 
-#define BAR "##############################"
+#define BAR "####################"
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
 #define REDRAW_SECONDS 0.1
 #define ERASE_LINE "\r\033[K"
@@ -65,10 +65,17 @@ void start_progress(uint64_t total_bytes, const char *noun)
 	catch_unless_ignored(SIGTERM);
 }
 
+static void spell_time_left(char *text, size_t room, double seconds)
+{
+	const unsigned int whole = (unsigned int)MIN(seconds + 1, 1e9);
+
+	snprintf(text, room, ", %u:%02u:%02u left", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
 void advance_progress(uint64_t bytes, uint64_t items)
 {
 	double now = now_seconds();
-	char bar[64] = "";
+	char bar[64] = "", left[48] = "";
 
 	progress.done += bytes;
 	if (!progress.wanted || now - progress.drawn < REDRAW_SECONDS)
@@ -78,9 +85,12 @@ void advance_progress(uint64_t bytes, uint64_t items)
 
 		snprintf(bar, sizeof(bar), "[%-*.*s] %3.0f%%  ", BAR_WIDTH,
 			 (int)(share * BAR_WIDTH), BAR, 100 * share);
+		if (share > 0)
+			spell_time_left(left, sizeof(left),
+					(now - progress.start) * (1 / share - 1));
 	}
 	progress.drawn = now;
 	atomic_store(&progress.shown, true);
-	dprintf(STDERR_FILENO, ERASE_LINE "%s%s %s, %s/s", bar, format_count(items).text,
-		progress.noun, format_rate((double)items / (now - progress.start)).text);
+	dprintf(STDERR_FILENO, ERASE_LINE "%s%s %s, %s/s%s", bar, format_count(items).text,
+		progress.noun, format_rate((double)items / (now - progress.start)).text, left);
 }

@@ -82,8 +82,7 @@ void stop_report(struct report *report)
 	hide_progress();
 }
 
-/* What did the work, which in the automatic mode depends on how much there was. */
-static struct figure backend_used(const struct accel_ctx *ctx)
+struct figure backend_used(const struct accel_ctx *ctx)
 {
 	bool gpu = read_counter(ctx, "gpu_items"), cpu = read_counter(ctx, "cpu_items") || !gpu;
 	struct figure name;

@@ -54,4 +54,7 @@ void stop_report(struct report *report);
 int finish_report(struct report *report, struct accel_ctx *ctx, json_t *summary, uint64_t units,
 		  const char *unit_noun);
 
+/* What did the work, which in the automatic mode depends on how much there was. */
+struct figure backend_used(const struct accel_ctx *ctx);
+
 #endif

@@ -45,7 +45,4 @@ void audit_error(struct audit *audit, const char *path, const char *format, ...)
 /* Adds to a count of the reader's own, such as "recovered shreds", for the summary and report. */
 void audit_count(struct audit *audit, const char *noun, uint64_t count);
 
-/* After Ctrl-C a reader returns soon, and reports nothing about what it leaves unread. */
-bool audit_interrupted(void);
-
 #endif

@@ -8,6 +8,7 @@
 /* In the order in which they are tried. Each X(name) is a `const struct format name_format`. */
 /* clang-format off */
 #define FORMATS(X) \
+	X(car) \
 	X(shreds) \
 	X(entries) \
 	X(json) \

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+#include <accel/sha256.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "car/node.h"
+
+/* After so many corrupt stretches in one run, the rest of it is given up. */
+#define MAX_CORRUPT 16
+
+struct accel_finding *add_problem(struct bytes *problems, const char *kind, uint64_t place,
+				  const char *format, ...)
+{
+	struct car_problem *problem = bytes_extend(problems, sizeof(*problem));
+	va_list args;
+
+	problem->kind = kind;
+	problem->finding = (struct accel_finding){
+		.size = sizeof(problem->finding),
+		.verdict = ACCEL_AUDIT_INVALID,
+		.slot = ACCEL_NO_INDEX,
+		.entry = ACCEL_NO_INDEX,
+		.transaction = ACCEL_NO_INDEX,
+		.place = place,
+	};
+	va_start(args, format);
+	vsnprintf(problem->finding.text, sizeof(problem->finding.text), format, args);
+	va_end(args);
+	return &problem->finding;
+}
+
+static struct open_block open_block(struct car_run *run)
+{
+	run->by_cid.length = 0;
+	return (struct open_block){
+		.run = run,
+		.nodes = (struct node *)run->nodes.data,
+		.node_count = run->nodes.length / sizeof(struct node),
+		.slot = ACCEL_NO_INDEX,
+		.first_entry = run->entries.length / sizeof(struct accel_block_entry),
+		.first_transaction = run->transactions.length / sizeof(struct accel_piece),
+	};
+}
+
+static const uint8_t *hash_nodes(const struct open_block *block)
+{
+	struct car_run *run = block->run;
+	struct accel_message *messages =
+		bytes_reserve(&run->messages, block->node_count * sizeof(*messages));
+	uint8_t *digests = bytes_reserve(&run->digests, block->node_count * ACCEL_HASH_SIZE);
+
+	for (size_t i = 0; i < block->node_count; i++) {
+		const struct section *section = &block->nodes[i].section;
+
+		messages[i] = (struct accel_message){ section->node, section->end - section->node };
+	}
+	checked(accel_sha256(run->ctx, messages, block->node_count, digests), "hash nodes");
+	return digests;
+}
+
+static void check_nodes(const struct open_block *block, const uint8_t *digests)
+{
+	for (size_t i = 0; i < block->node_count; i++, digests += ACCEL_HASH_SIZE) {
+		const struct node *node = &block->nodes[i];
+
+		if (memcmp(digests, node->section.digest, ACCEL_HASH_SIZE) != 0)
+			blame_node(block, node, "cid", "the node does not match its CID");
+		else if (node->section.kind == NODE_UNKNOWN)
+			blame_node(block, node, "node",
+				   "the node is of a kind that this release does not know")
+				->verdict = ACCEL_AUDIT_UNPROVED;
+	}
+	block->run->node_count += block->node_count;
+}
+
+static void add_landmark(struct car_run *run, const struct section *section, uint64_t place,
+			 uint64_t slot)
+{
+	const struct car_landmark landmark = { *section, place, slot };
+
+	bytes_append(&run->landmarks, &landmark, sizeof(landmark));
+}
+
+/* The last of the nodes is a Block, or something that stands between blocks. */
+static void close_nodes(struct car_run *run, const struct section *last, uint64_t place)
+{
+	struct open_block block = open_block(run);
+	const uint8_t *digests = hash_nodes(&block);
+
+	if (last->kind == NODE_BLOCK)
+		assemble_block(&block);
+	else if (block.node_count > (last->kind != NODE_HEADER))
+		blame_node(&block, block.nodes, "cid", "the node belongs to no block");
+	check_nodes(&block, digests);
+	add_landmark(run, last, place, block.slot);
+	run->nodes.length = 0;
+}
+
+static uint64_t place_of(const struct car_run *run, const uint8_t *byte)
+{
+	return run->span->offset + (byte - run->span->bytes);
+}
+
+/* Returns the end of the first Block that can be found after @start, or NULL. */
+static const uint8_t *skip_damage(const uint8_t *start, const uint8_t *end)
+{
+	struct section section;
+	size_t length;
+
+	for (start = find_section(start, end); start; start = section.end) {
+		if (read_section(start, end, &section, &length) != SECTION_WHOLE)
+			return NULL;
+		if (section.kind == NODE_BLOCK)
+			return section.end;
+	}
+	return NULL;
+}
+
+/* Returns where decoding stopped, and why in @status. */
+static const uint8_t *decode_sections(struct car_run *run, const uint8_t *next, const uint8_t *end,
+				      enum section_status *status)
+{
+	struct section section;
+	size_t length;
+
+	while ((*status = read_section(next, end, &section, &length)) == SECTION_WHOLE) {
+		const struct node node = { section, place_of(run, next), NOT_PLACED, NOT_PLACED,
+					   false };
+
+		if (section.kind != NODE_HEADER)
+			bytes_append(&run->nodes, &node, sizeof(node));
+		next = section.end;
+		if (section.kind == NODE_HEADER ||
+		    (section.kind >= NODE_BLOCK && section.kind <= NODE_EPOCH)) {
+			close_nodes(run, &section, node.place);
+			run->end = place_of(run, next);
+		}
+	}
+	return next;
+}
+
+static void clear_run(struct car_run *run)
+{
+	for (size_t at = 0; at < run->joined.length; at += sizeof(void *))
+		free(*(void **)(run->joined.data + at));
+	run->blocks.length = run->problems.length = run->landmarks.length = 0;
+	run->entries.length = run->transactions.length = run->joined.length = 0;
+	run->nodes.length = 0;
+	run->node_count = 0;
+}
+
+/* The arrays have stopped moving. */
+static void point_blocks(struct car_run *run)
+{
+	const struct accel_block_entry *entries = bytes_reserve(&run->entries, 0);
+	const struct accel_piece *transactions = bytes_reserve(&run->transactions, 0);
+	struct accel_block *blocks = (struct accel_block *)run->blocks.data;
+
+	for (size_t i = run->blocks.length / sizeof(*blocks); i--;) {
+		entries -= blocks[i].entry_count;
+		transactions -= blocks[i].transaction_count;
+		blocks[i].entries = entries;
+		blocks[i].transactions = transactions;
+	}
+}
+
+void decode_run(struct car_run *run, const struct car_span *span, bool whole)
+{
+	const uint8_t *next = span->bytes, *end = next + span->length - span->extra;
+	enum section_status status;
+
+	clear_run(run);
+	run->span = span;
+	run->end = span->offset;
+	for (int corrupt = 0; next && corrupt < MAX_CORRUPT; corrupt++) {
+		next = decode_sections(run, next, end, &status);
+		if (status <= SECTION_CUT && (!whole || (next == end && !run->nodes.length)))
+			break;
+		if (status == SECTION_TOO_LONG)
+			add_problem(&run->problems, NULL, place_of(run, next),
+				    "a section is longer than the limit of %u MiB",
+				    CAR_MAX_SECTION >> 20);
+		else if (status == SECTION_CORRUPT)
+			add_problem(&run->problems, NULL, place_of(run, next),
+				    "corrupt: no section starts here");
+		else if (next < end && find_section(next + 1, end))
+			add_problem(&run->problems, NULL, place_of(run, next),
+				    "corrupt: a section's length is wrong");
+		else
+			add_problem(&run->problems, NULL, place_of(run, end), CAR_CUT_OFF);
+		run->nodes.length = 0;
+		next = next < end ? skip_damage(next + 1, end) : NULL;
+	}
+	point_blocks(run);
+}
+
+void free_run(struct car_run *run)
+{
+	struct bytes *const arrays[] = { &run->blocks,	&run->problems,	    &run->landmarks,
+					 &run->entries, &run->transactions, &run->joined,
+					 &run->nodes,	&run->messages,	    &run->digests,
+					 &run->by_cid,	&run->frames };
+
+	clear_run(run);
+	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
+		bytes_free(arrays[i]);
+}

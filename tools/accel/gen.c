@@ -1,210 +1,144 @@
 // SPDX-License-Identifier: MIT
-/* accel gen: writes seeded transactions, as lines or inside the entries of whole slots. */
+/* accel gen: writes seeded transactions, as lines or inside the blocks of some era. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "commands.h"
-#include "context.h"
 #include "formats/encoding.h"
 #include "threads.h"
-#include "workload/openssl_poh.h"
+#include "workload/history.h"
 #include "workload/signer.h"
 #include "workload/slot.h"
-#include "workload/transaction.h"
 
 #define LINES_PER_BATCH 512
 #define MAX_TRANSACTIONS (1ULL << 40)
 #define MAX_SLOTS (1ULL << 32)
 #define MAX_PER_SLOT 100000
+#define MAX_METADATA (4U << 20)
+#define MAX_SKIP_PERCENT 90
+#define USUAL_SKIP_PERCENT 5
 #define MAX_LANES 32
 
-/* The first three are enum encoding's. */
-static const char *const formats[] = { "base64", "base58", "hex", "entries", NULL };
-#define FORMAT_ENTRIES (HEX + 1)
+static void write_batches(void *state, const struct made_block *block)
+{
+	(void)state;
+	for (size_t i = 0; i < block->is.batch_count; i++)
+		fwrite(block->is.batches[i].bytes, 1, block->is.batches[i].length, stdout);
+}
 
-/* A run of lines, or the entries up to and including a tick, which become one batch. */
+static const struct block_writer batch_writer = { .write = write_batches };
+
+/* The first three are enum encoding's, and have no writer. */
+static const char *const formats[] = { "base64", "base58", "hex", "entries", "car", NULL };
+static const struct block_writer *const writers[] = { NULL, NULL, NULL, &batch_writer,
+						      &car_writer };
+
+static const char *const eras[] = { "genesis", "2022", "2026", "late-2026", "alpenglow", NULL };
+static const uint64_t era_slots[] = { 0, 160000000, 400000000, 455000000, 460000000 };
+#define USUAL_ERA 2
+
 struct lane {
-	uint64_t first, count; /* transactions */
-	struct bytes shapes;
-	struct bytes wires;
-	struct transaction *made;
+	uint64_t first, count;
 	struct bytes text;
-	struct bytes signatures; /* of the entries, as they were before any was spoiled */
-	struct bytes entries; /* of struct pending_entry */
-	struct bytes spoiled; /* of uint64_t: record numbers */
-};
-
-struct pending_entry {
-	size_t hash_at; /* in the text */
-	size_t signature_count;
 };
 
 struct gen {
-	uint64_t seed, slots, transactions, hashes_per_tick, spoil;
+	struct history history;
 	unsigned int format;
+
+	/* For lines. */
 	struct mint mint;
 	struct lane lanes[MAX_LANES];
-	uint64_t next_transaction, next_slot;
-	struct bytes slot; /* its shapes */
-	size_t next_shape;
-	uint8_t hash[ACCEL_HASH_SIZE];
+	uint64_t next_transaction;
 };
 
-/* Where part @index starts when @total is split into @parts, larger parts first. */
-static uint64_t part_start(uint64_t total, uint64_t parts, uint64_t index)
-{
-	return total / parts * index + MIN(index, total % parts);
-}
-
-/* One in each of @gen->spoil equal stretches, so that it is known from the index alone. */
-static bool is_spoiled(const struct gen *gen, uint64_t index)
-{
-	uint64_t stretch = gen->spoil ? gen->transactions / gen->spoil : 0;
-	struct random random;
-
-	if (!stretch || index / stretch >= gen->spoil)
-		return false;
-	random = random_stream(gen->seed, RANDOM_SPOIL, index / stretch);
-	return index % stretch == random_between(&random, 0, stretch - 1);
-}
-
-static void plan_tick(struct gen *gen, struct lane *lane)
-{
-	const struct entry_shape *shape;
-
-	if (gen->next_shape * sizeof(*shape) == gen->slot.length) {
-		uint64_t end = part_start(gen->transactions, gen->slots, gen->next_slot + 1);
-
-		gen->slot.length = gen->next_shape = 0;
-		shape_slot(&gen->slot, gen->seed, gen->next_slot++, end - gen->next_transaction,
-			   gen->hashes_per_tick);
-	}
-	do {
-		shape = (const struct entry_shape *)gen->slot.data + gen->next_shape++;
-		bytes_append(&lane->shapes, shape, sizeof(*shape));
-		lane->count += shape->transactions;
-	} while (shape->transactions);
-}
-
-static enum fill plan_batch(void *state, size_t index)
+static enum fill plan_lines(void *state, size_t index)
 {
 	struct gen *gen = state;
 	struct lane *lane = &gen->lanes[index];
 
 	lane->first = gen->next_transaction;
-	lane->count = 0;
-	if (gen->format != FORMAT_ENTRIES)
-		lane->count = MIN(gen->transactions - lane->first, LINES_PER_BATCH);
-	else if (gen->next_slot < gen->slots ||
-		 gen->next_shape * sizeof(struct entry_shape) < gen->slot.length)
-		plan_tick(gen, lane);
+	lane->count = MIN(gen->history.transactions - lane->first, LINES_PER_BATCH);
 	gen->next_transaction += lane->count;
-	return lane->count || lane->shapes.length ? FILL_BATCH : FILL_NOTHING;
+	return lane->count ? FILL_BATCH : FILL_NOTHING;
 }
 
-/* Appends transaction @index to the lane's text, and returns how many signatures it has. */
-static size_t add_transaction(const struct gen *gen, struct lane *lane, uint64_t index)
+static void sign_lines(void *state, size_t index)
 {
-	const struct transaction *made = &lane->made[index - lane->first];
-	const struct accel_tx tx = made->view;
-	uint8_t *wire = lane->wires.data + made->start;
-	size_t length = made->length;
-	uint64_t number = index + 1;
+	struct gen *gen = state;
+	struct lane *lane = &gen->lanes[index];
+	struct bytes wires = { .data = NULL };
+	struct transaction *made =
+		mint_transactions(&gen->mint, traffic_in(&gen->history, gen->history.first_slot),
+				  lane->first, lane->count, &wires);
 
-	bytes_append(&lane->signatures, tx.signatures,
-		     (size_t)tx.signature_count * ACCEL_SIGNATURE_SIZE);
-	if (is_spoiled(gen, index)) {
-		spoil_signature(wire + (tx.signatures - wire));
-		bytes_append(&lane->spoiled, &number, sizeof(number));
-	}
-	if (gen->format == FORMAT_ENTRIES) {
-		bytes_append(&lane->text, wire, length);
-	} else {
-		char *line = bytes_reserve(&lane->text, ENCODED_SIZE(length));
+	for (uint64_t i = 0; i < lane->count; i++) {
+		char *line = bytes_reserve(&lane->text, ENCODED_SIZE(made[i].length));
 
-		lane->text.length += encode(gen->format, wire, length, line);
+		if (is_spoiled(&gen->history, lane->first + i))
+			spoil_signature(wires.data + (made[i].view.signatures - wires.data));
+		lane->text.length +=
+			encode(gen->format, wires.data + made[i].start, made[i].length, line);
 		bytes_append(&lane->text, "\n", 1);
 	}
-	return tx.signature_count;
+	free(made);
+	bytes_free(&wires);
 }
 
-static void add_count(struct bytes *text, uint64_t count)
-{
-	count = htole64(count);
-	bytes_append(text, &count, sizeof(count));
-}
-
-/* The hashes are left open, since each waits for all the entries before it. */
-static void add_entries(const struct gen *gen, struct lane *lane)
-{
-	const struct entry_shape *shapes = (const void *)lane->shapes.data;
-	size_t count = lane->shapes.length / sizeof(*shapes);
-	uint64_t next = lane->first;
-
-	add_count(&lane->text, count);
-	for (size_t i = 0; i < count; i++) {
-		struct pending_entry entry = { 0 };
-
-		add_count(&lane->text, shapes[i].num_hashes);
-		entry.hash_at = lane->text.length;
-		bytes_extend(&lane->text, ACCEL_HASH_SIZE);
-		add_count(&lane->text, shapes[i].transactions);
-		for (uint64_t left = shapes[i].transactions; left; left--)
-			entry.signature_count += add_transaction(gen, lane, next++);
-		bytes_append(&lane->entries, &entry, sizeof(entry));
-	}
-}
-
-static void sign_batch(void *state, size_t index)
+static void print_lines(void *state, size_t index)
 {
 	struct gen *gen = state;
 	struct lane *lane = &gen->lanes[index];
 
-	lane->made = mint_transactions(&gen->mint, lane->first, lane->count, &lane->wires);
-	if (gen->format == FORMAT_ENTRIES)
-		add_entries(gen, lane);
-	else
-		for (uint64_t i = 0; i < lane->count; i++)
-			add_transaction(gen, lane, lane->first + i);
-	free(lane->made);
-	bytes_free(&lane->wires);
-}
-
-static void hash_entries(struct gen *gen, struct lane *lane)
-{
-	const struct entry_shape *shapes = (const void *)lane->shapes.data;
-	const struct pending_entry *pending = (const void *)lane->entries.data;
-
-	for (size_t i = 0, at = 0; i < lane->entries.length / sizeof(*pending); i++) {
-		struct accel_entry entry = {
-			.num_hashes = shapes[i].num_hashes,
-			.signatures =
-				pending[i].signature_count ? lane->signatures.data + at : NULL,
-			.signature_count = pending[i].signature_count,
-		};
-
-		openssl_entry(gen->hash, &entry);
-		memcpy(lane->text.data + pending[i].hash_at, gen->hash, sizeof(gen->hash));
-		at += entry.signature_count * ACCEL_SIGNATURE_SIZE;
-	}
-}
-
-static void write_batch(void *state, size_t index)
-{
-	struct gen *gen = state;
-	struct lane *lane = &gen->lanes[index];
-	const uint64_t *spoiled = (const void *)lane->spoiled.data;
-
-	hash_entries(gen, lane);
 	fwrite(lane->text.data, 1, lane->text.length, stdout);
 	flush_output();
-	for (size_t i = 0; i < lane->spoiled.length / sizeof(*spoiled); i++)
-		complain("spoiled record %" PRIu64, spoiled[i]);
-	bytes_free(&lane->shapes);
 	bytes_free(&lane->text);
-	bytes_free(&lane->signatures);
-	bytes_free(&lane->entries);
-	bytes_free(&lane->spoiled);
+	for (uint64_t i = lane->first; i < lane->first + lane->count; i++)
+		if (is_spoiled(&gen->history, i))
+			complain("spoiled record %" PRIu64, i + 1);
+}
+
+static void write_lines(struct gen *gen)
+{
+	static const struct pipeline stages = { plan_lines, sign_lines, print_lines };
+	unsigned int threads;
+
+	gen->mint = open_mint(gen->history.seed);
+	threads = accel_ctx_threads(gen->mint.ctx);
+	run_pipeline(&stages, MIN(threads, MAX_LANES), gen);
+	close_mint(&gen->mint);
+}
+
+static void parse_option(struct gen *gen, int option)
+{
+	struct history *history = &gen->history;
+
+	history->dated |= option == 'e' || option == 'F';
+	if (option == 'f')
+		gen->format = parse_choice("format", optarg, formats);
+	else if (option == 'n')
+		history->slots = parse_count("slots", optarg, 1, MAX_SLOTS);
+	else if (option == 't')
+		history->transactions = parse_count("transactions", optarg, 0, MAX_TRANSACTIONS);
+	else if (option == 'x')
+		history->spoil = parse_count("spoil", optarg, 0, MAX_TRANSACTIONS);
+	else if (option == 'S')
+		history->seed = parse_count("seed", optarg, 0, UINT64_MAX);
+	else if (option == 'h')
+		history->hashes_per_tick =
+			parse_count("hashes-per-tick", optarg, 2, ACCEL_MAX_HASHES);
+	else if (option == 'e')
+		history->first_slot = era_slots[parse_choice("era", optarg, eras)];
+	else if (option == 'F')
+		history->first_slot =
+			parse_count("first-slot", optarg, 0, ACCEL_MAX_SLOT - MAX_SLOTS);
+	else if (option == 'k')
+		history->skip_percent = parse_count("skip-percent", optarg, 0, MAX_SKIP_PERCENT);
+	else if (option == 'm')
+		history->metadata = parse_count("metadata", optarg, 0, MAX_METADATA);
+	else
+		parse_hash("start", optarg, history->start);
 }
 
 static void parse_options(struct gen *gen, int argc, char **argv)
@@ -217,72 +151,72 @@ static void parse_options(struct gen *gen, int argc, char **argv)
 		{ "seed", required_argument, NULL, 'S' },
 		{ "hashes-per-tick", required_argument, NULL, 'h' },
 		{ "start", required_argument, NULL, 's' },
+		{ "era", required_argument, NULL, 'e' },
+		{ "first-slot", required_argument, NULL, 'F' },
+		{ "skip-percent", required_argument, NULL, 'k' },
+		{ "metadata", required_argument, NULL, 'm' },
 		{ 0 },
 	};
-	bool counted = false;
+	struct history *history = &gen->history;
+	const struct block_writer *writer;
 	int option;
 
-	while ((option = next_option(argc, argv, options)) != -1) {
-		counted |= option == 't';
-		if (option == 'f')
-			gen->format = parse_choice("format", optarg, formats);
-		else if (option == 'n')
-			gen->slots = parse_count("slots", optarg, 1, MAX_SLOTS);
-		else if (option == 't')
-			gen->transactions =
-				parse_count("transactions", optarg, 0, MAX_TRANSACTIONS);
-		else if (option == 'x')
-			gen->spoil = parse_count("spoil", optarg, 0, MAX_TRANSACTIONS);
-		else if (option == 'S')
-			gen->seed = parse_count("seed", optarg, 0, UINT64_MAX);
-		else if (option == 'h')
-			gen->hashes_per_tick =
-				parse_count("hashes-per-tick", optarg, 2, ACCEL_MAX_HASHES);
-		else
-			parse_hash("start", optarg, gen->hash);
-	}
+	while ((option = next_option(argc, argv, options)) != -1)
+		parse_option(gen, option);
 	refuse_arguments(argc, argv);
-	if (!counted)
-		gen->transactions = gen->slots * MAINNET_TRANSACTIONS_PER_SLOT;
-	if (gen->spoil > gen->transactions)
-		die("cannot spoil %" PRIu64 " of %" PRIu64 " transactions", gen->spoil,
-		    gen->transactions);
-	if (gen->format != FORMAT_ENTRIES)
-		return;
-	if (gen->transactions > gen->slots * MAX_PER_SLOT)
+	writer = writers[gen->format];
+	if (writer && writer != &batch_writer && !history->dated) {
+		history->dated = true;
+		history->first_slot = era_slots[USUAL_ERA];
+	}
+	if (history->skip_percent == LIKE_MAINNET)
+		history->skip_percent = history->dated ? USUAL_SKIP_PERCENT : 0;
+	if (history->transactions == LIKE_MAINNET)
+		history->transactions = history->slots * MAINNET_TRANSACTIONS_PER_SLOT;
+	if (history->spoil > history->transactions)
+		die("cannot spoil %" PRIu64 " of %" PRIu64 " transactions", history->spoil,
+		    history->transactions);
+	if (writer && history->transactions > history->slots * MAX_PER_SLOT)
 		die("a slot holds at most %d transactions; raise --slots", MAX_PER_SLOT);
-	if (isatty(STDOUT_FILENO))
-		die("entries are binary; send them to a file or a pipe");
+	if (writer && isatty(STDOUT_FILENO))
+		die("the format %s is binary; send it to a file or a pipe", formats[gen->format]);
 }
 
 static int run_gen(int argc, char **argv)
 {
-	static const struct pipeline stages = { plan_batch, sign_batch, write_batch };
-	struct gen gen = { .seed = 1, .slots = 1, .hashes_per_tick = MAINNET_HASHES_PER_TICK };
-	unsigned int threads;
+	struct gen gen = { .history = { .seed = 1,
+					.slots = 1,
+					.transactions = LIKE_MAINNET,
+					.skip_percent = LIKE_MAINNET,
+					.hashes_per_tick = LIKE_MAINNET,
+					.metadata = LIKE_MAINNET } };
 
 	parse_options(&gen, argc, argv);
-	gen.mint = open_mint(gen.seed);
-	threads = accel_ctx_threads(gen.mint.ctx);
-	run_pipeline(&stages, MIN(threads, MAX_LANES), &gen);
-	bytes_free(&gen.slot);
-	close_mint(&gen.mint);
+	if (writers[gen.format])
+		write_history(&gen.history, writers[gen.format]);
+	else
+		write_lines(&gen);
 	return EXIT_VALID;
 }
 
 const struct command gen_command = {
 	.name = "gen",
-	.summary = "make seeded, signed transactions and entries",
-	.usage = "[OPTION]...\n"
-		 "Writes to standard output. A seed gives the same transactions in every format.\n"
-		 "  --format F            base64 (default), base58 or hex: a transaction a line;\n"
-		 "                        entries: bincode entry batches, one for each tick\n"
-		 "  --slots N             (default: 1)\n"
-		 "  --transactions N      in all (default: 1184 for each slot)\n"
-		 "  --spoil N             flip a signature bit in N transactions, after hashing,\n"
-		 "                        and name them on standard error\n"
-		 "  --seed N              (default: 1)\n"
-		 "  --hashes-per-tick N   for entries (default: 62500)\n"
-		 "  --start HASH          the hash before the first entry (default: all zeros)\n",
+	.summary = "make seeded, signed transactions and history",
+	.usage =
+		"[OPTION]...\n"
+		"Writes to standard output. A seed and an era give the same transactions in every format.\n"
+		"  --format F            base64 (default), base58 or hex: a transaction a line;\n"
+		"                        entries: bincode entry batches; car: an Old Faithful file\n"
+		"  --era E               genesis, 2022, 2026 (default for car), late-2026 or alpenglow\n"
+		"  --first-slot N        instead: the era that mainnet was in at this slot\n"
+		"  --slots N             (default: 1)\n"
+		"  --skip-percent N      of the slots (default: 5 with an era, else 0)\n"
+		"  --transactions N      in all (default: 1184 for each slot)\n"
+		"  --spoil N             flip a signature bit in N transactions, after hashing,\n"
+		"                        and name them on standard error\n"
+		"  --seed N              (default: 1)\n"
+		"  --hashes-per-tick N   (default: the era's, or 62500)\n"
+		"  --metadata N          for car: mean bytes for a transaction (default: as on mainnet)\n"
+		"  --start HASH          the hash before the first entry (default: all zeros)\n",
 	.run = run_gen,
 };

@@ -13,15 +13,19 @@ enum {
 	NO_PREFIX
 };
 
-void openssl_chain(uint8_t *hash, uint64_t count)
+void openssl_sha256(uint8_t *digest, const uint8_t *bytes, size_t length)
 {
 	SHA256_CTX sha;
 
-	while (count--) {
-		SHA256_Init(&sha);
-		SHA256_Update(&sha, hash, ACCEL_HASH_SIZE);
-		SHA256_Final(hash, &sha);
-	}
+	SHA256_Init(&sha);
+	SHA256_Update(&sha, bytes, length);
+	SHA256_Final(digest, &sha);
+}
+
+void openssl_chain(uint8_t *hash, uint64_t count)
+{
+	while (count--)
+		openssl_sha256(hash, hash, ACCEL_HASH_SIZE);
 }
 
 static void hash_pair(uint8_t *out, uint8_t prefix, const uint8_t *left, const uint8_t *right)

@@ -5,6 +5,8 @@
 
 #include <accel/poh.h>
 
+void openssl_sha256(uint8_t *digest, const uint8_t *bytes, size_t length);
+
 /* Applies SHA-256 to @hash @count times. */
 void openssl_chain(uint8_t *hash, uint64_t count);
 

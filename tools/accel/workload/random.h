@@ -21,6 +21,8 @@ enum random_use {
 	RANDOM_SLOT,
 	RANDOM_HASH,
 	RANDOM_SPOIL,
+	RANDOM_SKIP,
+	RANDOM_METADATA,
 };
 
 static inline uint64_t random_next(struct random *random)

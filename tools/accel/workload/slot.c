@@ -75,3 +75,17 @@ void shape_slot(struct bytes *shapes, uint64_t seed, uint64_t slot, uint64_t tra
 		dealt = due;
 	}
 }
+
+void shape_alpenglow_block(struct bytes *shapes, uint64_t seed, uint64_t slot,
+			   uint64_t transactions)
+{
+	struct random random = random_stream(seed, RANDOM_SLOT, slot);
+	struct entry_shape shape = { .num_hashes = 1 };
+
+	do {
+		shape.transactions = draw_transactions(&random);
+		shape.transactions = MIN(shape.transactions, transactions);
+		transactions -= shape.transactions;
+		bytes_append(shapes, &shape, sizeof(shape));
+	} while (shape.transactions);
+}

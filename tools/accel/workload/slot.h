@@ -18,4 +18,8 @@ struct entry_shape {
 void shape_slot(struct bytes *shapes, uint64_t seed, uint64_t slot, uint64_t transactions,
 		uint64_t hashes_per_tick);
 
+/* The same under Alpenglow: every entry has one hash, and the last is the only tick. */
+void shape_alpenglow_block(struct bytes *shapes, uint64_t seed, uint64_t slot,
+			   uint64_t transactions);
+
 #endif

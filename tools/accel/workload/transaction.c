@@ -101,18 +101,19 @@ static void draw_other(struct draft *draft)
 	}
 }
 
-static struct head draw_head(uint64_t seed, uint64_t index, struct bytes *new_seeds)
+static struct head draw_head(uint64_t seed, struct traffic traffic, uint64_t index,
+			     struct bytes *new_seeds)
 {
 	struct head head = { .random = random_stream(seed, RANDOM_TRANSACTION, index),
 			     .signers = 1 };
 	size_t length;
 
-	head.is_vote = random_percent(&head.random, VOTE_PERCENT);
+	head.is_vote = random_percent(&head.random, VOTE_PERCENT) && traffic.votes;
 	if (head.is_vote) {
 		head.first_key = random_between(&head.random, 0, VOTERS - 1);
 		return head;
 	}
-	head.version = random_between(&head.random, ACCEL_TX_LEGACY, ACCEL_TX_V1);
+	head.version = random_between(&head.random, ACCEL_TX_LEGACY, traffic.newest_version);
 	head.signers += random_percent(&head.random, TWO_SIGNERS_PERCENT);
 	head.first_key = new_seeds->length / ACCEL_KEY_SIZE;
 	length = head.signers * ACCEL_KEY_SIZE;
@@ -181,8 +182,8 @@ static void sign_all(const struct mint *mint, const struct accel_keys *keys,
 	free(items);
 }
 
-struct transaction *mint_transactions(const struct mint *mint, uint64_t first, size_t count,
-				      struct bytes *wires)
+struct transaction *mint_transactions(const struct mint *mint, struct traffic traffic,
+				      uint64_t first, size_t count, struct bytes *wires)
 {
 	struct transaction *made = xcalloc(count, sizeof(*made));
 	struct head *heads = xcalloc(count, sizeof(*heads));
@@ -190,7 +191,7 @@ struct transaction *mint_transactions(const struct mint *mint, uint64_t first, s
 	struct accel_keys *new_keys;
 
 	for (size_t i = 0; i < count; i++)
-		heads[i] = draw_head(mint->seed, first + i, &seeds);
+		heads[i] = draw_head(mint->seed, traffic, first + i, &seeds);
 	new_keys = make_keys(mint->ctx, &seeds);
 	for (size_t i = 0; i < count; i++) {
 		made[i].start = wires->length;

@@ -17,6 +17,12 @@ struct mint {
 struct mint open_mint(uint64_t seed);
 void close_mint(struct mint *mint);
 
+/* What an era's transactions may be. */
+struct traffic {
+	enum accel_tx_version newest_version;
+	bool votes;
+};
+
 struct transaction {
 	size_t start, length; /* in the wires */
 	struct accel_tx view;
@@ -26,7 +32,7 @@ struct transaction {
  * Makes @count transactions from number @first, back to back in the empty @wires, and returns an
  * array of them, to be freed. Any number of threads may do so at once.
  */
-struct transaction *mint_transactions(const struct mint *mint, uint64_t first, size_t count,
-				      struct bytes *wires);
+struct transaction *mint_transactions(const struct mint *mint, struct traffic traffic,
+				      uint64_t first, size_t count, struct bytes *wires);
 
 #endif

@@ -55,7 +55,10 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 		return roundup(howmany(share, (u64)MIN(pool->size, GPU_STREAMS) * sched->gpu_count),
 			       (u64)GPU_GRAIN * job->item_cost);
 
-	share = howmany(share, pool->size);
+	/* While heavy work has the other workers, a light job would only wait for its other parts.
+	 */
+	if (owner_ranges_of(range)->weight == HEAVY || !sched->heavy_workers)
+		share = howmany(share, pool->size);
 	if (job->cost_before) {
 		u64 full_lanes = MAX_CHAIN_WIDTH * job_cost(job, range->begin, range->begin + 1);
 
@@ -149,6 +152,7 @@ void chunk_claim(struct worker *worker, struct range *range, bool may_merge)
 	const struct owner_ranges *ranges = owner_ranges_of(range);
 
 	worker->claimed_at = now_ns();
+	worker->weight = ranges->weight;
 	ready->turn = !ranges->weight;
 	if (range->kind == RANGE_PAUSED)
 		resume_chunk(worker, range);

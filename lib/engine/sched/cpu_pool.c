@@ -30,10 +30,13 @@ static void free_scratch(struct sched *sched, void *bytes)
 	sched->free_scratch = scratch;
 }
 
-static void run_slice(struct sched *sched, struct chunk *chunk)
+static void run_slice(struct worker *worker)
 {
+	struct sched *sched = worker->pool->sched;
+	struct chunk *chunk = &worker->chunk;
 	u64 start;
 
+	sched->heavy_workers += worker->weight == HEAVY;
 	sched->on_long_items += chunk->long_items;
 	sched_unlock(sched);
 	start = now_ns();
@@ -41,6 +44,7 @@ static void run_slice(struct sched *sched, struct chunk *chunk)
 	chunk->type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
 	chunk->elapsed_ns += now_ns() - start;
 	sched_lock(sched);
+	sched->heavy_workers -= worker->weight == HEAVY;
 	sched->on_long_items -= chunk->long_items;
 }
 
@@ -56,7 +60,7 @@ void cpu_work_on(struct worker *worker, struct range *range, bool may_merge)
 		chunk->error = chunk->scratch ? 0 : -ENOMEM;
 	}
 	if (chunk->scratch) {
-		run_slice(sched, chunk);
+		run_slice(worker);
 		if (chunk->paused) {
 			chunk_suspend(worker);
 			return;

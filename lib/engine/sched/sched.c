@@ -66,6 +66,7 @@ void sched_after_fork(struct sched *sched)
 	ranges_forget(sched);
 	sched_destroy(sched);
 	sched->cpu_pool.busy = sched->cpu_pool.waking = sched->on_long_items = 0;
+	sched->heavy_workers = sched->extra_workers = 0;
 	sched->normal_threads = sched->demoted_threads = 0;
 	sched->cpu_pool.idle = NULL;
 	sched->gpu_count = sched->packing = 0;
@@ -123,14 +124,29 @@ static bool has_turn(const struct sched *sched, const struct range *range)
 	       (owner_ranges_of(range)->weight == LIGHT && owner_ranges_of(next)->weight == LIGHT);
 }
 
+/*
+ * A light caller is already running on a CPU. If it slept until a heavy worker was free, it would
+ * then also wait for the kernel to run it again, for longer than its job takes. So it works at
+ * once, beside the pool. There is at most one such caller for each heavy worker.
+ */
+static bool may_work_beside_pool(const struct sched *sched, const struct range *range)
+{
+	return owner_ranges_of(range)->weight == LIGHT && range->kind != RANGE_LONG &&
+	       sched->extra_workers < sched->heavy_workers;
+}
+
 /* Once it has to wait for a turn or a free worker, it leaves the rest to the pool's threads. */
 static void work_on_own_job(struct sched *sched, struct caller *caller)
 {
-	struct range *range;
+	for (struct range *range; (range = first_cpu_range(&caller->owner));) {
+		const bool is_extra = !free_cpu_workers(sched) || !has_turn(sched, range);
 
-	while ((range = first_cpu_range(&caller->owner)) && free_cpu_workers(sched) &&
-	       has_turn(sched, range))
+		if (is_extra && !may_work_beside_pool(sched, range))
+			break;
+		sched->extra_workers += is_extra;
 		cpu_work_on(&caller->worker, range, false);
+		sched->extra_workers -= is_extra;
+	}
 }
 
 int sched_run(struct sched *sched, struct job *job)

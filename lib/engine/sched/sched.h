@@ -38,6 +38,7 @@ struct worker {
 	struct worker_pool *pool;
 	struct chunk chunk;
 	u64 claimed_at;
+	enum weight weight; /* of the owner whose turn it was */
 
 	/* On a GPU. */
 	u64 deadline; /* set while it is in the driver, when its chunk can be taken away */
@@ -91,6 +92,8 @@ struct sched {
 	struct worker_pool cpu_pool;
 	double cpu_best_ns[MAX_JOB_TYPES]; /* the lowest that @cpu_pool.unit has been */
 	u64 last_cpu_budget[MAX_JOB_TYPES]; /* of a chunk; 0 if more work has come since */
+	unsigned int heavy_workers; /* how many of its busy workers serve a heavy owner */
+	unsigned int extra_workers; /* callers that work beyond the pool's size; see sched.c */
 	unsigned int on_long_items; /* how many of its busy workers have a chunk of those */
 	_Atomic unsigned int waiting; /* blocking callers that have no chunk to work on */
 	unsigned int normal_threads, demoted_threads; /* how many were started */

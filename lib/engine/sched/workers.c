@@ -57,7 +57,8 @@ void worker_sleep(struct worker *worker)
 unsigned int free_cpu_workers(const struct sched *sched)
 {
 	unsigned int size = sched->cpu_pool.size;
-	unsigned int taken = sched->cpu_pool.busy + MIN(sched->packing, size - 1);
+	unsigned int taken =
+		sched->cpu_pool.busy - sched->extra_workers + MIN(sched->packing, size - 1);
 
 	size += needs_spare_worker(sched);
 	return taken < size ? size - taken : 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/dropin.h"
+#include "bench/latency.h"
 #include "bench/measure.h"
 #include "bench/module.h"
 #include "commands.h"
@@ -22,6 +23,7 @@ static const struct operation *const operations[] = {
 	&poh_slot_operation,
 	&sign_operation,
 	&sample_operation,
+	&latency_operation,
 	&dropin_verify_operation,
 	&dropin_pinned_operation,
 	&dropin_slot_operation,
@@ -217,7 +219,7 @@ static void choose_operations(struct bench *bench)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
 		if (!!operations[i]->dropin != dropin || operations[i]->run_without ||
-		    !has_input(bench, operations[i]))
+		    operations[i] == &latency_operation || !has_input(bench, operations[i]))
 			continue;
 		name_dropped_sizes(bench, operations[i]);
 		if (sizes_for(bench, operations[i]).count)
@@ -356,6 +358,11 @@ static void time_operations(struct bench *bench)
 		else if (operation->run_without)
 			time_module(operation, inputs, bench->targets[0].ctx, &sizes,
 				    bench->options.seconds, bench->points);
+		else if (operation == &latency_operation)
+			for (size_t t = 0; t < bench->target_count; t++)
+				time_latency(inputs, bench->targets[t].ctx,
+					     bench->targets[t].backend, &sizes,
+					     bench->options.seconds, bench->points);
 		else
 			time_operation(bench, operation, inputs, &sizes);
 		if (i + 1 == chosen->count ||
@@ -429,6 +436,8 @@ const struct command bench_command = {
 		"                        poh-slot      whole entries; a size counts slots\n"
 		"                        sign          distinct messages, with one key\n"
 		"                        sample        ChaCha sampling of 8 KiB; a size counts lanes\n"
+		"                        and only if named:\n"
+		"                        latency       small verify calls, under each kind of load\n"
 		"                        and through the interface of libcuda-crypt.so:\n"
 		"                        dropin-verify      new keys, in packets of 1,264 bytes\n"
 		"                        dropin-pinned      the same, in registered memory\n"

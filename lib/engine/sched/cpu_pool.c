@@ -36,6 +36,7 @@ static void run_slice(struct worker *worker)
 	struct chunk *chunk = &worker->chunk;
 	u64 start;
 
+	chunk->is_urgent = worker->weight == LIGHT && sched->heavy_workers;
 	sched->heavy_workers += worker->weight == HEAVY;
 	sched->on_long_items += chunk->long_items;
 	sched_unlock(sched);

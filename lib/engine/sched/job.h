@@ -126,6 +126,7 @@ struct chunk {
 
 	/* On the CPU. */
 	void *scratch; /* aligned to SCRATCH_ALIGN; it stays as it is while the chunk is paused */
+	bool is_urgent; /* a small call among heavy work: leave optional work to other chunks */
 	u32 slices; /* how many times it has been run before, and paused */
 	u64 pause_at; /* 0: never */
 	bool paused;

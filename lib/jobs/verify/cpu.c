@@ -109,5 +109,6 @@ void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 	verify_commit(chunk, scratch->outcomes, KACCEL_STAT_CPU_ITEMS);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
 	key_cache_record(known->cache, &usage);
-	build_due_combs(cpu, known);
+	if (!chunk->is_urgent)
+		build_due_combs(cpu, known);
 }

@@ -48,6 +48,25 @@ seed_files() {
 	seed_entries
 }
 
+seed_shred_files() {
+	local oracle era link
+
+	oracle=$(dirname "$0")/../shreds/oracle.py
+	for era in genesis 2022 alpenglow; do
+		gen --format shreds --era $era --hashes-per-tick 2 --transactions 1 \
+			--leaders "$corpus/leaders" 2>/dev/null |
+			"$oracle" keep 's.index < 2 and not s.set' >"$corpus/$era"
+		"$oracle" to_bare <"$corpus/$era" >"$corpus/$era-bare"
+	done
+	"$oracle" keep 'not s.index + s.is_code' <"$corpus/$era" | "$oracle" to_json >"$corpus/json"
+	for link in vlans ipv6 gre cooked2; do
+		"$oracle" to_capture $link pcapng <"$corpus/$era" >"$corpus/$link"
+	done
+	jq --raw-input 'split(" ") | { leaderScheduleEntries: [{ slot: 1, leader: .[1] }] }' \
+		"$corpus/leaders" >"$corpus/leader-entries"
+	jq --raw-input 'split(" ") | { result: { (.[1]): [0, 1] } }' "$corpus/leaders" >"$corpus/reply"
+}
+
 seed_ptx() {
 	cp "$(dirname "$0")"/../ptx/cases/* "$corpus"
 }

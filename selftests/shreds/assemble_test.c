@@ -319,7 +319,7 @@ static void *assemble_hard_slot(void *arg)
 {
 	FIXTURE_DATA(shreds) *self = arg;
 
-	return assemble(self, era_slots[2], NULL) == 1 ? self : NULL;
+	return assemble(self, era_slots[2], self->leader.key) == 2 ? self : NULL;
 }
 
 TEST_F(shreds, a_small_stack_is_enough)
@@ -330,7 +330,6 @@ TEST_F(shreds, a_small_stack_is_enough)
 
 	if (SANITIZED)
 		SKIP(return, "sanitizers enlarge the frames");
-	/* Without a leader, since accel_verify() has a test of its own for this. */
 	add_hard_slot(self);
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, 64 << 10);

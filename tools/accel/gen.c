@@ -30,9 +30,11 @@ static void write_batches(void *state, const struct made_block *block)
 static const struct block_writer batch_writer = { .write = write_batches };
 
 /* The first three are enum encoding's, and have no writer. */
-static const char *const formats[] = { "base64", "base58", "hex", "entries", "car", NULL };
-static const struct block_writer *const writers[] = { NULL, NULL, NULL, &batch_writer,
-						      &car_writer };
+static const char *const formats[] = {
+	"base64", "base58", "hex", "entries", "car", "shreds", NULL
+};
+static const struct block_writer *const writers[] = { NULL,	     NULL,	  NULL,
+						      &batch_writer, &car_writer, &shred_writer };
 
 static const char *const eras[] = { "genesis", "2022", "2026", "late-2026", "alpenglow", NULL };
 static const uint64_t era_slots[] = { 0, 160000000, 400000000, 455000000, 460000000 };
@@ -137,6 +139,8 @@ static void parse_option(struct gen *gen, int option)
 		history->skip_percent = parse_count("skip-percent", optarg, 0, MAX_SKIP_PERCENT);
 	else if (option == 'm')
 		history->metadata = parse_count("metadata", optarg, 0, MAX_METADATA);
+	else if (option == 'l')
+		history->leaders = optarg;
 	else
 		parse_hash("start", optarg, history->start);
 }
@@ -155,6 +159,7 @@ static void parse_options(struct gen *gen, int argc, char **argv)
 		{ "first-slot", required_argument, NULL, 'F' },
 		{ "skip-percent", required_argument, NULL, 'k' },
 		{ "metadata", required_argument, NULL, 'm' },
+		{ "leaders", required_argument, NULL, 'l' },
 		{ 0 },
 	};
 	struct history *history = &gen->history;
@@ -178,6 +183,8 @@ static void parse_options(struct gen *gen, int argc, char **argv)
 		    history->transactions);
 	if (writer && history->transactions > history->slots * MAX_PER_SLOT)
 		die("a slot holds at most %d transactions; raise --slots", MAX_PER_SLOT);
+	if (history->leaders && writer != &shred_writer)
+		die("--leaders is for --format shreds");
 	if (writer && isatty(STDOUT_FILENO))
 		die("the format %s is binary; send it to a file or a pipe", formats[gen->format]);
 }
@@ -206,8 +213,10 @@ const struct command gen_command = {
 		"[OPTION]...\n"
 		"Writes to standard output. A seed and an era give the same transactions in every format.\n"
 		"  --format F            base64 (default), base58 or hex: a transaction a line;\n"
-		"                        entries: bincode entry batches; car: an Old Faithful file\n"
-		"  --era E               genesis, 2022, 2026 (default for car), late-2026 or alpenglow\n"
+		"                        entries: bincode entry batches; car: an Old Faithful file;\n"
+		"                        shreds: a pcap, in the era's layout\n"
+		"  --era E               genesis, 2022, 2026 (default for car and shreds), late-2026 or\n"
+		"                        alpenglow\n"
 		"  --first-slot N        instead: the era that mainnet was in at this slot\n"
 		"  --slots N             (default: 1)\n"
 		"  --skip-percent N      of the slots (default: 5 with an era, else 0)\n"
@@ -217,6 +226,7 @@ const struct command gen_command = {
 		"  --seed N              (default: 1)\n"
 		"  --hashes-per-tick N   (default: the era's, or 62500)\n"
 		"  --metadata N          for car: mean bytes for a transaction (default: as on mainnet)\n"
+		"  --leaders FILE        for shreds: write the leader schedule there\n"
 		"  --start HASH          the hash before the first entry (default: all zeros)\n",
 	.run = run_gen,
 };

@@ -60,6 +60,7 @@ void start_progress(uint64_t total_bytes, const char *noun)
 	progress.wanted = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 	progress.noun = noun;
 	progress.total = total_bytes;
+	progress.done = 0;
 	progress.start = progress.drawn = now_seconds();
 	catch_unless_ignored(SIGINT);
 	catch_unless_ignored(SIGTERM);

@@ -6,7 +6,7 @@
 #include "lib/engine/cpu/sha256.h"
 #include "lib/engine/engine.h"
 
-#define MESSAGES_AT_ONCE 1024
+#define MESSAGES_AT_ONCE 512
 
 int accel_sha256(struct accel_ctx *ctx, const struct accel_message *messages, size_t count,
 		 uint8_t *digests)

@@ -45,4 +45,8 @@ void audit_error(struct audit *audit, const char *path, const char *format, ...)
 /* Adds to a count of the reader's own, such as "recovered shreds", for the summary and report. */
 void audit_count(struct audit *audit, const char *noun, uint64_t count);
 
+/* For a reader that works once the inputs have ended: a new progress bar, in units of its own. */
+void audit_restart_progress(struct audit *audit, uint64_t total);
+void audit_advance_progress(struct audit *audit, uint64_t units);
+
 #endif

@@ -261,6 +261,20 @@ void show_progress(struct audit *audit, uint64_t offset)
 	audit->bytes_shown = offset;
 }
 
+void audit_restart_progress(struct audit *audit, uint64_t total)
+{
+	audit_lock(audit);
+	start_progress(total, "slots");
+	audit_unlock(audit);
+}
+
+void audit_advance_progress(struct audit *audit, uint64_t units)
+{
+	audit_lock(audit);
+	advance_progress(units, audit->slots_done);
+	audit_unlock(audit);
+}
+
 void audit_reached(struct audit *audit, uint64_t source, uint64_t byte)
 {
 	audit_lock(audit);

@@ -199,7 +199,8 @@ static bool open_member(struct unpacker *unpacker, struct archive_entry *entry,
 	free(name);
 	unpacker->explained = false;
 	unpacker->members++;
-	if (type != AE_IFREG || libarchive()->archive_entry_hardlink(entry))
+	/* ar need not state a type. */
+	if ((type && type != AE_IFREG) || libarchive()->archive_entry_hardlink(entry))
 		input_fail(member, "is a link or a device, not a file");
 	return true;
 }

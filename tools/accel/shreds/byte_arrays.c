@@ -79,8 +79,6 @@ void collect_byte_arrays(struct collection *collection, struct input *input)
 		well_formed = read_array(input, bytes, &packet.length);
 		if (well_formed && !collect_packet(collection, packet, origin))
 			input_fail(input, "array %" PRIu64 " is not a shred", origin.number);
-		if (!collection_goes_on(collection))
-			return;
 	} while (well_formed && !*input->error && take(input, ','));
 	if (!well_formed || !take(input, ']') || next_token(input) != EOF)
 		input_fail(

@@ -52,7 +52,7 @@ static void collect_frames(struct collection *collection, struct input *input, p
 			libpcap()->pcap_datalink_val_to_description_or_dlt(link_type));
 		return;
 	}
-	for (; collection_goes_on(collection); origin.number++) {
+	for (;; origin.number++) {
 		struct accel_shred_packet frame;
 		struct pcap_pkthdr *header;
 		int result = libpcap()->pcap_next_ex(capture, &header, &frame.bytes);
@@ -82,7 +82,7 @@ void collect_capture(struct collection *collection, struct input *input)
 		const uint64_t before = collection->shreds;
 
 		collect_frames(collection, input, capture);
-		if (collection->shreds == before && collection_goes_on(collection))
+		if (collection->shreds == before)
 			input_fail(input, "is a capture with no shred in it");
 		libpcap()->pcap_close(capture);
 	} else {

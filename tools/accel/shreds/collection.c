@@ -62,7 +62,7 @@ static void collect_bare(struct collection *collection, struct input *input)
 	struct packet_origin origin = { .path = input->path };
 	size_t available;
 
-	while ((available = input_peek(input, lookahead)) && collection_goes_on(collection)) {
+	while ((available = input_peek(input, lookahead))) {
 		const bool is_last = available <= ACCEL_SHRED_MAX_PACKET;
 		const struct accel_shred_packet packet = {
 			input->next, is_last ? available : length_of_first(input->next, available)

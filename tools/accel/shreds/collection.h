@@ -14,7 +14,6 @@
 struct collection {
 	struct spool *spool;
 	uint64_t shreds, other_packets;
-	bool (*should_stop)(void); /* optional */
 };
 
 bool looks_like_shreds(struct input *input);
@@ -29,11 +28,6 @@ void collection_free(struct collection *collection);
 /* Takes a UDP payload or the like. Returns false if it is no shred. */
 bool collect_packet(struct collection *collection, struct accel_shred_packet packet,
 		    struct packet_origin origin);
-
-static inline bool collection_goes_on(const struct collection *collection)
-{
-	return !collection->should_stop || !collection->should_stop();
-}
 
 /* Whether the bytes start with a shred's header, whatever their number. */
 bool starts_like_shred(const uint8_t *bytes, size_t length);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "shreds/ledger.h"
 
+#include <accel/ledger.h>
 #include <errno.h>
 
 #include "context.h"
@@ -20,7 +21,7 @@ struct reader {
 
 	bool has_begun; /* an entry has been given */
 	uint64_t chain_end; /* the slot whose last entry that was, or UINT64_MAX */
-	char text[128];
+	char text[2 * PATH_MAX];
 };
 
 static void *open_reader(void)
@@ -62,6 +63,7 @@ static bool give_entry(struct reader *reader, struct ledger_item *item)
 static bool step_in_batch(struct reader *reader, struct ledger_item *item)
 {
 	const struct accel_shred_slot *slot = reader->slot.assembled;
+	const struct accel_marker *marker;
 	struct accel_entry_step step;
 	int taken =
 		accel_entry_parse(reader->parser, reader->next, reader->end - reader->next, &step);
@@ -82,6 +84,9 @@ static bool step_in_batch(struct reader *reader, struct ledger_item *item)
 	reader->entry = step.entry;
 	/* Padding may follow. */
 	reader->next = step.batch_done ? NULL : reader->next + taken;
+	marker = accel_entry_parser_marker(reader->parser);
+	if (marker && marker->kind == ACCEL_MARKER_UPDATE_PARENT)
+		return give_text(item, ITEM_GAP, "the block starts again from another parent");
 	return step.tx;
 }
 
@@ -113,7 +118,9 @@ static bool step_in_slot(struct reader *reader, struct ledger_item *item)
 	if (reader->next_message == slot_message_count(&reader->slot))
 		return start_batch(reader, item);
 	message = &slot_messages(&reader->slot)[reader->next_message++];
-	return give_text(item, message->is_failure ? ITEM_FAILURE : ITEM_ERROR, message->text);
+	snprintf(reader->text, sizeof(reader->text), "%s%s%s", message->path ?: "",
+		 message->path ? ": " : "", message->text);
+	return give_text(item, message->is_failure ? ITEM_FAILURE : ITEM_ERROR, reader->text);
 }
 
 static bool slot_has_more(const struct reader *reader)

@@ -32,7 +32,8 @@ static __attribute__((format(printf, 1, 2))) char *text_of(const char *format, .
 	return must(length < 0 ? NULL : text);
 }
 
-static void add_message(struct shred_slot *slot, enum accel_shred_status status, char *text)
+static struct slot_message *add_message(struct shred_slot *slot, enum accel_shred_status status,
+					char *text)
 {
 	const struct slot_message message = {
 		.text = text,
@@ -40,23 +41,24 @@ static void add_message(struct shred_slot *slot, enum accel_shred_status status,
 			      status != ACCEL_SHRED_CUT_OFF && status != ACCEL_SHRED_TOO_LONG,
 	};
 
-	bytes_append(&slot->messages, &message, sizeof(message));
+	return bytes_append(&slot->messages, &message, sizeof(message));
 }
 
-/* "data shred 35 of set 32 (packet 7 of a.pcap)" */
-static char *name_packet(const struct spooled_slot *packets, size_t index)
+/* "data shred 35 of set 32, packet 7", and its file unless that is @known_path. */
+static char *name_packet(const struct spooled_slot *packets, size_t index, const char *known_path)
 {
 	const struct packet_origin origin = spooled_origin(packets, index);
+	const struct accel_shred_packet *packet = &packets->packets[index];
+	const bool elsewhere = strcmp(origin.path, known_path) != 0;
 	struct accel_shred shred = { .size = sizeof(shred) };
 	char number[40] = "";
 
-	checked(accel_shred_parse(packets->packets[index].bytes, packets->packets[index].length,
-				  &shred),
-		"parse a shred");
+	checked(accel_shred_parse(packet->bytes, packet->length, &shred), "parse a shred");
 	if (origin.number)
-		snprintf(number, sizeof(number), "packet %" PRIu64 " of ", origin.number);
-	return text_of("%s shred %u of set %u (%s%s)", shred.is_code ? "code" : "data", shred.index,
-		       shred.set_index, number, origin.path);
+		snprintf(number, sizeof(number), ", packet %" PRIu64, origin.number);
+	return text_of("%s shred %u of set %u%s%s%s", shred.is_code ? "code" : "data", shred.index,
+		       shred.set_index, number, elsewhere ? " in " : "",
+		       elsewhere ? origin.path : "");
 }
 
 static char *describe_gap(const struct accel_shred_finding *gap)
@@ -70,18 +72,20 @@ static char *describe_gap(const struct accel_shred_finding *gap)
 
 static void describe(struct shred_slot *slot, const struct accel_shred_finding *finding)
 {
-	char *name, *other = NULL;
+	char *name, *other = NULL, *text;
+	const char *path;
 
 	if (finding->packet == ACCEL_NO_PACKET) {
 		add_message(slot, finding->status, describe_gap(finding));
 		return;
 	}
-	name = name_packet(&slot->packets, finding->packet);
+	path = spooled_origin(&slot->packets, finding->packet).path;
+	name = name_packet(&slot->packets, finding->packet, path);
 	if (finding->other_packet != ACCEL_NO_PACKET)
-		other = name_packet(&slot->packets, finding->other_packet);
-	add_message(slot, finding->status,
-		    text_of("%s: %s%s%s", accel_shred_status_text(finding->status), name,
-			    other ? ", against " : "", other ?: ""));
+		other = name_packet(&slot->packets, finding->other_packet, path);
+	text = text_of("%s: %s%s%s", accel_shred_status_text(finding->status), name,
+		       other ? "; against " : "", other ?: "");
+	add_message(slot, finding->status, text)->path = path;
 	free(name);
 	free(other);
 }

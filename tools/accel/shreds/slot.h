@@ -7,6 +7,7 @@
 
 struct slot_message {
 	char *text;
+	const char *path; /* of the packet at fault, or NULL */
 	bool is_failure; /* something is wrong, rather than unchecked */
 };
 

@@ -19,6 +19,7 @@ struct history {
 	uint64_t hashes_per_tick; /* or LIKE_MAINNET */
 	uint64_t metadata; /* mean bytes for a transaction, or LIKE_MAINNET */
 	uint8_t start[ACCEL_HASH_SIZE];
+	const char *leaders; /* for shreds: the file to write the schedule to, or NULL */
 };
 
 /* Unlike a block for the auditor, it has both forms: @batches, and the entries in them. */
@@ -37,7 +38,7 @@ struct block_writer {
 /* Names the spoiled transactions on standard error and, if dated, the hashes at the ends. */
 void write_history(const struct history *history, const struct block_writer *writer);
 
-extern const struct block_writer car_writer;
+extern const struct block_writer car_writer, shred_writer;
 
 /* The kinds of transaction that a block in @slot holds. */
 struct traffic traffic_in(const struct history *history, uint64_t slot);

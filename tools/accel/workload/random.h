@@ -23,6 +23,7 @@ enum random_use {
 	RANDOM_SPOIL,
 	RANDOM_SKIP,
 	RANDOM_METADATA,
+	RANDOM_LEADER,
 };
 
 static inline uint64_t random_next(struct random *random)

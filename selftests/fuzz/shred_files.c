@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+/* The tool's readers of captures, bare shreds, byte arrays and leader schedules. */
+#include "selftests/fuzz/target.h"
+#include "shreds/collection.h"
+#include "shreds/leaders.h"
+#include "shreds/slot.h"
+#include "shreds/udp.h"
+
+#include "context.h"
+
+static struct input input_of(const uint8_t *data, size_t size)
+{
+	return (struct input){ .path = (char *)"input",
+			       .next = (uint8_t *)data,
+			       .end = (uint8_t *)data + size,
+			       .window = (uint8_t *)data,
+			       .ended = true };
+}
+
+static void read_as_shreds(const uint8_t *data, size_t size)
+{
+	static struct accel_shred_verifier *verifier;
+	struct collection collection = { .spool = NULL };
+	struct shred_slot slot = { .assembled = NULL };
+	struct input input = input_of(data, size);
+	uint64_t packets = 0;
+
+	verifier = verifier ?: open_verifier(open_context("cpu", 1));
+	if (!looks_like_shreds(&input))
+		return;
+	collect_shreds(&collection, &input);
+	/* Nothing is left unread, and no file passes for empty, without a cause. */
+	assert(*input.error || (input.next == data + size && collection.shreds));
+	for (; spool_next(collection.spool, &slot.packets); clear_slot(&slot)) {
+		assemble_slot(&slot, verifier, NULL);
+		assert(!slot_message_count(&slot) == !slot.assembled->finding_count);
+		packets += slot.packets.count;
+	}
+	assert(packets == collection.shreds);
+	collection_free(&collection);
+}
+
+/* libpcap hands over a larger buffer, in which a read past the frame would go unseen. */
+static void read_as_frame(const uint8_t *data, size_t size)
+{
+	for (int link_type = 0; link_type < 300; link_type++) {
+		struct accel_shred_packet frame = { data, size };
+
+		if (find_udp_payload(link_type, &frame))
+			assert(lies_within(frame.bytes, frame.length, data, size));
+	}
+}
+
+static void read_as_leaders(const uint8_t *data, size_t size)
+{
+	struct leaders leaders = { .terms.data = NULL };
+	struct input input = input_of(data, size);
+	uint64_t slot = 0;
+
+	add_leaders(&leaders, &input, size % 2 ? NO_FIRST_SLOT : 5);
+	if (sort_leaders(&leaders, &slot) && leader_of(&leaders, slot))
+		assert(lies_within(leader_of(&leaders, slot), ACCEL_KEY_SIZE, leaders.terms.data,
+				   leaders.terms.length));
+	bytes_free(&leaders.terms);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	read_as_shreds(data, size);
+	read_as_frame(data, size);
+	read_as_leaders(data, size);
+	return 0;
+}

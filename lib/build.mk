@@ -14,7 +14,7 @@ SONAME := libaccel.so.0
 FLAGS_lib := -I. -I$(GEN) -fPIC -fvisibility=hidden $(if $(NVCC),-DHAVE_CUDA)
 FLAGS_lib/engine/cuda := $(if $(NVCC),-isystem $(CUDA_HOME)/include)
 
-$(call objects,lib/engine/cpu/sha256.c lib/jobs/sample/state.c lib/jobs/verify/gpu.c lib/jobs/verify/checks.c): | $(CONSTANTS)
+$(call objects,lib/engine/cpu/sha256.c lib/jobs/sample/state.c lib/jobs/verify/gpu.c lib/jobs/verify/checks.c lib/jobs/verify/check_self_test.c): | $(CONSTANTS)
 
 $(B)/lib/$(SONAME): $(LIB_OBJECTS) lib/libaccel.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,lib/libaccel.map,-z,nodelete,-z,now $(LIB_LDLIBS)

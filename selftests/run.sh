@@ -110,7 +110,7 @@ shift $((OPTIND - 1))
 (($#)) || set -- "$build"/selftests/*/*_test "$root"/selftests/*/*_test.sh
 
 # What the user has set for real work must not steer the tests.
-unset ACCEL_BACKEND ACCEL_THREADS
+unset ACCEL_BACKEND ACCEL_THREADS ACCEL_COMBINED_CHECK
 totals=$(mktemp)
 trap 'rm -f "$totals"' EXIT
 

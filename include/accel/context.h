@@ -20,6 +20,12 @@
  */
 #define ACCEL_CTX_NO_THREADS (1U << 1)
 
+/*
+ * Verify signatures only one by one, with no randomness. Large batches of valid ones then take over
+ * twice as long. ACCEL_COMBINED_CHECK=0 in the environment does the same.
+ */
+#define ACCEL_CTX_NO_COMBINED_CHECK (1U << 2)
+
 enum accel_log_level {
 	ACCEL_LOG_ERROR, /* the cause of a failure that a call is about to return */
 	ACCEL_LOG_WARNING, /* work goes on by other means, as after losing a GPU */

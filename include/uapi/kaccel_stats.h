@@ -17,7 +17,9 @@
 	X(GPU_ITEMS, gpu_items, "items done on a GPU") \
 	X(CPU_ITEMS, cpu_items, "items done on the CPU") \
 	X(VERIFY_KNOWN, verify_known, "signatures checked with the table of a known key") \
-	X(BUFFER_FALLBACKS, buffer_fallbacks, "buffers that had to do without the module")
+	X(BUFFER_FALLBACKS, buffer_fallbacks, "buffers that had to do without the module") \
+	X(VERIFY_COMBINED, verify_combined, "signatures in combined checks that passed") \
+	X(VERIFY_RECHECKED, verify_rechecked, "signatures in combined checks that failed")
 
 #define KACCEL_STAT_ENUM(id, name, help) KACCEL_STAT_##id,
 

@@ -134,4 +134,8 @@ enum combined_passes {
 size_t combined_plan(struct combined_check *check, u32 distinct_keys, u32 coefficient_bits,
 		     enum combined_passes passes, void *scratch);
 
+/* About how many field multiplications a check takes, or their time, without hashing the messages.
+ */
+u64 combined_cost(u32 count, u32 distinct_keys, u32 policy);
+
 #endif

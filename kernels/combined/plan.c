@@ -12,14 +12,21 @@
 /* In field multiplications, with loading and storing. A bucket is stored, and enters two lines. */
 #define COST_OF_TERM 9
 #define COST_OF_BUCKET 24
+#define COST_OF_SIGNATURE 250
+#define COST_OF_KEY 250
+#define COST_OF_CONCLUSION 45000
+
+/* What strict adds: making P, and test 2. */
+#define COST_OF_MOVING_TORSION 45
+#define COST_OF_TORSION_TESTS 55000
 
 static u32 divide_up(u32 a, u32 b)
 {
 	return (a + b - 1) / b;
 }
 
-/* The fewest operations. A window that is a bit narrower than the widest has half the buckets. */
-static void choose_windows(struct msm *msm, enum combined_passes passes)
+/* Returns their cost, which is the least possible. */
+static u64 choose_windows(struct msm *msm, enum combined_passes passes)
 {
 	u64 best = UINT64_MAX;
 
@@ -38,6 +45,21 @@ static void choose_windows(struct msm *msm, enum combined_passes passes)
 	msm->pass_windows = divide_up(SMALL_PASS_BUCKETS, 1U << msm->bucket_bits);
 	if (passes == ONE_PASS || msm->pass_windows > msm->windows)
 		msm->pass_windows = msm->windows;
+	return best;
+}
+
+u64 combined_cost(u32 count, u32 distinct_keys, u32 policy)
+{
+	struct msm signatures = { .count = count, .bits = COEFFICIENT_BITS };
+	struct msm keys = { .count = 1 + distinct_keys,
+			    .bits = SCALAR_BITS,
+			    .signed_digits = true };
+	u64 cost = (u64)count * COST_OF_SIGNATURE + (u64)distinct_keys * COST_OF_KEY +
+		   COST_OF_CONCLUSION;
+
+	if (!IS_COFACTORED(policy))
+		cost += (u64)count * COST_OF_MOVING_TORSION + COST_OF_TORSION_TESTS;
+	return cost + choose_windows(&signatures, ONE_PASS) + choose_windows(&keys, ONE_PASS);
 }
 
 static void *take(uintptr_t *next, size_t count, size_t size)

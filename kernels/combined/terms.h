@@ -10,6 +10,7 @@
 #include "kernels/lanes/atomic.h"
 #include "kernels/verify.h"
 
+#define PREFETCHED_LINES 5 /* of each message, while R is decoded */
 #define COEFFICIENT_LIMBS 5
 #define PRODUCT_LIMBS (COEFFICIENT_LIMBS + SCALAR_LIMBS - 1)
 
@@ -207,6 +208,9 @@ INLINE void terms_take_signatures(const struct combined_check *check, u32 first,
 		struct verify_lanes lanes;
 
 		verify_load_lanes(&lanes, &check->batch, first + way * LANES);
+		UNROLL
+		for (int line = 0; line < PREFETCHED_LINES; line++)
+			lanes_prefetch(lanes.message + (u64)64 * line);
 		lanes_load(words[way], lanes.record + offsetof(struct verify_record, r));
 	}
 	points_decode(points, on_curve, words, ways);

@@ -4,10 +4,6 @@
 #include "kernels/combined/conclusion.h"
 #include "kernels/cuda/combined_launch.h"
 
-#ifndef __CUDACC__
-COMBINED_KERNELS(DECLARE_KERNEL)
-#endif
-
 /* What this thread is to do. */
 struct task {
 	bool exists, is_key;

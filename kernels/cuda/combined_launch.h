@@ -6,22 +6,7 @@
 #ifndef KERNELS_CUDA_COMBINED_LAUNCH_H
 #define KERNELS_CUDA_COMBINED_LAUNCH_H
 
-#include "kernels/combined/check.h"
 #include "kernels/cuda/launch.h"
-
-/* clang-format off */
-#define COMBINED_KERNELS(X) \
-	X(combined_prepare, struct combined_check) \
-	X(combined_take_signatures, struct combined_check) \
-	X(combined_finish_terms, struct combined_check) \
-	X(combined_link, struct combined_check) \
-	X(combined_count_sizes, struct combined_check) \
-	X(combined_place_classes, struct combined_check) \
-	X(combined_sort, struct combined_check) \
-	X(combined_fill, struct combined_check) \
-	X(combined_sum_lines, struct combined_check) \
-	X(combined_sum_bits, struct combined_check)
-/* clang-format on */
 
 #define COMBINED_STAGE(name, args_type) STAGE_##name,
 enum combined_stage {

@@ -3,7 +3,7 @@
 #ifndef KERNELS_CUDA_LAUNCH_H
 #define KERNELS_CUDA_LAUNCH_H
 
-#include "kernels/records.h"
+#include "kernels/combined/check.h"
 
 #define CUDA_BLOCK 128
 
@@ -78,7 +78,21 @@ struct gather_args {
 };
 
 /* clang-format off */
+/* See combined_launch.h. */
+#define COMBINED_KERNELS(X) \
+	X(combined_prepare, struct combined_check) \
+	X(combined_take_signatures, struct combined_check) \
+	X(combined_finish_terms, struct combined_check) \
+	X(combined_link, struct combined_check) \
+	X(combined_count_sizes, struct combined_check) \
+	X(combined_place_classes, struct combined_check) \
+	X(combined_sort, struct combined_check) \
+	X(combined_fill, struct combined_check) \
+	X(combined_sum_lines, struct combined_check) \
+	X(combined_sum_bits, struct combined_check)
+
 #define CUDA_KERNELS(X) \
+	COMBINED_KERNELS(X) \
 	X(verify_singly, struct verify_args) \
 	X(verify_in_teams, struct verify_args) \
 	X(verify_known_finish, struct verify_args) \

@@ -43,6 +43,19 @@ static int choose_threads(struct accel_ctx *ctx, const struct affinity *affinity
 	return 0;
 }
 
+/* The verdicts are the same either way, so a value that is not understood is no reason to stop. */
+static void choose_method(struct accel_ctx *ctx)
+{
+	const char *text = environment("ACCEL_COMBINED_CHECK") ?: "1";
+
+	if (!strcmp(text, "1"))
+		return;
+	ctx->opts.flags |= ACCEL_CTX_NO_COMBINED_CHECK;
+	if (strcmp(text, "0") != 0)
+		log_print(&ctx->log, ACCEL_LOG_WARNING,
+			  "ACCEL_COMBINED_CHECK must be 0 or 1, and is taken as 0");
+}
+
 static int complete_options(struct accel_ctx *ctx, const struct affinity *affinity)
 {
 	struct accel_ctx_opts *opts = &ctx->opts;
@@ -55,7 +68,8 @@ static int complete_options(struct accel_ctx *ctx, const struct affinity *affini
 	else if (!opts->known_keys)
 		opts->known_keys = DEFAULT_KNOWN_KEYS;
 
-	if (opts->reserved || opts->flags & ~(ACCEL_CTX_NO_COUNTERS | ACCEL_CTX_NO_THREADS))
+	if (opts->reserved || opts->flags & ~(ACCEL_CTX_NO_COUNTERS | ACCEL_CTX_NO_THREADS |
+					      ACCEL_CTX_NO_COMBINED_CHECK))
 		return log_error(&ctx->log, -EINVAL,
 				 "unknown flags, or the reserved option is set");
 	if (opts->device_memory < ACCEL_MIN_DEVICE_MEMORY)
@@ -64,6 +78,7 @@ static int complete_options(struct accel_ctx *ctx, const struct affinity *affini
 	if (opts->known_keys > ACCEL_MAX_KNOWN_KEYS)
 		return log_error(&ctx->log, -EINVAL, "known_keys must be at most %u",
 				 ACCEL_MAX_KNOWN_KEYS);
+	choose_method(ctx);
 	return choose_threads(ctx, affinity);
 }
 

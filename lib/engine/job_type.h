@@ -26,6 +26,8 @@ struct cpu_job_ops {
 	u32 width; /* how many units the kernels work on side by side; 0: the CPU's lanes */
 	u32 grain; /* a chunk's cost is rounded up to this many times @item_cost; 0: the lanes */
 	u32 max_items; /* in a chunk */
+	u32 (*max_items_now)(
+		const void *state); /* instead, if that varies; called under the lock */
 	bool can_pause; /* run() calls chunk_pause(), so its chunks may be longer than a slice */
 	size_t scratch; /* bytes that run() needs at @chunk->scratch, since stacks can be small */
 
@@ -91,6 +93,8 @@ struct gpu_job_ops {
 
 	/* Stages as many items as fit, and sets each piece's @done_end. */
 	void (*pack)(struct staging *staging, struct chunk *chunk);
+	/* Optional: after each submission. Returns true if it has staged another for the chunk. */
+	bool (*follow_up)(struct staging *staging, struct chunk *chunk);
 	/* Writes the results; or returns false, and writes none, if the kernels left none. */
 	bool (*commit)(struct staging *staging, struct chunk *chunk);
 	/* Optional: follows every pack(), once the callers have been told. The jobs may be gone. */

@@ -100,12 +100,12 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
-	/* The smallest of devices, so that a small batch already fills several chunks. */
-	static const struct {
+	const struct {
 		CUdevice_attribute attribute;
 		int value;
 	} known[] = {
-		{ CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1 },
+		{ CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+		  (int)driver.machine.multiprocessors ?: 1 },
 		{ CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1000000 },
 		{ CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, STAND_IN_L2_SIZE },
 		{ CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9 },

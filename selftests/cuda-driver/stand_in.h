@@ -15,6 +15,8 @@
 
 struct stand_in_machine {
 	unsigned int devices;
+	unsigned int
+		multiprocessors; /* of each; 0 for 1, so that a small batch fills several chunks */
 	uint64_t memory; /* of each device; 0 for no limit */
 	bool is_capturing; /* some thread of the program is capturing a graph, in global mode */
 	bool keeps_a_descriptor; /* from cuInit() on */

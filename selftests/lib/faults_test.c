@@ -128,6 +128,9 @@ TEST_F(fault, the_known_answer_test_covers_every_kernel)
 	for (unsigned int i = 0; (name = self->stand_in->kernel_name(i)); i++) {
 		struct accel_ctx *ctx;
 
+		/* A GPU goes on without these. See combined_test.c. */
+		if (!strncmp(name, "combined_", strlen("combined_")))
+			continue;
 		INJECT(.effect = STAND_IN_SKIP_KERNEL, .kernel = name);
 		EXPECT_EQ(-ENODEV, open_gpu(&ctx, "cuda", 0))
 		{

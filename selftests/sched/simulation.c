@@ -7,6 +7,7 @@
 
 struct simulated_worker {
 	struct worker *worker;
+	double started_at;
 	double done_at; /* 0 while it is idle */
 	double *device_free_at;
 };
@@ -26,6 +27,8 @@ struct simulation {
 						  MAX_SIMULATED_GPUS * SIMULATED_GPU_THREADS];
 	size_t simulated_worker_count;
 	struct simulated outcome;
+	void *state; /* the job type's, which may limit its chunks */
+	void (*close_state)(void *state);
 };
 
 static void add_gpus(struct simulation *sim, unsigned int count)
@@ -70,6 +73,11 @@ static void set_up(struct simulation *sim, enum use use, const struct job *job)
 	sim->observer =
 		(struct observer){ .wants_times = wants_no_times, .job_completed = ignore_job };
 	sched_init(&sim->sched, (struct job_types){ &job->type, 1 }, &sim->cpu, &sim->stats);
+	if (job->type->cpu.open)
+		sim->state = job->type->cpu.open(
+			&(struct accel_ctx_opts){ .threads = machine->threads });
+	sim->sched.cpu_states[0] = sim->state;
+	sim->close_state = job->type->cpu.close;
 	sim->sched.observer = &sim->observer;
 	sched_size_pool(&sim->sched, machine->threads);
 	sim->sched.gpu_only = use == USE_GPU;
@@ -82,6 +90,12 @@ static void set_up(struct simulation *sim, enum use use, const struct job *job)
 		sim->simulated_workers[sim->simulated_worker_count++].worker = &sim->threads[i];
 	}
 	add_gpus(sim, use == USE_CPU ? 0 : machine->gpus);
+}
+
+static void tear_down(struct simulation *sim)
+{
+	if (sim->state)
+		sim->close_state(sim->state);
 }
 
 /* Empty lanes take as long as full ones. */
@@ -121,11 +135,26 @@ static double gpu_finish(struct simulation *sim, const struct simulated_worker *
 	       (double)chunk->longest * machine->gpu_step_ns * machine->gpu_slowdown;
 }
 
+/* A long chunk on the CPU pauses after each slice, which tells the scheduler how far it has got. */
+static void note_pauses(struct simulation *sim)
+{
+	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
+		const struct simulated_worker *each = &sim->simulated_workers[i];
+		struct chunk *chunk = &each->worker->chunk;
+
+		if (!each->done_at || each->device_free_at || !chunk->type->cpu.can_pause)
+			continue;
+		chunk->elapsed_ns = (u64)(sim->outcome.ns - each->started_at) / SLICE_NS * SLICE_NS;
+		chunk_note_progress(&sim->sched, chunk);
+	}
+}
+
 /* Gives work to the idle, and returns who will be done first. */
 static struct simulated_worker *next_done(struct simulation *sim)
 {
 	struct simulated_worker *first = NULL;
 
+	note_pauses(sim);
 	for (size_t i = 0; i < sim->simulated_worker_count; i++) {
 		struct simulated_worker *each = &sim->simulated_workers[i];
 		struct range *range = each->done_at ? NULL : next_range(each->worker->pool);
@@ -133,6 +162,7 @@ static struct simulated_worker *next_done(struct simulation *sim)
 		if (!range)
 			continue;
 		chunk_claim(each->worker, range, true);
+		each->started_at = sim->outcome.ns;
 		each->done_at = each->device_free_at ? gpu_finish(sim, each) :
 						       cpu_finish(sim, &each->worker->chunk);
 	}
@@ -198,6 +228,7 @@ struct simulated simulate(const struct machine *machine, enum use use, struct jo
 	for (size_t i = 0; i < count; i++)
 		if (jobs[i].waiter || job_result(&jobs[i]))
 			abort();
+	tear_down(sim);
 	return sim->outcome;
 }
 
@@ -222,5 +253,6 @@ unsigned int jobs_until_cpu_is_back(const struct machine *machine, struct job jo
 		on_cpu = sim->sched.unclaimed[SIDE_CPU][job.kind];
 		ranges_forget(&sim->sched);
 	}
+	tear_down(sim);
 	return jobs;
 }

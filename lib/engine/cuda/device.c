@@ -109,6 +109,7 @@ static bool open_thread(struct gpu *gpu, unsigned int number, const struct layou
 	thread->staging.device = (u64)carve(next, layout->staging);
 	thread->stream = &gpu->streams[number % GPU_STREAMS];
 	thread->staging.scratch = thread->stream->scratch;
+	thread->staging.scratch_size = layout->scratch;
 	return GPU_TRY(gpu->threads, cuEventCreate, &thread->done, CU_EVENT_DISABLE_TIMING);
 }
 

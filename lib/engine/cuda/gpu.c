@@ -63,12 +63,14 @@ static bool do_chunk(struct gpu_thread *thread, const struct gpu_job_ops *ops)
 	struct chunk *chunk = &thread->worker->chunk;
 
 	ops->pack(staging, chunk);
-	chunk->counts[KACCEL_STAT_BYTES_TO_GPU] =
-		staging->used + staging->secrets.size + staging->gathered;
 	staging->timed = chunk->timed;
 	staging->skips_kernels = chunk->skips_kernels;
-	if (!submit_under_watchdog(thread))
-		return false;
+	do {
+		chunk->counts[KACCEL_STAT_BYTES_TO_GPU] +=
+			staging->used + staging->secrets.size + staging->gathered;
+		if (!submit_under_watchdog(thread))
+			return false;
+	} while (ops->follow_up && !chunk->skips_kernels && ops->follow_up(staging, chunk));
 	staging_wipe(staging);
 	staging_release_buffers(staging);
 	memcpy(chunk->marks, staging->marks, sizeof(chunk->marks));

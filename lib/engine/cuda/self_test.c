@@ -9,8 +9,10 @@ static bool run_on_gpu(struct staging *staging, struct chunk *chunk)
 	bool committed;
 
 	ops->pack(staging, chunk);
-	committed = chunk->pieces[0].done_end == chunk->pieces[0].end && staging->submit(staging) &&
-		    ops->commit(staging, chunk);
+	committed = chunk->pieces[0].done_end == chunk->pieces[0].end && staging->submit(staging);
+	while (committed && ops->follow_up && ops->follow_up(staging, chunk))
+		committed = staging->submit(staging);
+	committed = committed && ops->commit(staging, chunk);
 	if (ops->end_chunk)
 		ops->end_chunk(staging, committed);
 	staging_reset(staging);
@@ -35,6 +37,7 @@ int self_test_run(struct self_test *test, struct job *job, enum side side)
 	if (!(side == SIDE_CPU ? run_on_cpu(&test->ctx->sched, &chunk) :
 				 run_on_gpu(test->staging, &chunk)))
 		job->error = -EIO;
+	memcpy(test->counts, chunk.counts, sizeof(test->counts));
 	job->good = chunk.pieces[0].good;
 	return job_collect(job);
 }

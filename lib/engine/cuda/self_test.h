@@ -17,6 +17,7 @@ struct self_test {
 	struct accel_ctx *ctx;
 	struct staging *staging;
 	u64 backlog; /* for the chunks, since a type may choose its kernels by that */
+	u64 counts[KACCEL_STAT_COUNT]; /* of the last job that was run */
 	u8 data[SELF_TEST_BYTES]; /* arbitrary, to make inputs from */
 };
 

@@ -40,6 +40,7 @@ struct staging {
 	u64 device; /* the address of as much device memory, with the same layout */
 	size_t size;
 	void *scratch; /* device memory that is never copied */
+	size_t scratch_size;
 
 	/* The job type that it is being used for, and that type's state for this GPU. */
 	unsigned int kind;

@@ -52,10 +52,13 @@ static struct pace side_pace(const struct sched *sched, enum side side, unsigned
 		}
 		pace.needs_cpu = packers > MAX_PACKING_SHARE * sched->cpu_pool.size;
 	}
-	for_each_kind(each, sched)
-		if (sched->unfinished[side][each])
-			pace.wait_ns +=
-				(double)sched->unfinished[side][each] * unit_ns(sched, side, each);
+	for_each_kind(each, sched) {
+		const u64 done = side == SIDE_CPU ? sched->cpu_progress[each] : 0;
+		const u64 left = sched->unfinished[side][each] - done;
+
+		if (left)
+			pace.wait_ns += (double)left * unit_ns(sched, side, each);
+	}
 	return pace;
 }
 

@@ -36,7 +36,8 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 	if (range->kind == RANGE_LONG)
 		return pool->sched->cpu->curve->lanes;
 	if (pool->side == SIDE_CPU)
-		return job->type->cpu.max_items;
+		return job->type->cpu.max_items ?:
+			       job->type->cpu.max_items_now(pool->sched->cpu_states[job->kind]);
 	/* A GPU that was idle gets small chunks first, to work on while larger ones are packed. */
 	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);
@@ -55,8 +56,8 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 		return roundup(howmany(share, (u64)MIN(pool->size, GPU_STREAMS) * sched->gpu_count),
 			       (u64)GPU_GRAIN * job->item_cost);
 
-	/* While heavy work has the other workers, a light job would only wait for its other parts.
-	 */
+	share -= sched->cpu_progress[job->kind];
+	/* While heavy work has the other workers, a light job would only wait for its parts. */
 	if (owner_ranges_of(range)->weight == HEAVY || !sched->heavy_workers)
 		share = howmany(share, pool->size);
 	if (job->cost_before) {
@@ -68,8 +69,7 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 
 		if (!ops->can_pause)
 			most = MIN(most, slice_cost(sched, job->kind));
-		/* The share includes chunks that are nearly done, so the last ones must not grow.
-		 */
+		/* The share may include chunks that are nearly done, so none must grow. */
 		share = share > most ? howmany(share, howmany(share, most)) :
 				       MIN(share, sched->last_cpu_budget[job->kind] ?: share);
 	}
@@ -171,6 +171,16 @@ static void observe_chunk(struct worker *worker)
 		observer->chunk_ran(observer, worker);
 }
 
+/* Guesses from its time how much of a long chunk is done, so that the workers finish together. */
+void chunk_note_progress(struct sched *sched, struct chunk *chunk)
+{
+	const double unit_ns = average_of(&sched->cpu_pool.unit[chunk->kind]);
+	const u64 progress = MIN((u64)((double)chunk->elapsed_ns / unit_ns), chunk->cost);
+
+	sched->cpu_progress[chunk->kind] += progress - chunk->progress;
+	chunk->progress = progress;
+}
+
 /* Puts a paused chunk before its owner's other work, where it waits for the owner's next turn. */
 void chunk_suspend(struct worker *worker)
 {
@@ -178,6 +188,7 @@ void chunk_suspend(struct worker *worker)
 	struct scratch *scratch = container_of(chunk->scratch, struct scratch, bytes);
 
 	observe_chunk(worker);
+	chunk_note_progress(worker->pool->sched, chunk);
 	chunk->paused = false;
 	chunk->slices++;
 	scratch->chunk = *chunk;
@@ -215,6 +226,7 @@ void chunk_drop(struct worker *worker)
 
 	pool->busy--;
 	pool->sched->unfinished[pool->side][chunk->kind] -= chunk->cost;
+	pool->sched->cpu_progress[chunk->kind] -= chunk->progress;
 	for_each_piece(piece, chunk)
 		job_put(pool->sched, piece->job);
 	chunk->piece_count = 0;

@@ -34,16 +34,15 @@ static void run_slice(struct worker *worker)
 {
 	struct sched *sched = worker->pool->sched;
 	struct chunk *chunk = &worker->chunk;
-	u64 start;
 
 	chunk->is_urgent = worker->weight == LIGHT && sched->heavy_workers;
 	sched->heavy_workers += worker->weight == HEAVY;
 	sched->on_long_items += chunk->long_items;
 	sched_unlock(sched);
-	start = now_ns();
-	chunk->pause_at = start + SLICE_NS;
+	chunk->resumed_at = now_ns();
+	chunk->pause_at = chunk->resumed_at + SLICE_NS;
 	chunk->type->cpu.run(sched->cpu, sched->cpu_states[chunk->kind], chunk);
-	chunk->elapsed_ns += now_ns() - start;
+	chunk->elapsed_ns += now_ns() - chunk->resumed_at;
 	sched_lock(sched);
 	sched->heavy_workers -= worker->weight == HEAVY;
 	sched->on_long_items -= chunk->long_items;

@@ -151,14 +151,11 @@ static enum measurement what_is_measured(const struct gpu_pool *gpu, const struc
 	return MEASURES_NOTHING;
 }
 
-/* Returns how long the device should need for the chunk, or for all its backlog if that is more. */
-static u64 send_chunk(struct gpu_pool *gpu, struct worker *worker)
+/* Before a chunk's first submission. */
+static void account_for_packing(struct gpu_pool *gpu, struct worker *worker, u64 now)
 {
 	const struct chunk *chunk = &worker->chunk;
-	const unsigned int kind = chunk->kind;
-	const u64 now = now_ns();
 	struct device_load load;
-	double expected_ns;
 
 	trim_chunk(worker);
 	if (!gpu->items)
@@ -167,9 +164,21 @@ static u64 send_chunk(struct gpu_pool *gpu, struct worker *worker)
 	load = sum_device_load(gpu);
 	worker->measures = what_is_measured(gpu, chunk, &load);
 	if (worker->measures == MEASURES_THROUGHPUT)
-		average_add(&gpu->packing[kind], (double)(now - worker->claimed_at),
+		average_add(&gpu->packing[chunk->kind], (double)(now - worker->claimed_at),
 			    (double)chunk->cost);
-	expected_ns = gpu->step_ns[kind] * (double)chunk->longest + load.units_ns;
+}
+
+/* Returns how long the device should need for the chunk, or for all its backlog if that is more. */
+static u64 send_chunk(struct gpu_pool *gpu, struct worker *worker)
+{
+	struct chunk *chunk = &worker->chunk;
+	const unsigned int kind = chunk->kind;
+	const u64 now = now_ns();
+	double expected_ns;
+
+	if (!chunk->submissions++)
+		account_for_packing(gpu, worker, now);
+	expected_ns = gpu->step_ns[kind] * (double)chunk->longest + sum_device_load(gpu).units_ns;
 	gpu->drained_by = MAX(gpu->drained_by, now + DEADLINE_FACTOR * (u64)expected_ns);
 	return (u64)MAX(expected_ns, average_of(&gpu->pool.unit[kind]) * (double)chunk->backlog);
 }
@@ -182,7 +191,7 @@ bool gpu_worker_begin(struct worker *worker, u64 *expected_ns)
 	bool working;
 
 	sched_lock(sched);
-	sched->packing -= has_chunk;
+	sched->packing -= has_chunk && !worker->chunk.submissions;
 	working = !gpu->retired;
 	if (working) {
 		worker->overdue = false;

@@ -50,6 +50,7 @@ void ranges_forget(struct sched *sched);
 struct range *next_range(const struct worker_pool *pool);
 u64 chunk_budget(const struct worker_pool *pool, const struct range *range);
 void chunk_claim(struct worker *worker, struct range *range, bool may_merge);
+void chunk_note_progress(struct sched *sched, struct chunk *chunk);
 void chunk_suspend(struct worker *worker);
 void chunk_complete(struct worker *worker);
 void chunk_drop(struct worker *worker);

@@ -124,13 +124,17 @@ struct chunk {
 	u64 backlog; /* the cost of all unfinished work of this kind, for each device of its side */
 	u64 counts[KACCEL_STAT_COUNT]; /* added to the context's counters when it completes */
 
+	u32 submissions; /* to a GPU, so far */
+
 	/* On the CPU. */
 	void *scratch; /* aligned to SCRATCH_ALIGN; it stays as it is while the chunk is paused */
 	bool is_urgent; /* a small call among heavy work: leave optional work to other chunks */
 	u32 slices; /* how many times it has been run before, and paused */
 	u64 pause_at; /* 0: never */
 	bool paused;
-	u64 elapsed_ns;
+	u64 elapsed_ns; /* of the slices before this one, which began at @resumed_at */
+	u64 resumed_at;
+	u64 progress; /* the part of its cost that is thought to be done */
 	int error; /* fails its jobs */
 
 	struct piece pieces[MAX_PIECES];

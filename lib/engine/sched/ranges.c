@@ -121,6 +121,7 @@ void ranges_forget(struct sched *sched)
 		}
 	}
 	memset(sched->unclaimed, 0, sizeof(sched->unclaimed));
+	memset(sched->cpu_progress, 0, sizeof(sched->cpu_progress));
 	memset(sched->unfinished, 0, sizeof(sched->unfinished));
 }
 

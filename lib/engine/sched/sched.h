@@ -92,6 +92,7 @@ struct sched {
 	struct worker_pool cpu_pool;
 	double cpu_best_ns[MAX_JOB_TYPES]; /* the lowest that @cpu_pool.unit has been */
 	u64 last_cpu_budget[MAX_JOB_TYPES]; /* of a chunk; 0 if more work has come since */
+	u64 cpu_progress[MAX_JOB_TYPES]; /* the part of @unfinished that paused chunks have done */
 	unsigned int heavy_workers; /* how many of its busy workers serve a heavy owner */
 	unsigned int extra_workers; /* callers that work beyond the pool's size; see sched.c */
 	unsigned int on_long_items; /* how many of its busy workers have a chunk of those */

@@ -1,114 +1,255 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-#include <sys/mman.h>
+/* Runs a chunk on the CPU, in steps between which it can pause. */
+#include "lib/jobs/verify/cpu.h"
 
 #include "kernels/tables.h"
-#include "lib/base/proc.h"
-#include "lib/base/util.h"
 #include "lib/engine/cpu/cpu.h"
-#include "lib/jobs/verify/job.h"
-#include "lib/jobs/verify/key_cache.h"
+#include "lib/jobs/verify/check.h"
 
-/* How many combs one chunk may stop to build. */
-#define COMBS_PER_CHUNK 16
+/* A step takes about half a millisecond. The last two are for each lane. */
+#define LOAD_STEP_ITEMS 4096
+#define NEW_KEY_STEP_ITEMS 16
+#define KNOWN_KEY_STEP_ITEMS 32
+#define MAX_LANES 8
 
-#define COMB_BUILD_COST 8 /* in verifications with a new key */
+/* How many combs one round may stop to build. */
+#define COMBS_PER_ROUND 16
 
-/* Under a limit on memory, the combs get this fraction of what is left, as they are optional. */
-#define ADDRESS_SPACE_SHARE 8
+/* From here on a check is quicker even than combs, so the key cache need not learn its keys. */
+#define MIN_ITEMS_WITHOUT_COMBS 4096
 
-struct known_keys {
-	struct key_cache *cache;
-	struct comb_entry *combs; /* NULL if there was no room for them */
-	size_t combs_size;
+/* Up to this length, a vector's teams verify a lone signature sooner than the scalar unit does. */
+#define MAX_TEAM_MESSAGE 2048
+
+/* One call of verify_on_cpu(). */
+struct slice {
+	struct cpu *cpu;
+	struct cpu_verifier *verifier;
+	struct chunk *chunk;
+	struct verify_scratch *scratch;
+	struct round *round;
 };
 
-/* The combs take memory only once they are built. */
-void *verify_cpu_open(const struct accel_ctx_opts *opts)
+/* How long the chunk has run, without its pauses. */
+static u64 running_ns(const struct chunk *chunk)
 {
-	struct known_keys *known = calloc(1, sizeof(*known));
-	const size_t comb_size = COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
-	const u64 affordable = address_space_left() / ADDRESS_SPACE_SHARE / comb_size;
-	const u32 keys = MIN(opts->known_keys, affordable);
-	void *combs;
+	return chunk->elapsed_ns + now_ns() - chunk->resumed_at;
+}
 
-	if (!known)
-		return NULL;
-	known->combs_size = keys * comb_size;
-	combs = mmap(NULL, known->combs_size, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (combs != MAP_FAILED) {
-		madvise(combs, known->combs_size, MADV_HUGEPAGE);
-		known->combs = combs;
+static void begin_round(const struct slice *slice)
+{
+	struct verify_scratch *scratch = slice->scratch;
+	struct round *round = slice->round;
+
+	*round = (struct round){ .load = { .records = scratch->records,
+					   .order = scratch->order,
+					   .outcomes = scratch->outcomes,
+					   .key_hashes = scratch->key_hashes,
+					   .room = MIN(scratch->items_left, SMALL_ROUND_ITEMS),
+					   .keys = slice->verifier->keys },
+				 .epoch = key_cache_enter(slice->verifier->keys) };
+	round_take_workspace(round, slice->verifier, scratch->items_left);
+	scratch->items_left -= round->load.room;
+	round->check.batch =
+		(struct verify_batch){ .records = round->load.records,
+				       .order = round->load.order,
+				       .outcomes = round->load.outcomes,
+				       .base_comb = base_comb,
+				       .base_window = CPU_BASE_WINDOW,
+				       .key_combs = slice->verifier->combs,
+				       .policy = slice->chunk->pieces[0].job->variant };
+}
+
+static const struct curve_backend *choose_backend(const struct cpu *cpu,
+						  const struct verify_load *load)
+{
+	if (load->new_count == 1 && !load->known_count && load->longest <= MAX_TEAM_MESSAGE)
+		return cpu->curve;
+	return cpu_curve_for(cpu, load->new_count + load->known_count, load->bytes, load->longest);
+}
+
+static void load_step(const struct slice *slice)
+{
+	struct round *round = slice->round;
+	struct verify_load *load = &round->load;
+
+	verify_load(load, slice->chunk, MIN(load->count + LOAD_STEP_ITEMS, load->room));
+	if (load->count < load->room)
+		return;
+	round->usage = verify_load_key_usage(load);
+	round->curve = choose_backend(slice->cpu, load);
+	round->total = load->new_count + load->known_count;
+	/* Lanes that would be empty are free. */
+	round->new_count = MIN(roundup(load->new_count, round->curve->lanes), round->total);
+	verify_load_treat_as_new(load, load->known_count);
+
+	round->phase = ROUND_NEW_KEYS;
+	if (round->workspace && round_plan_check(round, slice->verifier))
+		round->phase = ROUND_CHECK;
+	if (round->load.room >= MIN_CHECK_ITEMS)
+		round->started_at = running_ns(slice->chunk);
+}
+
+static void check_step(const struct slice *slice)
+{
+	struct round *round = slice->round;
+	u64 *counts = slice->chunk->counts;
+
+	switch (round->curve->combined->step(&round->check, &round->progress)) {
+	case COMBINED_RUNNING:
+		break;
+	case COMBINED_PASSED:
+		check_accept(round->load.outcomes, round->load.count);
+		counts[KACCEL_STAT_VERIFY_COMBINED] += round->check.batch.count;
+		round->next = round->check.batch.count;
+		round->phase = ROUND_KNOWN_KEYS;
+		break;
+	case COMBINED_FAILED:
+		counts[KACCEL_STAT_VERIFY_RECHECKED] += round->check.batch.count;
+		round->check_failed = true;
+		round->phase = ROUND_RECHECK;
+		break;
 	}
-	known->cache = key_cache_create(known->combs ? keys : 0, COMB_BUILD_COST);
-	if (known->cache)
-		return known;
-	verify_cpu_close(known);
-	return NULL;
 }
 
-void verify_cpu_close(void *state)
+static void recheck_step(const struct slice *slice)
 {
-	struct known_keys *known = state;
+	struct round *round = slice->round;
+	u32 numbers[NEW_KEY_STEP_ITEMS * MAX_LANES], count = 0;
 
-	key_cache_destroy(known->cache);
-	if (known->combs)
-		munmap(known->combs, known->combs_size);
-	free(known);
+	for (; round->next < round->new_count && count < NEW_KEY_STEP_ITEMS * round->curve->lanes;
+	     round->next++)
+		if (round->load.outcomes[round->load.order[round->next]] == VERIFY_UNDECIDED)
+			numbers[count++] = round->next;
+	round->curve->combined->verify_each(&round->check, numbers, count, slice->scratch->kernel);
+	if (round->next == round->new_count)
+		round->phase = ROUND_KNOWN_KEYS;
 }
 
-void verify_cpu_after_fork(void *state)
+/* The next signatures before @end, at most @per_lane for each lane. */
+static struct verify_batch take_batch(struct round *round, u32 end, u32 per_lane)
 {
-	key_cache_reset(((struct known_keys *)state)->cache);
+	struct verify_batch batch = round->check.batch;
+
+	batch.order += round->next;
+	batch.count = MIN(end - round->next, per_lane * round->curve->lanes);
+	round->next += batch.count;
+	return batch;
 }
 
-static void build_due_combs(struct cpu *cpu, struct known_keys *known)
+static void new_keys_step(const struct slice *slice)
 {
-	struct comb_request requests[COMBS_PER_CHUNK];
-	u32 count = key_cache_take(known->cache, requests, cpu->curve->lanes, ARRAY_SIZE(requests));
+	struct round *round = slice->round;
+	const struct verify_batch batch = take_batch(round, round->new_count, NEW_KEY_STEP_ITEMS);
 
-	cpu_curve_for(cpu, count, 0, 0)->build_combs(known->combs, requests, count);
-	key_cache_publish(known->cache, requests, count);
+	round->curve->verify_new(&batch, slice->scratch->kernel);
+	if (round->next == round->new_count)
+		round->phase = ROUND_KNOWN_KEYS;
+}
+
+static void known_keys_step(const struct slice *slice)
+{
+	struct round *round = slice->round;
+	const struct verify_batch batch = take_batch(round, round->total, KNOWN_KEY_STEP_ITEMS);
+
+	round->curve->verify_known(&batch, slice->scratch->kernel);
+	slice->chunk->counts[KACCEL_STAT_VERIFY_KNOWN] += batch.count;
+	if (round->next == round->total)
+		round->phase = ROUND_OVER;
+}
+
+/* Small batches say nothing about whether checks would pass, or how fast. */
+static void report_method(const struct slice *slice)
+{
+	struct round *round = slice->round;
+	struct method_decision *decision = &round->decision;
+	const bool passed = decision->method == COMBINED && !round->check_failed;
+
+	if (round->load.room < MIN_CHECK_ITEMS || !slice->verifier->may_combine)
+		return;
+	if (!round->workspace)
+		decision->costs[ONE_BY_ONE] = round_cost_one_by_one(round);
+	method_report(
+		&slice->verifier->chooser, decision, running_ns(slice->chunk) - round->started_at,
+		round->check_failed,
+		passed ? 0 :
+			 count_outcomes(round->load.outcomes, round->load.count, FLAW_MISMATCH));
+}
+
+static void build_due_combs(struct cpu *cpu, struct cpu_verifier *verifier)
+{
+	struct comb_request requests[COMBS_PER_ROUND];
+	u32 count =
+		key_cache_take(verifier->keys, requests, cpu->curve->lanes, ARRAY_SIZE(requests));
+
+	cpu_curve_for(cpu, count, 0, 0)->build_combs(verifier->combs, requests, count);
+	key_cache_publish(verifier->keys, requests, count);
+}
+
+static void end_round(const struct slice *slice)
+{
+	struct round *round = slice->round;
+
+	key_cache_leave(slice->verifier->keys, round->epoch);
+	verify_commit(&round->load, slice->chunk, KACCEL_STAT_CPU_ITEMS);
+	report_method(slice);
+	if (round->decision.method == ONE_BY_ONE || round->check_failed ||
+	    round->total < MIN_ITEMS_WITHOUT_COMBS)
+		key_cache_record(slice->verifier->keys, &round->usage);
+	workspace_release(round->workspace);
+	if (!slice->chunk->is_urgent)
+		build_due_combs(slice->cpu, slice->verifier);
+}
+
+static void step(const struct slice *slice)
+{
+	switch (slice->round->phase) {
+	case ROUND_LOAD:
+		load_step(slice);
+		break;
+	case ROUND_CHECK:
+		check_step(slice);
+		break;
+	case ROUND_RECHECK:
+		recheck_step(slice);
+		break;
+	case ROUND_NEW_KEYS:
+		new_keys_step(slice);
+		break;
+	default:
+		known_keys_step(slice);
+	}
+}
+
+static bool all_cancelled(struct chunk *chunk)
+{
+	for_each_piece(piece, chunk)
+		if (!piece->job->cancelled)
+			return false;
+	return true;
 }
 
 void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 {
-	struct known_keys *known = state;
 	struct verify_scratch *scratch = chunk->scratch;
-	struct verify_load load = { .records = scratch->records,
-				    .order = scratch->order,
-				    .outcomes = scratch->outcomes,
-				    .key_hashes = scratch->key_hashes,
-				    .room = VERIFY_CPU_ITEMS,
-				    .keys = known->cache };
-	struct verify_batch batch = { .records = scratch->records,
-				      .outcomes = scratch->outcomes,
-				      .base_comb = base_comb,
-				      .base_window = CPU_BASE_WINDOW,
-				      .key_combs = known->combs,
-				      .policy = chunk->pieces[0].job->variant };
-	unsigned int ticket = key_cache_enter(known->cache);
-	const struct curve_backend *curve;
-	struct key_usage usage;
+	struct round *round = &scratch->round;
+	const struct slice slice = { cpu, state, chunk, scratch, round };
 
-	verify_load(&load, chunk);
-	usage = verify_load_key_usage(&load);
-	curve = cpu_curve_for(cpu, load.new_count + load.known_count, load.bytes, load.longest);
-	/* Lanes that would be empty are free. */
-	verify_load_treat_as_new(&load, roundup(load.new_count, curve->lanes) - load.new_count);
-
-	batch.order = scratch->order + load.room - load.known_count;
-	batch.count = load.known_count;
-	curve->verify_known(&batch, scratch->kernel);
-	key_cache_leave(known->cache, ticket);
-	batch.order = scratch->order;
-	batch.count = load.new_count;
-	curve->verify_new(&batch, scratch->kernel);
-
-	verify_commit(chunk, scratch->outcomes, KACCEL_STAT_CPU_ITEMS);
-	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load.known_count;
-	key_cache_record(known->cache, &usage);
-	if (!chunk->is_urgent)
-		build_due_combs(cpu, known);
+	if (!chunk->slices) {
+		scratch->items_left = chunk->items;
+		begin_round(&slice);
+	} else if (all_cancelled(chunk)) {
+		key_cache_leave(slice.verifier->keys, round->epoch);
+		workspace_release(round->workspace);
+		return;
+	}
+	do {
+		step(&slice);
+		if (round->phase != ROUND_OVER)
+			continue;
+		end_round(&slice);
+		if (!scratch->items_left)
+			return;
+		begin_round(&slice);
+	} while (!chunk_pause(chunk));
 }

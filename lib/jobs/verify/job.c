@@ -7,6 +7,7 @@
 #include "lib/engine/buffer.h"
 #include "lib/engine/engine.h"
 #include "lib/engine/sched/queue.h"
+#include "lib/jobs/verify/cpu.h"
 
 _Static_assert((int)ACCEL_STRICT == POLICY_STRICT && (int)ACCEL_ZIP215 == POLICY_ZIP215 &&
 		       (int)ACCEL_SIMD0376 == POLICY_SIMD0376,
@@ -20,7 +21,8 @@ static void release(struct job *job)
 const struct job_type verify_job_type = {
 	.name = "verify",
 	.cpu = { .unit_ns = 45e3,
-		 .max_items = VERIFY_CPU_ITEMS,
+		 .max_items_now = verify_cpu_max_items,
+		 .can_pause = true,
 		 .scratch = sizeof(struct verify_scratch),
 		 .open = verify_cpu_open,
 		 .close = verify_cpu_close,

@@ -3,18 +3,22 @@
  * Each descriptor, key and signature is read once, into a record, so a producer that rewrites a
  * buffer can spoil only its own items.
  */
+#include "lib/jobs/verify/records.h"
+
 #include "lib/engine/buffer.h"
 #include "lib/engine/cuda/staging.h"
-#include "lib/jobs/verify/job.h"
-#include "lib/jobs/verify/key_cache.h"
 
 #define FETCH_ITEMS 128
 #define PREFETCH_ITEMS 8
 
-/* Outcomes that the kernels never give. */
-#define OUTCOME_TOO_LONG 0x20
-#define OUTCOME_OUT_OF_RANGE 0x21
-#define OUTCOME_PASSED_OVER 0x40
+/* The outcomes of items that get no record. The kernels never set the bit that they share. */
+#define OUTCOME_NO_RECORD 0x40
+#define OUTCOME_TOO_LONG (OUTCOME_NO_RECORD | 1)
+#define OUTCOME_OUT_OF_RANGE (OUTCOME_NO_RECORD | 2)
+#define OUTCOME_PASSED_OVER (OUTCOME_NO_RECORD | 3)
+
+/* In a larger load, the CPU's messages would have left the cache again before they were hashed. */
+#define MAX_PREFETCHED_ITEMS 1024
 
 static const u8 *buffer_bytes(const struct accel_buf *buf, u64 offset, u64 length)
 {
@@ -32,8 +36,7 @@ static void fetch(const struct accel_verify_job *args, u32 first, u32 count, str
 		return;
 	}
 	for (u32 i = 0; i < count; i++) {
-		/* Volatile, or the compiler could read a shared descriptor again after the check.
-		 */
+		/* Volatile, so that a shared descriptor is not read again after its check. */
 		const volatile struct accel_sig_offsets *at = &args->offsets[first + i];
 
 		sigs[i].message_length = at->message_length;
@@ -118,9 +121,7 @@ static u64 stage_message(struct verify_load *load, struct source *source,
 static bool load_record(struct verify_load *load, struct source *source,
 			const struct accel_sig *sig)
 {
-	struct verify_record record;
-	u64 hash;
-	int comb;
+	struct verify_record record = { .comb = 0 };
 
 	record.message = load->staging ? stage_message(load, source, sig) : (u64)sig->message;
 	if (load->staging && !record.message)
@@ -132,12 +133,27 @@ static bool load_record(struct verify_load *load, struct source *source,
 	load->bytes += record.length;
 	load->longest = MAX(load->longest, record.length);
 
-	comb = key_cache_find(load->keys, record.key, &hash);
-	record.comb = comb;
-	load->key_hashes[load->new_count] = hash;
-	load->order[comb < 0 ? load->new_count++ : load->room - ++load->known_count] = load->count;
 	staging_write(&load->records[load->count], &record, sizeof(record));
 	return true;
+}
+
+/* Enters the records from @first into @load->order. */
+static void sort_by_key(struct verify_load *load, u32 first)
+{
+	for (u32 i = first; i < load->count; i++) {
+		struct verify_record *record = &load->records[i];
+		int comb = -1;
+
+		if (load->outcomes[i] & OUTCOME_NO_RECORD)
+			continue;
+		if (load->keys)
+			comb = key_cache_find(load->keys, record->key,
+					      &load->key_hashes[load->new_count]);
+		record->comb = comb;
+		load->order[comb < 0 ? load->new_count++ : load->room - ++load->known_count] = i;
+	}
+	if (load->groups)
+		key_groups_extend(load->groups, load->records, load->order, load->new_count);
 }
 
 static bool is_long(const struct chunk *chunk, const struct piece *piece,
@@ -150,37 +166,69 @@ static bool is_long(const struct chunk *chunk, const struct piece *piece,
 	return sig->message_length > LONG_MESSAGE && !refusal(sig);
 }
 
-static bool load_piece(struct verify_load *load, const struct chunk *chunk, struct piece *piece)
+/* Loads the next @count items of @piece. Returns false if the staging memory is full. */
+static bool load_items(struct verify_load *load, const struct chunk *chunk, struct piece *piece,
+		       struct source *source, u32 count)
 {
-	const struct accel_verify_job *args = &verify_job_of(piece->job)->args;
-	struct source source = open_source(load->staging, args->buf);
+	const bool reads_messages =
+		load->staging ? !source->device : load->room <= MAX_PREFETCHED_ITEMS;
+	struct accel_sig sigs[FETCH_ITEMS];
 
-	while (piece->done_end < piece->end) {
-		const u32 count = MIN(piece->end - piece->done_end, FETCH_ITEMS);
-		struct accel_sig sigs[FETCH_ITEMS];
+	fetch(&verify_job_of(piece->job)->args, piece->done_end, count, sigs);
+	for (u32 i = 0, ahead = 0; i < count; i++, piece->done_end++) {
+		u8 outcome = refusal(&sigs[i]);
 
-		fetch(args, piece->done_end, count, sigs);
-		for (u32 i = 0, ahead = 0; i < count; i++, piece->done_end++) {
-			u8 outcome = refusal(&sigs[i]);
-
-			for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
-				prefetch(&sigs[ahead], !source.device);
-			if (!piece_takes(chunk, piece, piece->done_end,
-					 is_long(chunk, piece, &sigs[i])))
-				outcome = OUTCOME_PASSED_OVER;
-			if (!outcome && !load_record(load, &source, &sigs[i]))
-				return false;
-			load->outcomes[load->count++] = outcome;
-		}
+		for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
+			prefetch(&sigs[ahead], reads_messages);
+		if (!piece_takes(chunk, piece, piece->done_end, is_long(chunk, piece, &sigs[i])))
+			outcome = OUTCOME_PASSED_OVER;
+		if (!outcome && !load_record(load, source, &sigs[i]))
+			return false;
+		load->outcomes[load->count++] = outcome;
 	}
 	return true;
 }
 
-void verify_load(struct verify_load *load, struct chunk *chunk)
+static bool load_piece(struct verify_load *load, const struct chunk *chunk, struct piece *piece,
+		       u32 count)
 {
-	for_each_piece(piece, chunk)
-		if (!load_piece(load, chunk, piece))
+	struct source source = open_source(load->staging, verify_job_of(piece->job)->args.buf);
+	bool has_room = true;
+
+	while (has_room && piece->done_end < piece->end && load->count < count) {
+		const u32 first = load->count,
+			  left = MIN(piece->end - piece->done_end, count - first);
+
+		has_room = load_items(load, chunk, piece, &source, MIN(left, FETCH_ITEMS));
+		sort_by_key(load, first);
+	}
+	return has_room && load->count < count;
+}
+
+void verify_load(struct verify_load *load, struct chunk *chunk, u32 count)
+{
+	for_each_piece(piece, chunk) {
+		if (piece->done_end == piece->end)
+			continue;
+		if (!load->count) {
+			load->first_piece = piece - chunk->pieces;
+			load->first_item = piece->done_end;
+		}
+		if (!load_piece(load, chunk, piece, count))
 			break;
+	}
+}
+
+void verify_load_look_up(struct verify_load *load, struct key_cache *keys)
+{
+	const u32 count = load->new_count;
+
+	load->keys = keys;
+	load->groups = NULL;
+	load->new_count = 0;
+	for (u32 i = 0; i < count; i++)
+		load->outcomes[load->order[i]] = 0;
+	sort_by_key(load, 0);
 }
 
 struct key_usage verify_load_key_usage(const struct verify_load *load)
@@ -216,31 +264,46 @@ static enum accel_reason reason_for(u8 outcome)
 	return outcome & FLAW_R_SMALL_ORDER ? ACCEL_R_SMALL_ORDER : ACCEL_SIGNATURE_MISMATCH;
 }
 
-void verify_commit(struct chunk *chunk, const u8 *outcomes, enum kaccel_stat engine_items)
+/* Returns how many of the @count items from @first got a verdict. */
+static u32 commit_items(const struct chunk *chunk, struct piece *piece, u32 first, u32 count,
+			const u8 *outcomes)
 {
-	for_each_piece(piece, chunk) {
-		struct verify_job *job = verify_job_of(piece->job);
-		u8 *verdicts = job->args.verdicts, *reasons = job->args.reasons;
-		u32 done = 0, good = 0;
+	struct verify_job *job = verify_job_of(piece->job);
+	u8 *verdicts = job->args.verdicts, *reasons = job->args.reasons;
+	u32 done = 0, good = 0;
 
-		for (u32 i = piece->begin; i < piece->end; i++) {
-			const u8 outcome = *outcomes++;
+	for (u32 i = first; i < first + count; i++) {
+		const u8 outcome = *outcomes++;
 
-			if (outcome == OUTCOME_PASSED_OVER) {
-				if (job->args.offsets && !chunk->long_items)
-					job->passed_over[i / 8] |= 1 << i % 8;
-				continue;
-			}
-			done++;
-			good += outcome == VERIFY_VALID;
-			if (verdicts)
-				verdicts[i] = outcome == VERIFY_VALID;
-			if (reasons)
-				reasons[i] = reason_for(outcome);
+		if (outcome == OUTCOME_PASSED_OVER) {
+			if (job->args.offsets && !chunk->long_items)
+				job->passed_over[i / 8] |= 1 << i % 8;
+			continue;
 		}
-		piece->good = good;
-		chunk->counts[engine_items] += done;
+		done++;
+		good += outcome == VERIFY_VALID;
+		if (verdicts)
+			verdicts[i] = outcome == VERIFY_VALID;
+		if (reasons)
+			reasons[i] = reason_for(outcome);
+	}
+	piece->good += good;
+	return done;
+}
+
+void verify_commit(const struct verify_load *load, struct chunk *chunk, enum kaccel_stat side_items)
+{
+	struct piece *piece = &chunk->pieces[load->first_piece];
+
+	for (u32 committed = 0; committed < load->count; piece++) {
+		const u32 first = committed ? piece->begin : load->first_item;
+		const u32 count = piece->done_end - first, good_before = piece->good;
+		const u32 done =
+			commit_items(chunk, piece, first, count, load->outcomes + committed);
+
+		committed += count;
+		chunk->counts[side_items] += done;
 		chunk->counts[KACCEL_STAT_VERIFY_SIGNATURES] += done;
-		chunk->counts[KACCEL_STAT_VERIFY_REJECTED] += done - good;
+		chunk->counts[KACCEL_STAT_VERIFY_REJECTED] += done - (piece->good - good_before);
 	}
 }

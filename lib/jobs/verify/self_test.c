@@ -3,7 +3,7 @@
 
 #include "lib/engine/cuda/self_test.h"
 #include "lib/jobs/sign/job.h"
-#include "lib/jobs/verify/job.h"
+#include "lib/jobs/verify/gpu.h"
 
 #define FORGED 4
 
@@ -58,7 +58,7 @@ static bool finds_the_forgeries(struct self_test *test, const struct test_batch 
 }
 
 /* A new key in a small batch, then in a large one; then, with its comb, both equations. */
-bool verify_self_test(struct self_test *test)
+static bool test_one_by_one(struct self_test *test)
 {
 	struct test_batch batch;
 
@@ -73,4 +73,26 @@ bool verify_self_test(struct self_test *test)
 	       verify_build_gpu_combs(test->staging) &&
 	       finds_the_forgeries(test, &batch, ACCEL_STRICT) &&
 	       finds_the_forgeries(test, &batch, ACCEL_ZIP215);
+}
+
+/* A GPU that fails only the combined check's test goes on without that. */
+bool verify_self_test(struct self_test *test)
+{
+	struct gpu_verifier *verifier = test->staging->state;
+	bool passed;
+
+	verifier->ctx = test->ctx;
+	if (!test_one_by_one(test))
+		return false;
+	if (test->ctx->opts.flags & ACCEL_CTX_NO_COMBINED_CHECK || !gpu_check_fits(test->staging))
+		return true;
+	verifier->checks = CHECKS_UNDER_TEST;
+	passed = check_self_test(test);
+	verifier->checks = passed ? CHECKS_ON : CHECKS_OFF;
+	if (!passed)
+		log_print(
+			&test->ctx->log, ACCEL_LOG_WARNING,
+			"GPU %u failed the known-answer test of the combined check, and verifies one by one",
+			test->staging->gpu->number);
+	return passed || test_one_by_one(test);
 }

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include "lib/jobs/verify/method.h"
+
+#include "lib/base/util.h"
+
+/* A failed check of more than a few hundred signatures wastes less than this. */
+#define WASTE_PER_CHECK 100000
+#define WASTE_PER_ITEM 1000
+
+#define ONE_BY_ONE_EARNS 0.04
+#define CHECK_EARNS 0.75 /* of what it saved */
+#define MAX_HALVINGS 16
+
+/* The method that loses a close call is still tried for one part in so many, to measure it. */
+#define TRIAL_PERIOD 128
+#define PACE_MEMORY 0.875
+
+static s64 balance_for(const struct method_settings *settings, u32 items)
+{
+	return settings->workers * (WASTE_PER_CHECK + (s64)items * WASTE_PER_ITEM);
+}
+
+void method_chooser_init(struct method_chooser *chooser, struct method_settings settings)
+{
+	*chooser =
+		(struct method_chooser){ .settings = settings,
+					 .balance = balance_for(&settings, settings.first_items) };
+	pthread_mutex_init(&chooser->lock, NULL);
+}
+
+static s64 allowed_waste(const struct method_chooser *chooser)
+{
+	return chooser->balance / chooser->settings.workers;
+}
+
+u32 method_max_items(const struct method_chooser *chooser)
+{
+	const s64 items = (allowed_waste(chooser) - WASTE_PER_CHECK) / WASTE_PER_ITEM;
+
+	return items < MIN_CHECK_ITEMS ? 0 : (u32)MIN(items, chooser->settings.max_items);
+}
+
+/* How much slower a unit of the model is in a check than one by one. 1 until both are measured. */
+static double correction(const struct method_chooser *chooser)
+{
+	const double limit = chooser->settings.max_correction;
+	const double combined = chooser->paces[COMBINED].ns * chooser->paces[ONE_BY_ONE].cost;
+	const double one_by_one = chooser->paces[ONE_BY_ONE].ns * chooser->paces[COMBINED].cost;
+
+	return combined > 0 && one_by_one > 0 ? MIN(MAX(combined / one_by_one, 1 / limit), limit) :
+						1;
+}
+
+/* Each period ends with a trial. Chunks that overlap either end of it are not measured. */
+static void decide_close_call(struct method_chooser *chooser, struct method_decision *decision,
+			      double gain)
+{
+	const u64 overlap = chooser->settings.overlap, trial = MAX(3 * overlap, 1);
+	const u64 period = TRIAL_PERIOD * trial, place = chooser->close_calls++ % period;
+	const bool is_trial = place >= period - trial;
+	const u64 start = is_trial ? period - trial : 0, end = is_trial ? period : period - trial;
+
+	decision->method = (gain > correction(chooser)) != is_trial ? COMBINED : ONE_BY_ONE;
+	decision->is_sample = place >= start + overlap && place + overlap < end;
+}
+
+void method_choose(struct method_chooser *chooser, struct method_decision *decision)
+{
+	const double gain = (double)decision->costs[ONE_BY_ONE] / (double)decision->costs[COMBINED];
+	const double limit = chooser->settings.max_correction;
+
+	decision->method = ONE_BY_ONE;
+	decision->is_sample = true;
+	if ((s64)decision->waste > allowed_waste(chooser) || gain < 1 / limit)
+		return;
+	if (gain > limit) {
+		decision->method = COMBINED;
+		return;
+	}
+	pthread_mutex_lock(&chooser->lock);
+	decide_close_call(chooser, decision, gain);
+	pthread_mutex_unlock(&chooser->lock);
+}
+
+static double earnings(const struct method_decision *decision, bool check_failed)
+{
+	const double one_by_one = (double)decision->costs[ONE_BY_ONE];
+
+	if (check_failed)
+		return -(double)decision->waste;
+	if (decision->method == ONE_BY_ONE)
+		return one_by_one * ONE_BY_ONE_EARNS;
+	return (one_by_one - (double)decision->costs[COMBINED]) * CHECK_EARNS;
+}
+
+void method_report(struct method_chooser *chooser, const struct method_decision *decision, u64 ns,
+		   bool check_failed, u32 mismatches)
+{
+	/* With room for the largest checks after one bad signature has halved it. */
+	const s64 highest = 2 * balance_for(&chooser->settings, chooser->settings.max_items);
+	s64 balance;
+
+	pthread_mutex_lock(&chooser->lock);
+	balance = MIN(chooser->balance + (s64)earnings(decision, check_failed), highest);
+	chooser->balance = balance > 0 ? balance >> MIN(mismatches, MAX_HALVINGS) : balance;
+	if (decision->is_sample && !check_failed) {
+		double *total_ns = &chooser->paces[decision->method].ns;
+		double *total_cost = &chooser->paces[decision->method].cost;
+
+		*total_ns = *total_ns * PACE_MEMORY + (double)ns;
+		*total_cost = *total_cost * PACE_MEMORY + (double)decision->costs[decision->method];
+	}
+	pthread_mutex_unlock(&chooser->lock);
+}

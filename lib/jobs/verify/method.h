@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Chooses between a combined check and verifying one by one, for the CPU or for one GPU.
+ *
+ * Speed: a model counts each method's field multiplications, and measured paces correct it.
+ *
+ * Failures: a failed check wastes time, so checks are paid for from a balance. A check may risk
+ * only its worker's share of that. Verifying one by one adds 4% of its cost, a check that passes
+ * adds most of what it saved, and one that fails takes what it wasted. So whatever the pattern of
+ * bad signatures, the total time is at most 4% more than without checks, plus the opening balance.
+ * Each bad signature also halves the balance, so traffic that is steadily bad tries no checks at
+ * all.
+ */
+#ifndef LIB_JOBS_VERIFY_METHOD_H
+#define LIB_JOBS_VERIFY_METHOD_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "kernels/base.h"
+
+/* The model's costs of verifying one signature, in field multiplications. */
+#define COST_OF_NEW_KEY 2150
+#define COST_OF_KNOWN_KEY 800
+
+/* No smaller check is ever the quicker method. */
+#define MIN_CHECK_ITEMS 128
+
+enum method {
+	ONE_BY_ONE,
+	COMBINED,
+	METHODS
+};
+
+struct method_settings {
+	u32 workers; /* how many checks may run at once */
+	u32 first_items, max_items; /* of a check, with the opening balance and with the highest */
+	double max_correction; /* the most by which measurements may shift the model's ratio */
+	/*
+	 * How many chunks share the hardware so closely that each one's time depends on the others'
+	 * methods. A method is then measured only over runs that are longer than that.
+	 */
+	u32 overlap;
+};
+
+struct method_chooser {
+	struct method_settings settings;
+	_Atomic s64 balance; /* written under the lock */
+
+	pthread_mutex_t lock;
+	struct {
+		double ns, cost;
+	} paces[METHODS];
+	u64 close_calls; /* decisions that a measurement could have changed */
+};
+
+/* One batch of signatures, from the choice to the report. */
+struct method_decision {
+	u64 costs[METHODS];
+	u64 waste; /* how much longer it takes than one by one, if a check fails */
+
+	enum method method;
+	bool is_sample; /* its time will say something about its method's pace */
+};
+
+void method_chooser_init(struct method_chooser *chooser, struct method_settings settings);
+
+/* The largest check that the balance allows, or 0 if that is below MIN_CHECK_ITEMS. */
+u32 method_max_items(const struct method_chooser *chooser);
+
+/* Takes the costs and the waste of @decision, and sets the rest. */
+void method_choose(struct method_chooser *chooser, struct method_decision *decision);
+
+/*
+ * After the batch. @check_failed is whether a check was made and failed, and @mismatches counts the
+ * signatures whose equation was found not to hold.
+ */
+void method_report(struct method_chooser *chooser, const struct method_decision *decision, u64 ns,
+		   bool check_failed, u32 mismatches);
+
+#endif

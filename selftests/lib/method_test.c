@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The choice between a combined check and verifying one by one, on simulated time. */
+#include "selftests/support/harness.h"
+
+#include "kernels/combined/check.h"
+#include "lib/jobs/verify/key_groups.h"
+#include "lib/jobs/verify/method.h"
+
+#define MAX_ITEMS 32768
+#define WORKERS 4
+
+struct simulation {
+	struct method_chooser chooser;
+	double check_pace; /* against 1 for one by one */
+	u32 known_percent;
+	double spent, one_by_one;
+	u64 checks, failures;
+};
+
+static void start(struct simulation *simulation, double max_correction, u32 overlap)
+{
+	*simulation = (struct simulation){ .check_pace = 1 };
+	method_chooser_init(
+		&simulation->chooser,
+		(struct method_settings){ WORKERS, 8192, MAX_ITEMS, max_correction, overlap });
+}
+
+/*
+ * Every worker takes a batch, and only then do they end. @bad_in(items, is_check) says how many bad
+ * signatures each has. No work is reused after a failure, which is the worst case.
+ */
+static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bool is_check))
+{
+	const u32 items = MAX(method_max_items(&simulation->chooser), 256);
+	const u32 known = items * simulation->known_percent / 100;
+	struct method_decision decisions[WORKERS];
+
+	for (struct method_decision *decision = decisions; decision < decisions + WORKERS;
+	     decision++) {
+		decision->costs[ONE_BY_ONE] =
+			(u64)known * COST_OF_KNOWN_KEY + (u64)(items - known) * COST_OF_NEW_KEY;
+		decision->waste = decision->costs[COMBINED] =
+			combined_cost(items, items - known, POLICY_STRICT);
+		method_choose(&simulation->chooser, decision);
+	}
+	for (const struct method_decision *decision = decisions; decision < decisions + WORKERS;
+	     decision++) {
+		const bool is_check = decision->method == COMBINED;
+		const u32 bad = bad_in(items, is_check);
+		double ns =
+			is_check ? (double)decision->costs[COMBINED] * simulation->check_pace : 0;
+
+		ns += !is_check || bad ? (double)decision->costs[ONE_BY_ONE] : 0;
+		method_report(&simulation->chooser, decision, (u64)ns, is_check && bad, bad);
+		simulation->spent += ns;
+		simulation->one_by_one += (double)decision->costs[ONE_BY_ONE];
+		simulation->checks += is_check;
+		simulation->failures += is_check && bad;
+	}
+}
+
+/* The time of @rounds, as a multiple of verifying one by one. */
+static double run(struct simulation *simulation, int rounds, u32 (*bad_in)(u32, bool))
+{
+	simulation->spent = simulation->one_by_one = 0;
+	simulation->checks = simulation->failures = 0;
+	while (rounds--)
+		run_round(simulation, bad_in);
+	return simulation->spent / simulation->one_by_one;
+}
+
+static u32 odds;
+
+static u32 none(u32 items, bool is_check)
+{
+	return 0;
+}
+
+static u32 at_random(u32 items, bool is_check)
+{
+	return items / odds + (random_below(odds) < items % odds);
+}
+
+static u32 in_every_check(u32 items, bool is_check)
+{
+	return is_check;
+}
+
+static u32 in_large_checks(u32 items, bool is_check)
+{
+	return is_check && items >= odds;
+}
+
+TEST(valid_traffic_soon_gets_the_largest_checks)
+{
+	struct simulation simulation;
+
+	start(&simulation, 1.4, 0);
+	run(&simulation, 3, none);
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser));
+	EXPECT_TRUE(run(&simulation, 1000, none) < 0.45);
+}
+
+TEST(no_pattern_of_bad_signatures_costs_five_percent)
+{
+	u32 (*const patterns[])(u32, bool) = { at_random, in_every_check, in_large_checks };
+	struct simulation simulation;
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(patterns); i++) {
+		for (odds = 10; odds < 1000000; odds *= 2) {
+			start(&simulation, 1.4, 0);
+			simulation.known_percent = i % 2 * 80;
+			ASSERT_TRUE(run(&simulation, 4000, patterns[i / 2]) < 1.05);
+		}
+	}
+}
+
+TEST(one_bad_signature_in_a_thousand_stops_the_checks)
+{
+	struct simulation simulation;
+
+	start(&simulation, 1.4, 0);
+	run(&simulation, 100, none);
+	odds = 1000;
+	run(&simulation, 1000, at_random);
+	EXPECT_GE(2 * WORKERS, simulation.checks);
+	run(&simulation, 80, none);
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser));
+}
+
+TEST(a_rare_bad_signature_leaves_most_of_the_gain)
+{
+	struct simulation simulation;
+
+	start(&simulation, 1.4, 0);
+	odds = 1000000;
+	EXPECT_TRUE(run(&simulation, 1000, at_random) < 0.5);
+	EXPECT_LT(0, simulation.failures);
+}
+
+TEST(a_device_on_which_checks_are_slow_measures_that_and_does_without)
+{
+	struct simulation simulation;
+
+	start(&simulation, 8, WORKERS);
+	simulation.check_pace = 4;
+	run(&simulation, 500, none);
+	EXPECT_TRUE(run(&simulation, 2000, none) < 1.02);
+
+	simulation.check_pace = 1;
+	run(&simulation, 2000, none);
+	EXPECT_TRUE(run(&simulation, 2000, none) < 0.46);
+}
+
+TEST(keys_share_a_number_only_if_all_their_bytes_are_equal)
+{
+	enum {
+		COUNT = 600
+	};
+	static struct verify_record records[COUNT];
+	u32 order[COUNT], numbers[COUNT], firsts[COUNT + 1];
+	AUTO_FREE u32 *table = zeroed(1, key_groups_table_size(COUNT));
+	struct key_groups groups = { .numbers = numbers, .records = firsts, .table = table };
+
+	/* Keys that differ only in their last bytes all collide. Then come random ones, twice each.
+	 */
+	for (u32 i = 0; i < COUNT; i++) {
+		order[i] = i;
+		records[i].key[31 - i % 8] = (u8)(i % 32);
+		if (i >= 200)
+			random_bytes(records[i].key, sizeof(records[i].key));
+		if (i >= 400)
+			records[i] = records[i - 200];
+	}
+	key_groups_begin(&groups, COUNT);
+	key_groups_extend(&groups, records, order, COUNT);
+	for (u32 i = 0; i < COUNT; i++) {
+		ASSERT_EQ(0, memcmp(records[i].key, records[firsts[numbers[i]]].key, 32));
+		ASSERT_NE(0, numbers[i]);
+	}
+	EXPECT_GE(405, groups.distinct);
+}
+
+TEST_HARNESS_MAIN

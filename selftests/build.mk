@@ -16,6 +16,7 @@ KSELFTEST := $(DEPS)/linux/tools/testing/selftests
 FLAGS_selftests := -I. -isystem $(KSELFTEST) -Wno-missing-prototypes -Wno-unused-parameter \
 	-Wno-sign-compare
 TEST_LDLIBS := -lsodium -lcrypto -lgmp
+export ACCEL_PYTHON ?= $(abspath $(DEPS))/venv/bin/python
 NO_GPU_TESTS := selftests/kmod/% selftests/ptx/%
 
 include $(wildcard selftests/*/build.mk)

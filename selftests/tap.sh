@@ -6,10 +6,12 @@
 # of its own, and its output is shown only if it fails. These are set for it:
 #   ACCEL_SOURCE       the source tree
 #   ACCEL_BUILD        the build folder, with bin/ and lib/
+#   ACCEL_PYTHON       a Python with the packages that `make setup check` installs
 #   ACCEL_TEST_DRIVER  which CUDA driver a program will find: stand-in, real or none
 
 ACCEL_SOURCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 : "${ACCEL_BUILD:=$ACCEL_SOURCE/build}" "${ACCEL_TEST_DRIVER:=none}"
+: "${ACCEL_PYTHON:=$ACCEL_SOURCE/.deps/venv/bin/python}"
 
 readonly TAP_SKIP_STATUS=4
 tap_count=0

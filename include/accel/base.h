@@ -13,8 +13,9 @@
 #define ACCEL_API __attribute__((visibility("default")))
 #endif
 #define ACCEL_MUST_CHECK __attribute__((warn_unused_result))
+#define ACCEL_DEPRECATED(advice) __attribute__((deprecated(advice)))
 
-#define ACCEL_VERSION "0.1.0"
+#define ACCEL_VERSION "0.2.0"
 
 #define ACCEL_KEY_SIZE 32
 #define ACCEL_SIGNATURE_SIZE 64

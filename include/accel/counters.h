@@ -159,8 +159,9 @@ struct accel_metric {
 	double factor;
 };
 
-/* Metric @index, from 0. NULL past the last. */
-ACCEL_API const struct accel_metric *accel_metric(unsigned int index);
+/* Metric @index, from 0. NULL past the last. The macro is its name in release 0.1. */
+ACCEL_API const struct accel_metric *accel_metric_at(unsigned int index);
+#define accel_metric(index) accel_metric_at(index)
 
 /*
  * Works out the metric called @name from @counts, which has one for each counter of @set. Returns

@@ -8,31 +8,9 @@
 #ifndef ACCEL_MONITOR_H
 #define ACCEL_MONITOR_H
 
-#include <accel/base.h>
+#include <accel/client.h>
 
 struct accel_monitor;
-
-enum accel_client_state {
-	ACCEL_CLIENT_LISTED,
-	ACCEL_CLIENT_NEW,
-	ACCEL_CLIENT_GONE, /* its counters are final */
-};
-
-/* It lasts, with what it points to, only for the callback. */
-struct accel_client {
-	enum accel_client_state state;
-	uint32_t id;
-	int32_t pid; /* 0 if outside our pid namespace */
-	uint32_t uid;
-	const char *name;
-	uint32_t buffers;
-	uint32_t counter_count;
-	uint64_t pinned_bytes;
-	const uint64_t *counters; /* in the order of accel_counter_name(); as the client claims */
-	bool is_outsider; /* a context that the module does not know; only a watch lists those */
-};
-
-typedef void (*accel_client_fn)(void *arg, const struct accel_client *client);
 
 /* Returns -ENODEV if the module is not loaded. */
 ACCEL_API ACCEL_MUST_CHECK int accel_monitor_open(struct accel_monitor **monitor);

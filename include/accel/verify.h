@@ -70,10 +70,19 @@ ACCEL_API ACCEL_MUST_CHECK int accel_verify(struct accel_ctx *ctx,
 ACCEL_API ACCEL_MUST_CHECK int
 accel_submit_verify(struct accel_queue *queue, const struct accel_verify_job *job, uint64_t tag);
 
-/* For the last 32 bytes of a signature: ACCEL_VALID or ACCEL_SCALAR_TOO_LARGE. */
-ACCEL_API enum accel_reason accel_check_scalar(const uint8_t *scalar);
+/*
+ * Whether ACCEL_STRICT allows a key. If @reason is not NULL, it gets ACCEL_VALID,
+ * ACCEL_KEY_OFF_CURVE or ACCEL_KEY_SMALL_ORDER.
+ */
+ACCEL_API ACCEL_MUST_CHECK bool accel_key_is_valid(const uint8_t *key, enum accel_reason *reason);
 
-/* As ACCEL_STRICT sees a key: ACCEL_VALID, ACCEL_KEY_OFF_CURVE or ACCEL_KEY_SMALL_ORDER. */
-ACCEL_API enum accel_reason accel_check_key(const uint8_t *key);
+/* Whether the last 32 bytes of a signature, S, are below the group order. */
+ACCEL_API ACCEL_MUST_CHECK bool accel_scalar_is_valid(const uint8_t *scalar);
+
+/* These two return a reason, which is never 0, so as a condition they are true for any input. */
+ACCEL_API enum accel_reason accel_check_key(const uint8_t *key)
+	ACCEL_DEPRECATED("its result is never 0; use accel_key_is_valid()");
+ACCEL_API enum accel_reason accel_check_scalar(const uint8_t *scalar)
+	ACCEL_DEPRECATED("its result is never 0; use accel_scalar_is_valid()");
 
 #endif

@@ -10,7 +10,7 @@
 #ifndef ACCEL_WATCH_H
 #define ACCEL_WATCH_H
 
-#include <accel/monitor.h>
+#include <accel/client.h>
 
 #define ACCEL_WATCH_VARIABLE "ACCEL_WATCH"
 #define ACCEL_WATCH_ALL (-1)

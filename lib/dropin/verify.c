@@ -62,7 +62,7 @@ const struct call_type verify_call_type = { "ed25519_verify_many", 1, verify };
 
 int ed25519_get_checked_scalar(uint8_t *checked, const uint8_t *scalar)
 {
-	if (accel_check_scalar(scalar) != ACCEL_VALID)
+	if (!accel_scalar_is_valid(scalar))
 		return 1;
 	memmove(checked, scalar, ACCEL_SIGNATURE_SIZE / 2);
 	return 0;
@@ -70,5 +70,5 @@ int ed25519_get_checked_scalar(uint8_t *checked, const uint8_t *scalar)
 
 int ed25519_check_packed_ge_small_order(const uint8_t *point)
 {
-	return accel_check_key(point) != ACCEL_VALID;
+	return !accel_key_is_valid(point, NULL);
 }

@@ -191,7 +191,7 @@ TEST_F(event, metrics_follow_their_formulas)
 	EXPECT_EQ(-ENODATA, accel_counters_derive(self->set, counts, "cpus_utilized", &value));
 	EXPECT_EQ(-ENOENT, accel_counters_derive(self->set, counts, "nonesuch", &value));
 
-	for (unsigned int i = 0; (metric = accel_metric(i)); i++) {
+	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++) {
 		EXPECT_EQ(0, event_parse(metric->numerator, &event));
 		EXPECT_EQ(0, event_parse(metric->denominator ?: metric->numerator, &event));
 	}

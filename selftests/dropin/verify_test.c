@@ -284,7 +284,7 @@ TEST(points_are_judged_as_by_the_reference)
 			random_bytes(bytes, sizeof(bytes));
 		if (point_decode(&point, bytes))
 			reason = point_has_small_order(point) ? ACCEL_KEY_SMALL_ORDER : ACCEL_VALID;
-		EXPECT_EQ(reason, accel_check_key(bytes));
+		EXPECT_EQ(reason == ACCEL_VALID, accel_key_is_valid(bytes, NULL));
 		EXPECT_EQ(reason != ACCEL_VALID, ed25519_check_packed_ge_small_order(bytes));
 	}
 }

@@ -181,7 +181,7 @@ tap_test installs_for_all_to_read
 tap_test uninstall_takes_only_ours
 tap_test versions_agree
 tap_test "headers compile alone as C11" headers_compile_alone cc -std=c11
-tap_test "headers compile alone as C++" headers_compile_alone c++ -x c++ -std=c++11
+tap_test "headers compile alone as C++" headers_compile_alone c++ -x c++ -std=c++11 -Wshadow
 tap_test monitor_links_from_cxx
 tap_test program_of_the_api_page
 tap_test examples_with_pkg_config

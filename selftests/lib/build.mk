@@ -14,3 +14,4 @@ $(B)/selftests/lib/unload_test: | $(B)/lib/libaccel.so
 SCARCE := aligned_alloc malloc calloc realloc mmap memfd_create eventfd pthread_create
 $(B)/selftests/lib/scarcity_test: private TEST_LDLIBS += $(SCARCE:%=-Wl,--wrap=%)
 NO_GPU_TESTS += selftests/lib/scarcity_test.c
+NO_GPU_TESTS += selftests/lib/abi_test.sh

@@ -4,13 +4,14 @@
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-command -v nm >/dev/null || tap_skip_all "nm is not installed"
+command -v cc >/dev/null || tap_skip_all "there is no compiler"
 shared=$ACCEL_BUILD/lib/libaccel.so
 
-# The monitor is a library of its own.
+# All that <accel/accel.h> declares, and the old name of accel_metric_at().
 declared() {
-	find "$ACCEL_SOURCE/include/accel" -name '*.h' ! -name monitor.h -exec cat {} + | tr '\n' ' ' |
-		grep -oP '(?<!define )\bACCEL_API [^;(]*\b\Kaccel_\w+(?=\()' | sort
+	cc -E -P -I "$ACCEL_SOURCE/include" "$ACCEL_SOURCE/include/accel/accel.h" | tr '\n' ' ' |
+		grep -oP 'visibility\("default"\)\)\) [^;]*?\b\Kaccel_\w+(?=\()' |
+		cat - <(echo accel_metric) | sort
 }
 
 # exports_the_headers NM_ARGUMENT...
@@ -59,10 +60,23 @@ is_hardened() {
 	nm -D --undefined-only "$shared" | grep -q __stack_chk_fail
 }
 
+map_names_each_symbol() {
+	declared >expected
+	grep -oP 'accel_[^;]*' "$ACCEL_SOURCE/lib/libaccel.map" | sort | diff expected -
+}
+
+a_reason_as_a_condition_draws_a_warning() {
+	echo 'int f(const uint8_t *key) { return accel_check_key(key) ? 1 : 2; }' >mistake.c
+	cc -I "$ACCEL_SOURCE/include" -include accel/accel.h -fsyntax-only mistake.c 2>warnings
+	expect_match accel_key_is_valid warnings
+}
+
 tap_test "libaccel.so exports just the headers" exports_the_headers -D "$shared"
 tap_test "libaccel.a exports just the headers" exports_the_headers "$ACCEL_BUILD/lib/libaccel.a"
 tap_test never_prints_exits_or_aborts
 tap_test needs_no_cuda_or_crypto_library
+tap_test map_names_each_symbol
+tap_test a_reason_as_a_condition_draws_a_warning
 tap_test is_hardened
 tap_test drop_in_has_no_ptx_checker_or_profiler
 tap_test lint_rejects_an_upward_include

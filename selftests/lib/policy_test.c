@@ -5,6 +5,26 @@
 #include "selftests/lib/backends.h"
 #include "selftests/support/craft.h"
 
+/* Each of these two aborts unless the deprecated call agrees with the one that replaces it. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+static enum accel_reason scalar_reason(const uint8_t *scalar)
+{
+	if (accel_scalar_is_valid(scalar) != (accel_check_scalar(scalar) == ACCEL_VALID))
+		abort();
+	return accel_check_scalar(scalar);
+}
+
+static enum accel_reason key_reason(const uint8_t *key)
+{
+	enum accel_reason reason;
+	const bool valid = accel_key_is_valid(key, &reason);
+
+	if (valid != (reason == ACCEL_VALID) || reason != accel_check_key(key))
+		abort();
+	return reason;
+}
+
 #define EXPECT_CASES(count, policy, reason) \
 	EXPECT_EQ(count, batch_count(&self->batch, policy, reason))
 
@@ -34,15 +54,15 @@ TEST(a_key_or_a_scalar_alone_is_judged_as_in_a_signature)
 	union number scalar = curve()->order;
 	uint8_t key[32];
 
-	EXPECT_EQ(ACCEL_SCALAR_TOO_LARGE, accel_check_scalar(scalar.bytes));
+	EXPECT_EQ(ACCEL_SCALAR_TOO_LARGE, scalar_reason(scalar.bytes));
 	scalar.bytes[0]--;
-	EXPECT_EQ(ACCEL_VALID, accel_check_scalar(scalar.bytes));
+	EXPECT_EQ(ACCEL_VALID, scalar_reason(scalar.bytes));
 	for (int i = 0; i < SMALL_ENCODINGS; i++) {
 		encode_small(key, i);
-		EXPECT_EQ(ACCEL_KEY_SMALL_ORDER, accel_check_key(key));
+		EXPECT_EQ(ACCEL_KEY_SMALL_ORDER, key_reason(key));
 		encode_off_curve(key);
-		EXPECT_EQ(ACCEL_KEY_OFF_CURVE, accel_check_key(key));
-		EXPECT_EQ(ACCEL_VALID, accel_check_key(craft_with_torsion(i % 8, 0).key));
+		EXPECT_EQ(ACCEL_KEY_OFF_CURVE, key_reason(key));
+		EXPECT_EQ(ACCEL_VALID, key_reason(craft_with_torsion(i % 8, 0).key));
 	}
 }
 

@@ -67,7 +67,7 @@ static void list_known(void)
 	accel_counters_destroy(listing.set);
 
 	puts("\nMetrics, for -M:");
-	for (unsigned int i = 0; (metric = accel_metric(i)); i++)
+	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++)
 		printf("  %-28s %g * %s / %s\n", metric->name, metric->factor, metric->numerator,
 		       metric->denominator ?: "its time");
 }

@@ -52,7 +52,7 @@ static void add_metric(struct options *options, const char *name)
 
 	if (options->metric_count == MAX_METRICS)
 		misuse("there may be at most %d metrics", MAX_METRICS);
-	for (unsigned int i = 0; (metric = accel_metric(i)); i++) {
+	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++) {
 		if (!strcmp(name, metric->name)) {
 			options->metrics[options->metric_count++] = metric;
 			return;
@@ -73,8 +73,8 @@ static void complete_events(struct options *options)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(default_events); i++)
 		add_event(options, default_events[i]);
-	for (unsigned int i = 0; accel_metric(i); i++)
-		add_metric(options, accel_metric(i)->name);
+	for (unsigned int i = 0; accel_metric_at(i); i++)
+		add_metric(options, accel_metric_at(i)->name);
 }
 
 static void check_options(const struct options *options)

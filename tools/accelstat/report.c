@@ -77,7 +77,7 @@ static void add_metric(struct row *row, const struct report *report, struct acce
 {
 	const struct accel_metric *metric;
 
-	for (unsigned int i = 0; (metric = accel_metric(i)); i++)
+	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++)
 		if (is_only(report->options, row->event, metric->numerator))
 			derive(row, set, tally, metric);
 }

@@ -10,6 +10,8 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
 SPARSE ?= sparse
+RUFF ?= $(DEPS)/venv/bin/ruff
+MYPY ?= $(DEPS)/venv/bin/mypy
 
 LINT := $(BUILD)/lint
 LINT_BACKENDS := $(filter-out portable,$(CPU_BACKENDS))
@@ -18,9 +20,10 @@ LINT_NO_COMPILE += kmod/% selftests/%.cu
 LINT_NO_SPARSE += kernels/cpu/sha_instructions.c lib/profile/query/nvtx.c
 
 ifneq ($(filter lint,$(MAKECMDGOALS)),)
-LINT_TREE := $(shell find $(wildcard .ci docs include kernels kmod lib packaging selftests tools) -type f \
+LINT_TREE := $(shell find $(wildcard .ci bindings docs include kernels kmod lib packaging selftests tools) -type f \
 	! -name '*.mod.c' $(if $T,-path '*$T*'))
 LINT_STYLED := $(filter %.c %.h %.cu,$(LINT_TREE))
+LINT_PYTHON := $(filter %.py %.pyi,$(LINT_TREE))
 LINT_SCRIPTS := $(filter %.sh .ci/run packaging/completions/%,$(LINT_TREE))
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
 endif
@@ -29,7 +32,9 @@ endif
 lint_compiled = $(filter-out $(LINT_NO_COMPILE),$(filter %.c %.cu,$(LINT_TREE)))
 lint_sparse = $(filter-out $(LINT_NO_SPARSE) selftests/% %.cu,$(lint_compiled))
 lint_per_backend = $(filter $(PER_BACKEND:%=kernels/cpu/%.c),$(LINT_TREE))
-lint_stamps = $(LINT_STYLED:%=$(LINT)/%.format) $(LINT_SCRIPTS:%=$(LINT)/%.shellcheck) \
+lint_stamps = $(LINT_PYTHON:%=$(LINT)/%.ruff) \
+	$(patsubst %,$(LINT)/%.mypy,$(filter-out selftests/%,$(LINT_PYTHON))) \
+	$(LINT_STYLED:%=$(LINT)/%.format) $(LINT_SCRIPTS:%=$(LINT)/%.shellcheck) \
 	$(lint_compiled:%=$(LINT)/%.tidy) $(lint_sparse:%=$(LINT)/%.sparse) \
 	$(foreach backend,$(LINT_BACKENDS),$(lint_per_backend:%=$(LINT)/%.$(backend)))
 
@@ -38,6 +43,12 @@ $(LINT)/%.format: % .clang-format
 
 $(LINT)/%.shellcheck: %
 	$(call say,SHELL) $(SHELLCHECK) -x -P SCRIPTDIR $< && touch $@
+
+$(LINT)/%.ruff: % ruff.toml
+	$(call say,RUFF) $(RUFF) check -q --no-cache $< && $(RUFF) format -q --no-cache --diff $< && touch $@
+
+$(LINT)/%.mypy: %
+	$(call say,MYPY) $(MYPY) --strict --no-error-summary --cache-dir $(LINT)/mypy-cache $< && touch $@
 
 # Optimised, because some warnings need that. It also finds the headers for the next two.
 .SECONDEXPANSION:

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
 # Usage: setup.sh DEPS_DIR [GOAL...]
-# Installs the missing Debian packages of packages/default.txt and packages/GOAL.txt, and puts the
-# files that we borrow from the kernel's source under DEPS_DIR/linux.
+# Installs the missing Debian packages of packages/default.txt and packages/GOAL.txt, and the
+# Python packages of packages/GOAL.pip into DEPS_DIR/venv. It puts the files that we borrow from the
+# kernel's source under DEPS_DIR/linux.
 set -euo pipefail
 
 readonly KERNEL_PACKAGE=linux-source-6.12
@@ -16,6 +17,7 @@ readonly KERNEL_FILES=(
 
 lists=$(dirname "$0")/packages
 linux=$1/linux
+venv=$1/venv
 shift
 
 say() {
@@ -58,6 +60,20 @@ install_packages() {
 		say "could not install them. As root, run: apt-get install ${missing[*]}"
 		return 1
 	}
+}
+
+# A copy of each list that has been installed saves asking pip again.
+install_python_packages() {
+	local goal
+
+	for goal; do
+		[[ -f $lists/$goal.pip ]] || continue
+		! cmp -s "$lists/$goal.pip" "$venv/$goal.pip" || continue
+		say "installing the Python packages of $lists/$goal.pip"
+		[[ -x $venv/bin/pip ]] || python3 -m venv "$venv" || return
+		"$venv/bin/pip" install -q --disable-pip-version-check -r "$lists/$goal.pip" || return
+		cp "$lists/$goal.pip" "$venv"
+	done
 }
 
 have_kernel_files() {
@@ -108,6 +124,7 @@ if command -v apt-get >/dev/null; then
 else
 	say "no apt-get here. Install what Debian calls: $(wanted_packages "$@" | xargs)"
 fi
+install_python_packages "$@" || say "going on without them, so their tests will be skipped"
 
 only_builds "$@" || have_kernel_files ||
 	say "the tests need $KERNEL_PACKAGE, which Debian 12 has in its security suite." \

@@ -26,7 +26,7 @@ static const struct accel_metric metrics[] = {
 	{ "gpu_dram_share", "% of memory bandwidth", "gpu/dram_ns/", NULL, 100 },
 };
 
-const struct accel_metric *accel_metric(unsigned int index)
+const struct accel_metric *accel_metric_at(unsigned int index)
 {
 	return index < ARRAY_SIZE(metrics) ? &metrics[index] : NULL;
 }
@@ -80,3 +80,6 @@ int accel_counters_derive(struct accel_counters *set, const struct accel_count *
 				       set_unlock(set, evaluate(set, counts, &metrics[i], value));
 	return -ENOENT;
 }
+
+/* The symbol that release 0.1 exported. */
+ACCEL_API __typeof__(accel_metric_at)(accel_metric) __attribute__((alias("accel_metric_at")));

@@ -6,7 +6,7 @@ TOOLS_LIBRARY ?= libaccel.a
 OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
 
 ACCEL_SOURCES := $(wildcard tools/accel/*.c tools/accel/*/*.c)
-ACCEL_LDLIBS := -ljansson -lsodium -lcrypto -lm
+ACCEL_LDLIBS := -lcsv -ljansson -lsodium -lcrypto -lm
 ACCEL_LDLIBS += -lisal
 
 FLAGS_tools/accel := -Itools/accel

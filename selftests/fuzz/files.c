@@ -1,72 +1,62 @@
 // SPDX-License-Identifier: MIT
-/* The tool's readers of lines, RPC replies and entries. Every record ends in a definite state. */
+/* The tool's readers of every format. Each file ends, and each record is whole. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "formats/source.h"
 #include "selftests/fuzz/target.h"
 
-static bool in_text(const struct batch *batch, const void *bytes, size_t length)
+static void check_record(const struct batch *batch, const struct record *record)
 {
-	return lies_within(bytes, length, batch->text.data, batch->text.length);
-}
+	assert(record->kind != RECORD_OK && record->kind != RECORD_BAD);
+	assert(!record->text ||
+	       (record->text < batch->notes.length &&
+		memchr(note_at(batch, record->text), '\0', batch->notes.length - record->text)));
+	if (record->kind == RECORD_UNCHECKED || record->kind == MARK_ERROR)
+		assert(record->text && *note_at(batch, record->text));
+	assert((record->kind == RECORD_TRANSACTION) == (record->readings > 0));
+	for (size_t i = 0; i < record->readings; i++) {
+		struct accel_tx_bytes wire = record_wire(batch, record, i);
 
-/* A record is decoded over its own text, and must point into no other's. */
-static void check_signed(const struct record *record, const struct accel_sig *sigs)
-{
-	assert(record->signature_count && record->id == sigs->signature);
-	for (const struct accel_sig *sig = sigs; sig < sigs + record->signature_count; sig++) {
-		assert(lies_within(sig->key, ACCEL_KEY_SIZE, record->text, record->length));
-		assert(lies_within(sig->signature, ACCEL_SIGNATURE_SIZE, record->text,
-				   record->length));
-		assert(!sig->message_length || lies_within(sig->message, sig->message_length,
-							   record->text, record->length));
+		assert(wire.length <= ACCEL_TX_MAX_SIZE);
+		assert(lies_within(wire.data, wire.length, batch->wire.data, batch->wire.length));
 	}
-}
+	if (record->kind == RECORD_TRIPLE) {
+		struct accel_sig sig = batch_triple(batch, record->index);
 
-static void check_batch(struct batch *batch)
-{
-	struct accel_verify_job job = { .size = sizeof(job) };
-	size_t used = 0;
-
-	describe_batch(batch, &job);
-	for (size_t i = 0; i < batch_count(batch); i++) {
-		const struct record *record = &batch_records(batch)[i];
-
-		assert(record->state >= RECORD_SIGNED);
-		assert(in_text(batch, record->text, record->length + 1));
-		assert(!record->id || in_text(batch, record->id, ACCEL_SIGNATURE_SIZE));
-		assert(record->signature_count <= job.count - used);
-		if (record->state == RECORD_SIGNED)
-			check_signed(record, job.sigs + used);
-		else
-			assert(!record->signature_count &&
-			       (record->state == RECORD_NONE || strlen(record->reason)));
-		used += record->signature_count;
+		assert(lies_within(sig.key, TRIPLE_HEAD + sig.message_length,
+				   batch->triple_bytes.data, batch->triple_bytes.length));
 	}
-	assert(used == job.count);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct batch batch;
-	char path[32], *paths[] = { path };
 	/* Now and then a format is forced, as by --format, whatever the file looks like. */
-	static const struct format *const forced[16] = { &lines_format, &json_format,
-							 &entries_format };
+	static const struct format *const forced[16] = { &lines_format, &json_format, &csv_format,
+							 &entries_format, &raw_format };
+	static struct batch batch;
 	struct source source = { .wanted = forced[size % 16] };
 	const int fd = memfd_create("input", MFD_CLOEXEC);
+	char path[32], *paths[] = { path };
+	size_t opened = 0, ended = 0;
 
 	assert(write(fd, data, size) == (ssize_t)size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	source.walk = walk_start(paths, 1);
-	while (fill_batch(&source, &batch) != FILL_NOTHING) {
+	/* libarchive has fuzzers of its own, and could make gigabytes of these bytes. */
+	walk_keep_packed(source.walk);
+	for (; fill_batch(&source, &batch) != FILL_NOTHING; clear_batch(&batch)) {
 		decode_batch(&batch);
-		check_batch(&batch);
-		clear_batch(&batch);
+		for (size_t i = 0; i < COUNT(batch.records, struct record); i++) {
+			const struct record *record = &ITEMS(batch.records, struct record)[i];
+
+			opened += record->kind == MARK_FILE;
+			assert(opened == ended + 1);
+			ended += record->kind == MARK_FILE_END;
+			check_record(&batch, record);
+		}
 	}
-	/* Nothing is left unread without a cause. */
-	assert(batch.ends_file);
+	assert(opened && opened == ended);
 	walk_end(source.walk);
 	close(fd);
 	return 0;

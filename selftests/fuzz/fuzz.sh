@@ -45,7 +45,21 @@ seed_files() {
 				readonlyIndexes: [] }] } } }' >"$corpus/json"
 	echo '[{"error":{"code":-32009,"message":"skipped"}},{"result":null}]' >"$corpus/errors"
 	printf '\xef\xbb\xbf0x%064x,%0128x,"00"\r\n' 1 2 >"$corpus/triple"
+	sed 's/^/1,"/; s/$/"/; 1i slot,tx' "$corpus/base64" >"$corpus/table"
+	head -n 1 "$corpus/base64" | base64 -d >"$corpus/raw"
+	od -An -v -tu1 "$corpus/raw" | jq -cs '., { type: "Buffer", data: . }' >"$corpus/bytes"
+	jq -cR '{ id: 1, method: "sendBundle", params: [[.], { encoding: "base64" }] } |
+		., { "7": { frame: tojson } }' "$corpus/base64" >"$corpus/requests"
+	jq -c '.transaction | .message += { versioned: true, config: { priorityFee: "1" } }' \
+		"$corpus/json" >"$corpus/grpc"
 	seed_entries
+}
+
+seed_text() {
+	seed_files
+	for format in base64 base58 hex; do
+		head -n 1 "$corpus/$format" | tr -d '\n' >"$corpus/$format-line"
+	done
 }
 
 seed_shred_files() {

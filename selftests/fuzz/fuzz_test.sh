@@ -14,6 +14,7 @@ survives() {
 tap_test transaction survives transaction 50000
 tap_test entries survives entries 10000
 tap_test files survives files 5000
+tap_test text survives text 5000
 tap_test shred_files survives shred_files 2000
 tap_test shreds survives shreds 300
 tap_test dropin survives dropin 1000

@@ -11,7 +11,7 @@ main_job() {
 	"$@" gen --format entries --transactions 100 --hashes-per-tick 500 >good.bin
 	"$@" gen --format entries --transactions 100 --hashes-per-tick 500 --spoil 2 >spoiled.bin
 	"$@" verify - <good.bin
-	"$@" poh --hashes-per-tick 500 - <good.bin
+	"$@" poh --trust-first --hashes-per-tick 500 - <good.bin
 	expect_status 1 "$@" verify - <spoiled.bin >report
 	expect_match '98 ok, 2 bad' report
 	expect_status 1 "$@" poh - <spoiled.bin

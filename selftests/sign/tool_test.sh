@@ -108,10 +108,33 @@ bad_messages_stop_it_after_the_good_ones() {
 	refused 'name a file' sign --keypair id.json
 }
 
+verify_checks_whatever_sign_prints() {
+	start
+	gzip <message >packed
+	: >empty
+	printf '72\n\n0x\nabcd\n' >lines
+	for output in base58 base64 hex; do
+		accel sign --keypair id.json --output $output message packed empty >signatures
+		run 0 verify --json --key $key --signature signatures message packed empty
+		expect_json 3 .valid
+		run 0 verify --key $key --signature "$(head -n 1 signatures)" - <message
+		run 1 verify --each --key $key --signature signatures packed message empty
+		expect_verdicts 'bad bad ok'
+		accel sign --keypair id.json --output $output --lines lines >line-signatures
+		run 0 verify --json --key $key --signature line-signatures --lines lines
+		expect_json 3 .valid
+	done
+	refused 'fewer messages' verify --key $key --signature signatures message
+	refused 'gave no signature' verify --key $key --signature $signature message message
+	refused 'both --key and --signature' verify --key $key message
+	refused '64 bytes' verify --key $key --signature abc message
+}
+
 tap_test a_file_gets_the_published_signature
 tap_test lines_become_records_that_verify
 tap_test a_slow_pipe_is_answered_line_by_line
 tap_test a_keypair_may_be_laid_out_in_any_way
 tap_test bad_keypairs_are_refused_and_never_quoted
 tap_test bad_messages_stop_it_after_the_good_ones
+tap_test verify_checks_whatever_sign_prints
 tap_done

@@ -9,7 +9,7 @@ PATH=$ACCEL_BUILD/bin:$PATH
 set -o pipefail
 
 oracle() {
-	python3 "$ACCEL_SOURCE/selftests/tool/oracle.py" "$@"
+	python3 -B "$ACCEL_SOURCE/selftests/tool/oracle.py" "$@"
 }
 
 # run STATUS ARGUMENT...: runs accel, with its output in the files "out" and "err".
@@ -36,6 +36,25 @@ expect_json() {
 # The numbers of the records that `accel verify --each` called bad, on one line.
 bad_records() {
 	awk '$2 == "bad" { print $1 }' out | xargs
+}
+
+# expect_verdicts VERDICTS: the second words of `accel verify --each`, on one line.
+expect_verdicts() {
+	expect_equal "$1" "$(cut -d ' ' -f 2 out | xargs)"
+}
+
+# Leaves "lines", and in "expected" the verdicts that every other form of them must get.
+spoiled_sample() {
+	accel gen --transactions "${1-150}" --spoil 10 >lines 2>/dev/null
+	run 1 verify --each lines
+	mv out expected
+}
+
+# same_verdicts WHAT [ARGUMENT...]: by default, of standard input.
+same_verdicts() {
+	(($# > 1)) || set -- "$1" -
+	run 1 verify --each "${@:2}"
+	cmp out expected || fail "$1"
 }
 
 # sample COUNT: writes "clean", and "mixed" with every seventh transaction damaged.

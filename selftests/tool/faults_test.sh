@@ -39,7 +39,7 @@ one_is_singular() {
 	expect_match '^1 record, (1 signature|[2-9] signatures): 1 ok' out
 	# A batch of one entry: one hash, a hash of zeros, and no transactions.
 	{ printf '\1\0\0\0\0\0\0\0%.0s' 1 2 && head -c 40 /dev/zero; } >entry
-	run 0 poh entry
+	run 2 poh entry
 	expect_match '^1 entry, 1 tick: 0 links of 0 hashes checked, 0 failures$' out
 }
 
@@ -56,7 +56,7 @@ numbers_as_people_type_them() {
 full_disk() {
 	sample 10
 	accel gen --format entries --hashes-per-tick 2 --transactions 1 >slot
-	for command in gen info 'verify clean' 'verify --each clean' 'poh --json slot'; do
+	for command in gen info 'verify clean' 'verify --each clean' 'poh --json --trust-first slot'; do
 		read -ra words <<<"$command"
 		expect_status 2 accel "${words[@]}" >/dev/full 2>err
 		expect_match 'No space left' err

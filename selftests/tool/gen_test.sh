@@ -23,7 +23,7 @@ entries_keep_the_rules() {
 	for hashes in 2 3 500; do
 		accel gen --format entries --slots 2 --transactions 500 --hashes-per-tick $hashes >slots
 		expect_equal True "$(oracle to_links <slots | cut -d ' ' -f 3 | sort -u)"
-		run 0 poh --json --hashes-per-tick $hashes --tick-offset 0 slots
+		run 0 poh --json --trust-first --hashes-per-tick $hashes --tick-offset 0 slots
 		expect_json 128 .ticks
 	done
 }

@@ -37,7 +37,7 @@ shreds() {
 
 entries() {
 	need_data
-	run 0 poh --json --hashes-per-tick 12500 --tick-offset 0 "$slot.entries.bin"
+	run 0 poh --json --trust-first --hashes-per-tick 12500 --tick-offset 0 "$slot.entries.bin"
 	expect_json '[881,880,64]' '[.entries, .links, .ticks]'
 	oracle spoil 500 signature <"$slot.entries.bin" | run 1 poh --json -
 	expect_json '[500]' '.failures | map(.entry)'

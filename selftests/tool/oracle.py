@@ -5,14 +5,18 @@
 Usage: oracle.py COMMAND [ARGUMENT...], where a command is a function marked @command. Each reads
 standard input and writes standard output. "Lines" are base64 transactions.
 """
+
 import base64
 import csv
 import hashlib
 import io
 import json
 import random
+import re
 import struct
 import sys
+
+import ed25519
 
 ALPHABET = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 SETTINGS = [
@@ -88,9 +92,9 @@ class Transaction:
         if self.version == 0:
             self.extra["addressTableLookups"] = [
                 {
-                    "accountKey": b58(reader.read(32)),
-                    "writableIndexes": list(reader.counted()),
-                    "readonlyIndexes": list(reader.counted()),
+                    "accountKey": reader.read(32),
+                    "writableIndexes": reader.counted(),
+                    "readonlyIndexes": reader.counted(),
                 }
                 for _ in range(reader.compact())
             ]
@@ -106,17 +110,26 @@ class Transaction:
         self.instructions = [(p, reader.read(a), reader.read(d)) for p, a, d in headers]
         self.signatures = reader.several(self.header[0], 64)
 
-    def spelled_out(self):
-        message = {
-            "accountKeys": [b58(key) for key in self.keys],
+    def message(self):
+        size = 64 * len(self.signatures)
+        return self.wire[:-size] if self.version == 1 else self.wire[1 + size :]
+
+    def spelled_out(self, name=b58, data=b58, indexes=list):
+        message = self.extra | {
+            "accountKeys": [name(key) for key in self.keys],
             "header": dict(zip(HEADER, self.header)),
-            "recentBlockhash": b58(self.blockhash),
+            "recentBlockhash": name(self.blockhash),
             "instructions": [
-                {"programIdIndex": p, "accounts": list(a), "data": b58(d), "stackHeight": None}
+                {"programIdIndex": p, "accounts": indexes(a), "data": data(d), "stackHeight": None}
                 for p, a, d in self.instructions
             ],
         }
-        return {"signatures": [b58(s) for s in self.signatures], "message": message | self.extra}
+        if self.version == 0:
+            message["addressTableLookups"] = [
+                {k: name(v) if k == "accountKey" else indexes(v) for k, v in lookup.items()}
+                for lookup in message["addressTableLookups"]
+            ]
+        return {"signatures": [name(s) for s in self.signatures], "message": message}
 
     def in_reply(self, encoding):
         """With the things in real replies that trip JSON readers."""
@@ -181,9 +194,73 @@ def to_ids():
 def to_triples():
     """Lines as hex KEY SIGNATURE MESSAGE, for the first signer of each."""
     for tx in read_lines():
-        size = 64 * len(tx.signatures)
-        message = tx.wire[:-size] if tx.version == 1 else tx.wire[1 + size :]
-        print(tx.keys[0].hex(), tx.signatures[0].hex(), message.hex())
+        print(tx.keys[0].hex(), tx.signatures[0].hex(), tx.message().hex())
+
+
+@command
+def to_base58_triples():
+    for tx in read_lines():
+        print(b58(tx.keys[0]), b58(tx.signatures[0]), tx.message().hex())
+
+
+@command
+def to_messages():
+    for tx in read_lines():
+        print(b64(tx.message()))
+
+
+@command
+def to_byte_lists():
+    for tx in read_lines():
+        print(*tx.wire, sep=",")
+
+
+JSON_BYTES = {
+    "list": list,
+    "buffer": lambda data: {"type": "Buffer", "data": list(data)},
+    "uint8array": lambda data: dict(enumerate(data)),
+}
+
+
+@command
+def to_json_bytes(form):
+    for tx in read_lines():
+        print(json.dumps(JSON_BYTES[form](tx.wire)))
+
+
+def restyle(value, rename, keep):
+    if isinstance(value, list):
+        return [restyle(element, rename, keep) for element in value]
+    if isinstance(value, dict):
+        return {rename(k): restyle(v, rename, keep) for k, v in value.items() if keep(v)}
+    return value
+
+
+@command
+def to_grpc(form):
+    """Lines as Geyser's updates, in the JSON of several clients; or as web3.js objects."""
+    buffer, array = JSON_BYTES["buffer"], JSON_BYTES["uint8array"]
+    name, data = {"base58": (b58, b58), "hex": (b58, bytes.hex)}.get(form, (b64, b64))
+    name, data = {"buffers": (buffer, buffer), "web3": (array, array)}.get(form, (name, data))
+    web3 = {"accountKeys": "staticAccountKeys", "instructions": "compiledInstructions"}
+    web3 |= {"accounts": "accountKeyIndexes"}
+    for tx in read_lines():
+        body = tx.spelled_out(name, data, list if form in ("base58", "web3") else data)
+        if form == "web3":
+            print(json.dumps(restyle(body, lambda key: web3.get(key, key), lambda _: True)))
+            continue
+        config = body["message"].pop("transactionConfig", None)
+        body["message"]["versioned"] = tx.version != "legacy"
+        body["message"].setdefault("addressTableLookups", [])
+        if form == "protobuf":
+            body = restyle(body, str, bool)
+        if config is not None:
+            body["message"]["config"] = {k: str(v) for k, v in config.items() if v is not None}
+        if form == "snake":
+            body = restyle(body, lambda k: re.sub("([A-Z])", r"_\1", k).lower(), lambda _: True)
+        info = {"signature": name(tx.signatures[0]), "transaction": body, "meta": {"fee": "5"}}
+        print(json.dumps({"filters": ["a"], "transaction": {"transaction": info, "slot": "1"}}))
+        print(json.dumps({"filters": [], "ping": {}}))
 
 
 @command
@@ -261,7 +338,7 @@ def cut(first, last):
 
 @command
 def spoil(number, part):
-    """Changes entry NUMBER: its "hashes", its "hash" or a "signature"; or makes it "endless"."""
+    """Changes entry NUMBER: its "hashes", its "hash" or a "signature"; or its length."""
     entries = list(read_entries())
     entry = entries[int(number) - 1]
     if part == "signature":
@@ -270,8 +347,69 @@ def spoil(number, part):
     elif part == "hash":
         entry[1] = flip_first(entry[1])
     else:
-        entry[0] = {"hashes": entry[0] + 1, "endless": 2**63}[part]
+        entry[0] = {"hashes": entry[0] + 1, "long": 2**28, "endless": 2**63}[part]
     sys.stdout.buffer.write(pack_batch(entries))
+
+
+@command
+def repeat(count):
+    """Gives the first entry's last COUNT transactions twice."""
+    entries = list(read_entries())
+    entries[0][2] += entries[0][2][-int(count) :]
+    sys.stdout.buffer.write(pack_batch(entries))
+
+
+@command
+def marker(variant):
+    """Alpenglow's header (1) or update-parent (2)."""
+    body = struct.pack("<BQ32s", 1, 5, b"")
+    sys.stdout.buffer.write(struct.pack("<QHBH", 0, 1, int(variant), len(body)) + body)
+
+
+def seed_of(signer):
+    return sha256(bytes([signer]))
+
+
+@command
+def craft_keys(count):
+    print(*(b58(ed25519.public_key(seed_of(i))) for i in range(int(count))))
+
+
+def craft_message(options, signers, keys):
+    header, count = bytes([signers, 0, 1]), int(options["instructions"])
+    program, version = len(keys) - 1, options["version"]
+    if version in ("legacy", "0"):
+        body = header + bytes([len(keys)]) + b"".join(keys) + sha256(b"") + bytes([count])
+        body += bytes([program, 1, 0, 2, 7, 7]) * count
+        return b"\x80" + body + b"\0" if version == "0" else body
+    mask = int(options["mask"]) | (3 if options["fee"] else 0)
+    values = struct.pack("<Q", int(options["fee"])) if options["fee"] else b""
+    values += bytes(4 * bin(int(options["mask"])).count("1"))
+    body = header + struct.pack("<I32sBB", mask, sha256(b""), count, len(keys)) + b"".join(keys)
+    body += values + struct.pack("<BBH", program, 1, 2) * count + bytes([0, 7, 7]) * count
+    return bytes([0x80 + int(version)]) + body
+
+
+@command
+def craft(*settings):
+    """One signed line. Each setting is NAME=VALUE; "signing" says what each signer does."""
+    options = {"version": "legacy", "signing": "ok", "keys": 0, "instructions": 1, "mask": 0}
+    options |= {"fee": "", "program": "1"} | dict(setting.split("=") for setting in settings)
+    signing = options["signing"].split(",")
+    keys = [ed25519.public_key(seed_of(i)) for i in range(len(signing))]
+    keys += [seed_of(i) for i in range(len(keys) + 1, int(options["keys"]))]
+    program = sum(ALPHABET.index(c) * 58**i for i, c in enumerate(options["program"][::-1]))
+    keys.append(program.to_bytes(32, "big"))
+    message = craft_message(options, len(signing) - signing.count("surplus"), keys)
+    signatures = [
+        bytes(64) if how == "zero" else ed25519.sign(seed_of(i), message + b"!" * (how == "bad"))
+        for i, how in enumerate(signing)
+        if how != "none"
+    ]
+    joined = b"".join(signatures)
+    print(
+        b64(message + joined if message[0] > 0x80 else bytes([len(signatures)]) + joined + message)
+    )
 
 
 def flip_first(data):

@@ -24,7 +24,8 @@ failing_entries() {
 
 reports_the_ends_of_a_sound_chain() {
 	chain 5:0 1:1 3:2 0:0 1:3 700:5 2:8 1:17 9:0
-	run 0 poh chain
+	run 0 poh --trust-first chain
+	expect_match "No signature was checked.*accel audit" out
 	expect_match "^first hash $(hash_of 1) \(hex $(hash_of 1 2)\)" out
 	expect_match "^last hash +$(hash_of 9) \(hex $(hash_of 9 2)\)" out
 	expect_match 'anchor.*unchecked' out
@@ -60,7 +61,7 @@ ticks() {
 
 	read -ra options <<<"$2"
 	chain "${@:3}"
-	run "$1" poh --hashes-per-tick 10 "${options[@]}" chain
+	run "$1" poh --start $ZERO --hashes-per-tick 10 "${options[@]}" chain
 }
 
 hashes_per_tick() {
@@ -71,10 +72,14 @@ hashes_per_tick() {
 	ticks 1 '' 10:0 4:1 6:1
 	expect_match 'no tick' out
 	ticks 1 '' 11:0
+	ticks 1 '' 10:1 0:0
+	expect_match 'entry 2 .*no hash of its own' out
 }
 
 a_file_may_start_mid_tick() {
-	ticks 0 '' 3:1 4:0 10:0
+	ticks 2 '' 3:1 4:0 10:0
+	expect_match 'tick-offset' err
+	ticks 0 --trust-first 3:1 4:0 10:0
 	expect_match "first tick's count is unchecked: 3 " out
 	ticks 0 '--tick-offset 3' 3:1 4:0 10:0
 	ticks 1 '--tick-offset 0' 3:1 4:0 10:0
@@ -85,7 +90,7 @@ files_form_one_chain() {
 	for part in 1 2 3; do
 		oracle cut $((2 * part - 1)) $((2 * part)) <chain >$part
 	done
-	run 0 poh --hashes-per-tick 10 1 2 3
+	run 0 poh --start $ZERO --hashes-per-tick 10 1 2 3
 	run 1 poh --json 1 3
 	expect_json '[["3",1]]' '.failures | map([.file, .entry])'
 	run 0 poh --json --hashes-per-tick 10 --after 1 2
@@ -106,13 +111,14 @@ a_cut_off_file_is_refused() {
 
 	chain 2:1 3:0
 	size=$(wc -c <chain)
-	for length in 1 7 8 9 55 56 57 $((size - 49)) $((size - 48)) $((size - 1)); do
+	for length in 8 9 55 56 57 $((size - 49)) $((size - 48)) $((size - 1)); do
 		head -c $length chain >part
 		refused 'cut off' poh part
-		((length < 8)) || refused 'cut off' verify part
+		refused 'cut off' verify part
 	done
 	refused 'is empty' poh /dev/null
-	accel gen --transactions 1 | refused 'not start with a bincode entry batch' poh -
+	accel gen --transactions 1 | refused 'has no entries.*accel verify' poh -
+	accel gen --transactions 1 | refused 'not start with a bincode' poh --format entries -
 }
 
 verify_reads_entries() {
@@ -144,6 +150,46 @@ a_range_spread_with_gnu_parallel() {
 	expect_json '[["broken",1]]' '.failures | map([.file, .entry])'
 }
 
+success_needs_a_known_start() {
+	chain 5:1 9:0
+	refused 'unproved.*--start.*--trust-first' poh --json chain
+	expect_json '[false,1,false]' '[.ok, .links, .signatures_checked]'
+	chain 5:1
+	refused 'no link was checked' poh --trust-first chain
+}
+
+# Each of these leaves the Merkle root as it was.
+a_repeated_end_of_an_entry_fails() {
+	local count repeats
+
+	while read -r count repeats; do
+		for i in $(seq "$count"); do oracle craft fee="$i" version=1; done | oracle to_chain "2:$count" >chain
+		run 0 poh --start $ZERO chain
+		oracle repeat "$repeats" <chain >longer
+		expect_equal True "$(oracle to_links <longer | cut -d ' ' -f 3)"
+		run 1 poh --start $ZERO longer
+		expect_match 'entry 1 .*is a repeat' out
+	done <<-END
+		3 1
+		6 2
+	END
+}
+
+an_entry_longer_than_a_tick_is_not_hashed() {
+	chain 10:0 4:1 6:0 10:0
+	oracle spoil 2 long <chain | oracle spoil 4 long | run 1 poh --json --hashes-per-tick 10 -
+	expect_json '[6,[2,3,4]]' '[.hashes, (.failures | map(.entry))]'
+}
+
+steps_over_markers() {
+	chain 1:2 1:0
+	{ oracle marker 1 && cat chain && oracle marker 1; } >block
+	run 0 poh --json --start $ZERO block
+	expect_json 2 .links
+	run 0 verify block
+	{ cat chain && oracle marker 2 && cat chain; } | refused 'changes its parent.*audit' poh --start $ZERO -
+}
+
 tap_test reports_the_ends_of_a_sound_chain
 tap_test start_and_end_are_checked
 tap_test a_change_fails_the_entry_that_holds_it
@@ -154,4 +200,8 @@ tap_test links_hold_across_batches
 tap_test a_cut_off_file_is_refused
 tap_test verify_reads_entries
 tap_test a_range_spread_with_gnu_parallel
+tap_test success_needs_a_known_start
+tap_test a_repeated_end_of_an_entry_fails
+tap_test an_entry_longer_than_a_tick_is_not_hashed
+tap_test steps_over_markers
 tap_done

@@ -5,18 +5,6 @@
 # shellcheck source=common.sh
 . "$(dirname "$0")/common.sh"
 
-# Leaves "lines", and in "expected" the verdicts that every other form of them must get.
-spoiled_sample() {
-	accel gen --transactions 150 --spoil 10 >lines 2>/dev/null
-	run 1 verify --each lines
-	mv out expected
-}
-
-same_verdicts() {
-	run 1 verify --each -
-	cmp out expected || fail "$1"
-}
-
 every_encoding_and_wrapping() {
 	spoiled_sample
 	for encoding in base64 base58 binary json; do
@@ -39,6 +27,7 @@ untidy_replies_change_nothing() {
 	sed 's/^/\xef\xbb\xbf/' replies | same_verdicts "byte-order marks"
 	tr -d '\n' <replies | same_verdicts "no newlines"
 	jq --tab . replies | sed 's/$/ \r\n/' | same_verdicts "CRLF and blank lines"
+	sed 's,/,\\/,g; s/"transaction"/"transactio\\u006e"/' replies | same_verdicts "escapes"
 	dd bs=7 status=none <replies | same_verdicts "small reads"
 }
 
@@ -50,29 +39,28 @@ names_the_transaction() {
 	expect_json "3 $(oracle to_ids <lines | sed -n 3p)" '.failures[] | "\(.record) \(.id)"'
 }
 
-a_damaged_message_is_a_bad_record() {
+a_message_that_cannot_be_rebuilt_is_unchecked() {
 	local edit reason
 
 	accel gen --transactions 2 | oracle to_replies json >replies
 	while IFS='#' read -r edit reason; do
 		{ head -n 1 replies | jq ".result |= (.transaction$edit)" && tail -n 1 replies; } |
-			run 1 verify --each -
-		expect_match "^1 bad $reason" out
+			run 2 verify --each -
+		expect_match "^1 unchecked .*$reason" out
 		expect_match '^2 ok' out
 	done <<-'END'
 		.signatures[0] = "0"#signatures are not
-		.signatures += .transaction.signatures#signature count
-		.message = null#message or its header
+		.message.header = null#header is missing
 		.message.accountKeys[1] += "zz"#accountKeys are not
 		.message.header.numReadonlySignedAccounts = 256#a count or index
-		.message.instructions[0].accounts[0] = 0.5#a count or index
+		.message.instructions[0].accounts[0] = 0.5#account indexes
 		.message.instructions[0].data = "z" * 9000#longer than 4096
 		.message.instructions = [range(600) | {}]#longer than 4096
-		.message.addressTableLookups = [{}]#addressTableLookups in
-		.message.transactionConfig = {heapSize: 1}#transactionConfig in
-		 |= . | .version = 2#unknown transaction version
+		.message.addressTableLookups = [{}]#addressTableLookups is in
+		.message.transactionConfig = {heapSize: 1}#transactionConfig is in
+		 |= . | .version = 2#version is unknown
 		 = ["!!!!", "base64"]#not valid base64
-		 = [1]#transaction is not a pair
+		 = [1]#too short
 	END
 }
 
@@ -87,23 +75,26 @@ replies_without_transactions_name_the_cause() {
 		null result#{"jsonrpc":"2.0","result":null,"id":1}
 		null result#null
 		no list of transactions#{"result":{"blockhash":"1","signatures":["1"]}}
-		accounts but no messages#{"transactions":[{"transaction":{"accountKeys":[]}}]}
+		accounts but no messages#{"transactions":[{"transaction":{"accountKeys":[],"signatures":[]}}]}
 		unknown encoding 'base64\+zstd'#{"transaction":["AA==","base64+zstd"]}
-		not a reply to getBlock#{"result":12}
+		nor a reply to getBlock#{"result":12}
 		no transaction to check#{"result":{"transactions":[]}}
 		is empty#[]
 		bad JSON#{"result" 1}
 		bad JSON#{"transactions":[],"rewards":[{1}]}
-		duplicate object key#{"transaction":"a","transaction":"b"}
+		same key twice#{"signatures":[],"message":{},"message":{}}
+		id 7: RPC error 5: no#{"id":7,"error":{"code":5,"message":"no"}}
+		slot 9: RPC error: \{"Late":\[1\]\}#{"slot":9,"block":null,"err":{"Late":[1]}}
+		not the transaction#{"params":{"result":{"context":{},"value":{"signature":"1"}}}}
 	END
 	run 0 verify --allow-empty - <<<'{"result":{"transactions":[]}}'
 }
 
-a_label_among_transactions_is_a_bad_record() {
+a_label_among_transactions_is_unchecked() {
 	accel gen --transactions 2 | oracle to_block base64 |
 		jq '.result.transactions += ["base64"]' >block
-	run 1 verify --json block
-	expect_json '[2,1,3]' '[.valid, .invalid, .failures[0].record]'
+	run 2 verify --each block
+	expect_verdicts 'ok ok unchecked'
 }
 
 json_parsed_is_refused_once() {
@@ -141,17 +132,115 @@ memory_does_not_follow_the_size_of_a_block() {
 	} | ACCEL_BACKEND=cpu ACCEL_THREADS=2 measure_memory accel verify --json - >out
 	expect_json 6001 .valid
 	(($(<peak) < 256))
-	refused 'over 4 MiB' verify - < <(printf '{"a": "' && tr '\0' a </dev/zero)
+	refused 'over 32 MiB' verify - < <(printf '{"a": "' && tr '\0' a </dev/zero)
+}
+
+grpc_and_javascript_forms() {
+	spoiled_sample 60
+	for form in protobuf snake base58 hex buffers web3; do
+		oracle to_grpc $form <lines | same_verdicts $form
+	done
+	for form in list buffer uint8array; do
+		oracle to_json_bytes $form <lines | same_verdicts $form
+		oracle to_json_bytes $form <lines | jq --sort-keys --slurp '{ txs: . }' |
+			same_verdicts "$form in a wrapper"
+	done
+}
+
+requests_and_captures() {
+	spoiled_sample 20
+	oracle to_base58 <lines >base58
+	jq -R '{ id: 1, method: "sendTransaction", params: [., { encoding: "base64" }] }' lines |
+		same_verdicts sendTransaction
+	jq -Rn '{ id: 1, method: "sendBundle", params: [[inputs]] }' base58 | same_verdicts sendBundle
+	{
+		echo '{"jsonrpc":"2.0","id":1,"method":"blockSubscribe","params":["all"]}'
+		echo '{"jsonrpc":"2.0","result":7,"id":1}'
+		oracle to_block base64 <lines | jq -c '{ method: "blockNotification", params: {
+			result: { context: { slot: 5 }, value: { slot: 5, block: .result, err: null } } } }'
+		echo '{"jsonrpc":"2.0","result":true,"id":2}'
+	} >capture
+	same_verdicts "a capture" capture
+	sed '1s/^/Connected (press CTRL+C to quit)\n> /; 2,$s/^/< /' capture | same_verdicts wscat
+	sed '1i # a remark' capture | same_verdicts comment
+	jq -Rn '{ log: { frames: [inputs | { opcode: 1, data: . }] } }' capture | same_verdicts HAR
+}
+
+# Each of these stands beside a good block, in a wrapper.
+nothing_is_passed_over() {
+	local status member
+
+	accel gen --transactions 2 | oracle to_block base64 >block
+	oracle craft signing=bad >bad
+	while read -r status member; do
+		jq --arg bad "$(<bad)" "{ block: ., saved: 1700000000, note: \"ok\", next: null } + $member" \
+			block | run "$status" verify --json -
+		expect_json 2 .valid
+	done <<-'END'
+		0 {}
+		0 { more: { pages: [1, 2], tags: ["a"] } }
+		1 { tx: { result: { transaction: [$bad, "base64"] } } }
+		1 { tx: $bad }
+		1 { meta: { deep: [{ deeper: $bad }] } }
+		1 { rewards: [$bad] }
+		1 { frame: ({ transaction: $bad } | tojson) }
+		2 { log: ("sent " + $bad) }
+		2 { tx: $bad[4:] }
+		2 { "17": null }
+		2 { "17": { unknown: 1 } }
+		2 { other: { result: null } }
+		2 { other: { error: { code: -32007, message: "skipped" } } }
+		2 { other: { blockhash: "1", parentSlot: 1 } }
+		2 { other: { publicKey: "1", signature: "1", message: "hi" } }
+		2 { signatures: ["1"] }
+		2 { list: [null, { transactions: [] }] }
+		2 { list: [{ transactions: [] }, "what"] }
+	END
+	sed "s|\"result\"|\"transaction\": \"$(<bad)\", \"transaction\"|" block | run 1 verify -
+}
+
+a_guess_is_never_a_verdict() {
+	oracle craft version=1 fee=$((2 ** 53 + 1)) | oracle to_replies json >reply
+	run 0 verify reply
+	sed 's/9007199254740993/9007199254740992/' reply | refused 'rounded.*base64' verify -
+	sed 's/9007199254740993/"9007199254740992"/' reply | run 1 verify -
+	jq 'del(.result.transaction.message.transactionConfig)' reply | refused 'no transactionConfig' verify -
+	oracle craft signing=bad | oracle to_replies json >reply
+	run 1 verify reply
+	jq '.result.transaction.message.future = 1' reply | refused 'does not know' verify -
+	for version in legacy 0; do
+		for signing in ok bad; do
+			oracle craft version=$version signing=$signing
+		done
+	done | oracle to_replies json |
+		jq '.result.transaction | .message.addressTableLookups = []' | run 1 verify --each -
+	expect_verdicts 'ok bad ok bad'
+}
+
+# The cutter looks at 64 bytes at a time, and a batch ends anywhere.
+strings_and_batches_end_anywhere() {
+	accel gen --transactions 1 | oracle to_replies base64 | jq -c 'range(3000) as $i |
+		.result.meta = ["]" * ($i % 67) + "\\" * ($i % 5) + "\"", "x" * 900]' >replies
+	run 0 verify --json replies
+	expect_json 3000 .valid
+	jq --slurp '{ transactions: map(.result), rewards: [1] } | ., ., { error: "late" }' replies >blocks
+	refused "line $(($(wc -l <blocks) - 2)): RPC error: late" verify --json blocks
+	expect_json 6000 .valid
 }
 
 tap_test every_encoding_and_wrapping
 tap_test untidy_replies_change_nothing
 tap_test names_the_transaction
-tap_test a_damaged_message_is_a_bad_record
+tap_test a_message_that_cannot_be_rebuilt_is_unchecked
 tap_test replies_without_transactions_name_the_cause
-tap_test a_label_among_transactions_is_a_bad_record
+tap_test a_label_among_transactions_is_unchecked
 tap_test json_parsed_is_refused_once
 tap_test an_error_among_replies_fails_the_whole
 tap_test no_cut_off_reply_passes
 tap_test memory_does_not_follow_the_size_of_a_block
+tap_test grpc_and_javascript_forms
+tap_test requests_and_captures
+tap_test nothing_is_passed_over
+tap_test a_guess_is_never_a_verdict
+tap_test strings_and_batches_end_anywhere
 tap_done

@@ -31,49 +31,74 @@ static void open_json(const struct report *report)
 	fputs("{\"failures\": [", report->out);
 }
 
+static void print_failure(FILE *out, const struct failure *failure, const char *id)
+{
+	char *path = printable(failure->place.path), *reason = printable(failure->reason);
+
+	fprintf(out, "%s: ", path);
+	if (failure->noun)
+		fprintf(out, "%s %" PRIu64 " (", failure->noun, failure->number);
+	fprintf(out, "%s %" PRIu64 "%s%s%s: %s\n", failure->place.noun, failure->place.number,
+		*id ? ", id " : "", id, failure->noun ? ")" : "", reason);
+	free(path);
+	free(reason);
+}
+
+static void set_number(json_t *object, const char *noun, uint64_t number)
+{
+	if (noun)
+		json_object_set_new(object, noun, must(json_integer((json_int_t)number)));
+}
+
 void report_failure(struct report *report, const struct failure *failure)
 {
-	char id[ENCODED_SIZE(ACCEL_SIGNATURE_SIZE)] = "", *path;
+	char id[ENCODED_SIZE(ACCEL_SIGNATURE_SIZE)] = "";
+	json_t *object;
 
 	hide_progress();
 	if (failure->id)
 		encode(BASE58, failure->id, failure->id_size, id);
-	if (report->json) {
-		if (report->failures)
-			fputs(", ", report->out);
-		else
-			open_json(report);
-		/* clang-format off */
-		write_json(report->out, json_pack("{so sI sI ss? ss}",
-						  "file", json_text(failure->path),
-						  failure->noun, (json_int_t)failure->number,
-						  failure->place_noun, (json_int_t)failure->place,
-						  "id", failure->id ? id : NULL,
-						  "reason", failure->reason), 0);
-		/* clang-format on */
-	} else {
-		path = printable(failure->path);
-		fprintf(report->out, "%s: %s %" PRIu64 " (%s %" PRIu64 "%s%s): %s\n", path,
-			failure->noun, failure->number, failure->place_noun, failure->place,
-			failure->id ? ", id " : "", id, failure->reason);
-		free(path);
+	if (!report->json) {
+		print_failure(report->out, failure, id);
+		report->failures++;
+		return;
 	}
-	report->failures++;
+	if (report->failures++)
+		fputs(", ", report->out);
+	else
+		open_json(report);
+	object = must(json_pack("{so}", "file", json_text(failure->place.path)));
+	set_number(object, failure->noun, failure->number);
+	set_number(object, failure->place.noun, failure->place.number);
+	json_object_set_new(object, "id", *id ? json_text(id) : json_null());
+	json_object_set_new(object, "reason", json_text(failure->reason));
+	write_json(report->out, object, 0);
 }
 
-void report_error(struct report *report, const char *path, uint64_t line, const char *cause)
+void report_error(struct report *report, struct place place, const char *cause)
 {
+	json_t *object;
+
 	hide_progress();
 	flush_output();
-	if (line)
-		complain("%s: line %" PRIu64 ": %s", path, line, cause);
+	if (place.noun)
+		complain("%s: %s %" PRIu64 ": %s", place.path, place.noun, place.number, cause);
 	else
-		complain("%s: %s", path, cause);
-	if (report->errors++ < MAX_JSON_ERRORS)
-		json_array_append_new(report->first_errors,
-				      must(json_pack("{so so* so}", "file", json_text(path), "line",
-						     line ? json_integer((json_int_t)line) : NULL,
-						     "cause", json_text(cause))));
+		complain("%s: %s", place.path, cause);
+	if (report->errors++ >= MAX_JSON_ERRORS)
+		return;
+	object = must(json_pack("{so}", "file", json_text(place.path)));
+	set_number(object, place.noun, place.number);
+	json_object_set_new(object, "cause", json_text(cause));
+	json_array_append_new(report->first_errors, object);
+}
+
+void report_run_error(struct report *report, const char *cause)
+{
+	char *name = public_name(report->paths[0]);
+
+	report_error(report, (struct place){ .path = name }, cause);
+	free(name);
 }
 
 void stop_report(struct report *report)

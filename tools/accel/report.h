@@ -21,12 +21,16 @@ struct report {
 	double start, seconds;
 };
 
-struct failure {
+struct place {
 	const char *path;
-	const char *noun; /* "record" or "entry" */
+	const char *noun; /* "line", "byte" or "slot"; NULL for a whole file */
+	uint64_t number;
+};
+
+struct failure {
+	struct place place;
+	const char *noun; /* "record" or "entry"; NULL if it is neither */
 	uint64_t number; /* in its file, from 1 */
-	const char *place_noun; /* "line" or "byte" */
-	uint64_t place;
 	const uint8_t *id; /* shown in base58; may be NULL */
 	size_t id_size;
 	const char *reason;
@@ -41,8 +45,11 @@ void start_report(struct report *report, const char *noun);
 /* Something is invalid: exit status 1. */
 void report_failure(struct report *report, const struct failure *failure);
 
-/* Something could not be checked: exit status 2. @line is 0 if there is none to name. */
-void report_error(struct report *report, const char *path, uint64_t line, const char *cause);
+/* Something could not be checked: exit status 2. */
+void report_error(struct report *report, struct place place, const char *cause);
+
+/* As report_error(), about the input as a whole. It is named by the first argument. */
+void report_run_error(struct report *report, const char *cause);
 
 /* Stops the clock and takes down the progress bar. */
 void stop_report(struct report *report);

@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* accel sign: signs files, or lines of hex, with a Solana keypair. */
-#include <ctype.h>
-#include <inttypes.h>
-
 #include "bytes.h"
 #include "commands.h"
 #include "context.h"
 #include "formats/encoding.h"
 #include "formats/keypair.h"
-#include "input/input.h"
+#include "formats/messages.h"
 
 #define BATCH_MESSAGES 65536
 #define BATCH_BYTES (16 << 20)
 #define PATIENCE 0.02 /* seconds that a message may wait for a slow pipe to bring more */
-#define MAX_LINE (2UL * ACCEL_MAX_MESSAGE + 1024)
 
 /* The first three are enum encoding's. */
 static const char *const outputs[] = { "base64", "base58", "hex", "records", NULL };
@@ -74,82 +70,29 @@ static void sign_batch(struct sign *sign)
 	sign->count = sign->items.length = sign->messages.length = 0;
 }
 
-/* Takes the @length bytes that lie past the end of @sign->messages. */
-static void add_message(struct sign *sign, size_t length)
+/* Returns whether there was one. */
+static bool add_message(struct sign *sign, struct input *input)
 {
-	struct accel_sign_item item = { .message_length = length };
+	const ptrdiff_t length = read_message(input, sign->lines, &sign->messages);
+	const struct accel_sign_item item = { .message_length = length };
 
-	bytes_extend(&sign->messages, length);
+	if (length < 0)
+		return false;
 	bytes_append(&sign->items, &item, sizeof(item));
 	if (!sign->count++)
 		sign->due = now_seconds() + PATIENCE;
 	if (sign->count == BATCH_MESSAGES || sign->messages.length >= BATCH_BYTES)
 		sign_batch(sign);
-}
-
-/* Reads into @sign->text, to the end of the line or of the file. False if that is over @most. */
-static bool read_text(struct sign *sign, struct input *input, size_t most)
-{
-	const uint8_t *newline = NULL;
-	size_t count;
-
-	bytes_reserve(&sign->text, 1);
-	sign->text.length = 0;
-	while (!newline && sign->text.length <= most && (count = input_peek(input, 1))) {
-		newline = sign->lines ? memchr(input->next, '\n', count) : NULL;
-		if (newline)
-			count = newline + 1 - input->next;
-		bytes_append(&sign->text, input->next, count);
-		input->next += count;
-	}
-	return sign->text.length <= most;
-}
-
-static void add_file(struct sign *sign, struct input *input)
-{
-	if (!read_text(sign, input, ACCEL_MAX_MESSAGE))
-		input_fail(input, "%s", accel_reason_text(ACCEL_MESSAGE_TOO_LONG));
-	if (*input->error)
-		return;
-	memcpy(bytes_reserve(&sign->messages, sign->text.length), sign->text.data,
-	       sign->text.length);
-	add_message(sign, sign->text.length);
-}
-
-/* Returns whether the line had a message. */
-static bool add_line(struct sign *sign, struct input *input)
-{
-	const bool fits = read_text(sign, input, MAX_LINE);
-	const char *text = (const char *)sign->text.data, *end = text + sign->text.length;
-	ptrdiff_t length = DOES_NOT_FIT;
-
-	while (text < end && isspace((unsigned char)*text))
-		text++;
-	while (text < end && isspace((unsigned char)end[-1]))
-		end--;
-	if (*input->error || (fits && text == end))
-		return false;
-	if (fits)
-		length = decode(HEX, text, end - text,
-				bytes_reserve(&sign->messages, (end - text) / 2),
-				MIN((end - text) / 2, ACCEL_MAX_MESSAGE));
-	if (length < 0)
-		input_fail(input, "line %" PRIu64 ": %s", input->line,
-			   length == NOT_ENCODED ? "not one message in hex" :
-						   accel_reason_text(ACCEL_MESSAGE_TOO_LONG));
-	else
-		add_message(sign, length);
-	return length >= 0;
+	return true;
 }
 
 static void add_lines(struct sign *sign, struct input *input)
 {
 	bool any = false;
 
-	input_skip(input, "\xef\xbb\xbf");
-	for (; input_peek(input, 1); input->line++) {
-		any |= add_line(sign, input);
-		if (sign->count && input_stalls(input, sign->due))
+	while (input_peek(input, 1)) {
+		any |= add_message(sign, input);
+		if (sign->count && input_line_stalls(input, sign->due))
 			sign_batch(sign);
 	}
 	if (!any)
@@ -207,7 +150,7 @@ static int run_sign(int argc, char **argv)
 		if (sign.lines)
 			add_lines(&sign, &input);
 		else
-			add_file(&sign, &input);
+			add_message(&sign, &input);
 		input_close(&input);
 	}
 	sign_batch(&sign);
@@ -225,13 +168,12 @@ static int run_sign(int argc, char **argv)
 const struct command sign_command = {
 	.name = "sign",
 	.summary = "sign messages with a Solana keypair",
-	.usage =
-		"--keypair KEYPAIR.json [OPTION]... FILE...\n"
-		"Signs the bytes of each file, and prints a line for each. - is standard input.\n"
-		"  --keypair FILE   as solana-keygen writes it: a JSON array of 64 bytes\n"
-		"  --lines          each line is a message, in hex\n"
-		"  --output F       base58 (default), base64 or hex: the signature;\n"
-		"                   records (default with --lines): KEY SIGNATURE MESSAGE in hex,\n"
-		"                   which 'accel verify' reads\n",
+	.usage = "--keypair KEYPAIR.json [OPTION]... FILE...\n"
+		 "Signs the bytes of each file, and prints a line for each. - is standard input.\n"
+		 "  --keypair FILE   as solana-keygen writes it: a JSON array of 64 bytes\n"
+		 "  --lines          each line is a message, in hex\n"
+		 "  --output F       base58 (default), base64 or hex: the signature;\n"
+		 "                   records (default with --lines): KEY SIGNATURE MESSAGE in hex\n"
+		 "'accel verify' reads records, and with --key checks bare signatures.\n",
 	.run = run_sign,
 };

@@ -39,6 +39,11 @@ static inline bool count_entry(struct tick_count *count, const struct accel_entr
 	return !count->wanted || *found == count->wanted;
 }
 
+static inline bool is_over_a_tick(const struct tick_count *count, const struct accel_entry *entry)
+{
+	return count->wanted && entry->num_hashes > count->wanted;
+}
+
 static inline bool tick_is_overdue(const struct tick_count *count)
 {
 	return count->wanted && count->hashes >= count->wanted;

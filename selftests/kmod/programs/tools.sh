@@ -45,7 +45,7 @@ perf_counts_each_signature() {
 	expect_equal 0 "$(count accel/buffer_fallbacks/)"
 }
 
-# The last line outgrows its buffer, and the batch moves to the heap.
+# The last line is no transaction, so it stays out of the buffer.
 verdicts_do_not_depend_on_the_module() {
 	accel gen --transactions 4 --spoil 1 --format entries --hashes-per-tick 8 >ledger 2>/dev/null
 	generate >/dev/null
@@ -59,16 +59,17 @@ verdicts_do_not_depend_on_the_module() {
 	cmp with without
 }
 
-# Each file is a batch. A buffer is pinned for the GPU at its second, and read in place at its third.
+# With a pipe among them, each file is a batch. A buffer is pinned for the GPU at its second, and read
+# in place at its third.
 the_cuda_back_end_pins_module_buffers() {
-	local files=(txs txs txs txs txs txs txs txs txs) signatures pins
+	local files=(txs txs txs txs txs txs txs txs -) signatures pins
 
 	[ -e "$ACCEL_BUILD/selftests/cuda-driver/libcuda.so.1" ] || skip "built without nvcc"
 	signatures=$(($(generate) * ${#files[@]}))
 	pins=$(pins_taken)
 	ACCEL_BACKEND=cuda LD_LIBRARY_PATH=$ACCEL_BUILD/selftests/cuda-driver \
 		expect_status 1 perf stat -a -x, --output=counts -e accel/gpu_items/,accel/verify_rejected/ \
-		-e accel/buffer_fallbacks/ -- accel verify "${files[@]}"
+		-e accel/buffer_fallbacks/ -- sh -c 'cat txs | accel verify "$@"' sh "${files[@]}"
 	expect_equal "$signatures" "$(count accel/gpu_items/)"
 	expect_equal $((2 * ${#files[@]})) "$(count accel/verify_rejected/)"
 	expect_equal 0 "$(count accel/buffer_fallbacks/)"

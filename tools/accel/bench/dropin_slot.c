@@ -13,28 +13,41 @@ struct slot {
 	uint64_t round;
 };
 
+static void add_record_packet(struct slot *slot, const char *path, const struct batch *batch,
+			      const struct record *record)
+{
+	const size_t offset = slot->packets.length;
+	struct accel_sig sigs[ACCEL_TX_MAX_SIGNATURES];
+	struct accel_tx tx = { .signature_count = 1 };
+	uint8_t *packet;
+
+	if (record->kind == RECORD_TRIPLE) {
+		sigs[0] = batch_triple(batch, record->index);
+	} else {
+		struct accel_tx_bytes wire = record_wire(batch, record, 0);
+
+		if (accel_tx_parse(wire.data, wire.length, &tx))
+			die("%s: %s; see 'accel verify'", path, accel_fault_text(tx.fault));
+		accel_tx_sigs(&tx, sigs);
+	}
+	if (offset == (size_t)MAX_PACKETS * PACKET_SIZE)
+		die("%s: has more than %d transactions", path, MAX_PACKETS);
+	packet = memset(bytes_reserve(&slot->packets, PACKET_SIZE), 0, PACKET_SIZE);
+	if (call_add_transaction(&slot->call, packet, offset, sigs, tx.signature_count))
+		slot->packets.length += PACKET_SIZE;
+}
+
 static void add_batch(struct slot *slot, const struct batch *batch)
 {
-	const struct accel_sig *sigs = (const void *)batch->sigs.data;
+	const char *path = slot->options.transactions_file;
 
-	if (*batch->error)
-		die("%s: %s", batch->path, batch->error);
-	for (size_t i = 0; i < batch_count(batch); i++) {
-		const struct record *record = &batch_records(batch)[i];
-		const size_t offset = slot->packets.length;
-		uint8_t *packet;
+	for (size_t i = 0; i < COUNT(batch->records, struct record); i++) {
+		const struct record *record = &ITEMS(batch->records, struct record)[i];
 
-		if (record->state == RECORD_NONE)
-			continue;
-		if (record->state != RECORD_SIGNED)
-			die("%s: %s; see 'accel verify'", batch->path, record->reason);
-		if (offset == (size_t)MAX_PACKETS * PACKET_SIZE)
-			die("%s: has more than %d transactions", batch->path, MAX_PACKETS);
-		packet = memset(bytes_reserve(&slot->packets, PACKET_SIZE), 0, PACKET_SIZE);
-		if (call_add_transaction(&slot->call, packet, offset, sigs,
-					 record->signature_count))
-			slot->packets.length += PACKET_SIZE;
-		sigs += record->signature_count;
+		if (record->kind == RECORD_TRANSACTION || record->kind == RECORD_TRIPLE)
+			add_record_packet(slot, path, batch, record);
+		else if (record->text && record->kind != MARK_FILE)
+			die("%s: %s; see 'accel verify'", path, note_at(batch, record->text));
 	}
 }
 
@@ -57,7 +70,7 @@ static void *prepare_slot(const struct bench_options *options, const struct list
 {
 	struct slot *slot = xcalloc(1, sizeof(*slot));
 	struct source source = { .walk = walk_start(&options->transactions_file, 1) };
-	struct batch batch = { .path = NULL };
+	struct batch batch = { .buf = NULL };
 
 	(void)sizes;
 	slot->options = *options;

@@ -2,103 +2,137 @@
 /* The work is quadratic, so lengths are bounded, and each pass takes a word's worth of digits. */
 #include "formats/base58.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "cli.h"
 
 #define BASE 58
-#define GROUP_DIGITS 5 /* 58^5 is below 2^32 */
-#define GROUP_BASE ((uint64_t)BASE * BASE * BASE * BASE * BASE)
-#define WORD_BYTES 4
-#define WORD_BASE (1ULL << 32)
 
-/* Least significant limb first. The top limb is never zero. */
-struct number {
-	uint32_t limbs[ENCODED_SIZE(ACCEL_TX_MAX_SIZE) / GROUP_DIGITS];
-	size_t count;
-};
+/* Decoding multiplies 64-bit limbs by 58^10; encoding divides, which is cheap only for 58^5. */
+#define DECODED_GROUP 10
+#define ENCODED_GROUP 5
+#define ENCODED_RADIX ((uint64_t)BASE * BASE * BASE * BASE * BASE)
+#define DECODED_RADIX (ENCODED_RADIX * ENCODED_RADIX)
 
-/* Inline, so that dividing by @radix becomes a shift or a multiplication. */
-static inline void multiply_add(struct number *number, uint64_t radix, uint64_t factor,
-				uint64_t carry)
+/* Above 63 for a byte that is no digit. */
+static inline unsigned int digit_value(uint8_t byte)
 {
-	for (size_t i = 0; i < number->count; i++) {
-		carry += number->limbs[i] * factor;
-		number->limbs[i] = carry % radix;
-		carry /= radix;
-	}
-	for (; carry; carry /= radix)
-		number->limbs[number->count++] = carry % radix;
+	static const uint8_t one_more[256] = {
+		['1'] = 1,  2,	3,  4,	5,  6,	7,	    8,	9,  ['A'] = 10, 11,
+		12,	    13, 14, 15, 16, 17, ['J'] = 18, 19, 20, 21,		22,
+		['P'] = 23, 24, 25, 26, 27, 28, 29,	    30, 31, 32,		33,
+		['a'] = 34, 35, 36, 37, 38, 39, 40,	    41, 42, 43,		44,
+		['m'] = 45, 46, 47, 48, 49, 50, 51,	    52, 53, 54,		55,
+		56,	    57, 58,
+	};
+
+	return one_more[byte] - 1U;
 }
 
-/* Writes @zeros zero digits, then the digits of @number. Returns how many, unless over @room. */
-static inline ptrdiff_t spell(const struct number *number, unsigned int base, size_t limb_digits,
-			      size_t zeros, uint8_t *out, size_t room)
+bool is_base58(const char *text, size_t length)
 {
-	size_t total = zeros, at;
+	for (size_t i = 0; i < length; i++)
+		if (digit_value(text[i]) >= BASE)
+			return false;
+	return true;
+}
 
-	if (number->count) {
-		total += (number->count - 1) * limb_digits;
-		for (uint32_t top = number->limbs[number->count - 1]; top; top /= base)
-			total++;
-	}
-	if (total > room)
-		return DOES_NOT_FIT;
-	memset(out, 0, zeros);
-	at = total;
-	for (size_t i = 0; i < number->count; i++) {
-		uint32_t limb = number->limbs[i];
+static inline uint64_t read_group(const char *text, size_t length, unsigned int *seen)
+{
+	uint64_t group = 0;
 
-		for (size_t digit = 0; digit < limb_digits && at > zeros; digit++, limb /= base)
-			out[--at] = limb % base;
+	for (size_t i = 0; i < length; i++) {
+		*seen |= digit_value(text[i]);
+		group = group * BASE + digit_value(text[i]);
 	}
-	return (ptrdiff_t)total;
+	return group;
+}
+
+static inline uint64_t multiply_add(uint64_t limb, uint64_t *carry)
+{
+	unsigned __int128 sum = (unsigned __int128)limb * DECODED_RADIX + *carry;
+
+	*carry = sum >> 64;
+	return sum;
+}
+
+/* Appends two groups in one pass, so that each chain of carries hides the other's latency. */
+static size_t append_groups(uint64_t *limbs, size_t count, uint64_t first, uint64_t second)
+{
+	limbs[count] = limbs[count + 1] = 0;
+	for (size_t i = 0; i < count + 2; i++)
+		limbs[i] = multiply_add(multiply_add(limbs[i], &first), &second);
+	return count + (limbs[count + 1] ? 2 : limbs[count] != 0);
 }
 
 ptrdiff_t decode_base58(const char *text, size_t length, uint8_t *out, size_t room)
 {
-	struct number number;
-	size_t zeros = 0;
+	uint64_t limbs[ENCODED_SIZE(ACCEL_TX_MAX_SIZE) / DECODED_GROUP]; /* the lowest first */
+	size_t zeros = 0, count, at, top_bytes, total;
+	unsigned int seen = 0;
 
 	if (length > 2 * room)
 		return DOES_NOT_FIT;
 	while (zeros < length && text[zeros] == BASE58_DIGITS[0])
 		zeros++;
-	number.count = 0;
-	for (size_t at = zeros; at < length;) {
-		uint64_t group = 0, factor = 1;
-
-		for (size_t end = MIN(at + GROUP_DIGITS, length); at < end; at++, factor *= BASE) {
-			static const char digits[] = BASE58_DIGITS;
-			const char *digit = strchrnul(digits, text[at]);
-
-			if (!*digit)
-				return NOT_ENCODED;
-			group = group * BASE + (digit - digits);
-		}
-		multiply_add(&number, WORD_BASE, factor, group);
+	/* The first two groups take what is left over from whole pairs. */
+	at = zeros + (length - zeros) % DECODED_GROUP;
+	limbs[0] = read_group(text + zeros, at - zeros, &seen);
+	count = limbs[0] != 0;
+	if ((length - at) / DECODED_GROUP % 2) {
+		count = append_groups(limbs, 0, limbs[0],
+				      read_group(text + at, DECODED_GROUP, &seen));
+		at += DECODED_GROUP;
 	}
-	return spell(&number, 256, WORD_BYTES, zeros, out, room);
+	for (; at < length && seen < 64; at += 2UL * DECODED_GROUP) {
+		uint64_t first = read_group(text + at, DECODED_GROUP, &seen);
+
+		count = append_groups(limbs, count, first,
+				      read_group(text + at + DECODED_GROUP, DECODED_GROUP, &seen));
+	}
+	if (seen >= 64)
+		return NOT_ENCODED;
+	top_bytes = count ? 8 - __builtin_clzll(limbs[count - 1]) / 8 : 0;
+	total = zeros + (count ? 8 * (count - 1) + top_bytes : 0);
+	if (total > room)
+		return DOES_NOT_FIT;
+	memset(out, 0, zeros);
+	for (size_t i = 0; i < top_bytes; i++)
+		out[zeros + i] = limbs[count - 1] >> 8 * (top_bytes - 1 - i);
+	for (size_t i = 1; i < count; i++)
+		memcpy(out + total - 8 * i, &(uint64_t){ htobe64(limbs[i - 1]) }, 8);
+	return (ptrdiff_t)total;
 }
 
 size_t encode_base58(const uint8_t *bytes, size_t length, char *out)
 {
-	struct number number;
-	size_t zeros = 0, total;
+	uint32_t limbs[ENCODED_SIZE(ACCEL_TX_MAX_SIZE) / ENCODED_GROUP]; /* the lowest first */
+	size_t zeros = 0, count = 0, total;
 
 	while (zeros < length && !bytes[zeros])
 		zeros++;
-	number.count = 0;
 	for (size_t at = zeros; at < length;) {
-		uint64_t word = 0, factor = 1;
+		uint64_t carry = 0, factor = 1;
 
-		for (size_t end = MIN(at + WORD_BYTES, length); at < end; at++, factor *= 256)
-			word = word * 256 + bytes[at];
-		multiply_add(&number, GROUP_BASE, factor, word);
+		for (size_t end = MIN(at + sizeof(*limbs), length); at < end; at++, factor *= 256)
+			carry = carry * 256 + bytes[at];
+		for (size_t i = 0; i < count; i++) {
+			carry += limbs[i] * factor;
+			limbs[i] = carry % ENCODED_RADIX;
+			carry /= ENCODED_RADIX;
+		}
+		for (; carry; carry /= ENCODED_RADIX)
+			limbs[count++] = carry % ENCODED_RADIX;
 	}
-	total = spell(&number, BASE, GROUP_DIGITS, zeros, (uint8_t *)out, SIZE_MAX);
-	for (size_t i = 0; i < total; i++)
-		out[i] = BASE58_DIGITS[(uint8_t)out[i]];
+	total = zeros + (count ? (count - 1) * ENCODED_GROUP : 0);
+	for (uint32_t top = count ? limbs[count - 1] : 0; top; top /= BASE)
+		total++;
+	memset(out, BASE58_DIGITS[0], zeros);
+	for (size_t i = 0, at = total; i < count; i++)
+		for (size_t digit = 0; digit < ENCODED_GROUP && at > zeros;
+		     digit++, limbs[i] /= BASE)
+			out[--at] = BASE58_DIGITS[limbs[i] % BASE];
 	out[total] = '\0';
 	return total;
 }

@@ -7,6 +7,7 @@
 
 #define BASE58_DIGITS "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 
+bool is_base58(const char *text, size_t length);
 ptrdiff_t decode_base58(const char *text, size_t length, uint8_t *out, size_t room);
 size_t encode_base58(const uint8_t *bytes, size_t length, char *out);
 

@@ -1,59 +1,49 @@
 // SPDX-License-Identifier: MIT
 #include "formats/encoding.h"
 
+#include <ctype.h>
 #include <openssl/evp.h>
 #include <sodium.h>
 #include <string.h>
 
 #include "cli.h"
 #include "formats/base58.h"
+#include "formats/base64.h"
 
+/* PostgreSQL writes \x. */
 static bool has_hex_prefix(const char *text, size_t length)
 {
-	return length >= 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+	return length >= 2 && (text[0] == '0' || text[0] == '\\') &&
+	       (text[1] == 'x' || text[1] == 'X');
 }
 
+/* Above 15 for a byte that is no digit. No branch, since digits and letters come at random. */
+static inline unsigned int hex_value(uint8_t byte)
+{
+	static const uint8_t one_more[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+	};
+
+	return one_more[byte] - 1U;
+}
+
+/* libsodium's takes constant time, and as long as verifying the transaction does. */
 static ptrdiff_t decode_hex(const char *text, size_t length, uint8_t *out, size_t room)
 {
-	size_t prefix = has_hex_prefix(text, length) ? 2 : 0, count;
+	size_t prefix = has_hex_prefix(text, length) ? 2 : 0, count = (length - prefix) / 2;
+	unsigned int seen = 0;
 
-	if ((length - prefix) / 2 > room)
+	if (count > room)
 		return DOES_NOT_FIT;
-	if (sodium_hex2bin(out, room, text + prefix, length - prefix, NULL, &count, NULL))
-		return NOT_ENCODED;
-	return (ptrdiff_t)count;
-}
+	for (size_t i = 0; i < count; i++) {
+		unsigned int high = hex_value(text[prefix + 2 * i]);
+		unsigned int low = hex_value(text[prefix + 2 * i + 1]);
 
-/* EVP_DecodeBlock() drops spaces at the ends and reads any '=' as zero. Both are refused here. */
-static bool decode_groups(const char *text, size_t groups, uint8_t *out)
-{
-	return !groups || (!memchr(text, '=', 4 * groups) &&
-			   EVP_DecodeBlock(out, (const uint8_t *)text, (int)(4 * groups)) ==
-				   (int)(3 * groups));
-}
-
-static ptrdiff_t decode_base64(const char *text, size_t length, uint8_t *out, size_t room)
-{
-	char last[] = "AAAA";
-	size_t groups, rest;
-	uint8_t tail[3];
-
-	if (length && length % 4 == 0 && text[length - 1] == '=')
-		length -= text[length - 2] == '=' ? 2 : 1;
-	if (length * 3 / 4 > room)
-		return DOES_NOT_FIT;
-	groups = length / 4;
-	rest = length % 4;
-	if (rest == 1 || !decode_groups(text, groups, out))
-		return NOT_ENCODED;
-	if (rest) {
-		/* The spare bits must be zero, or a changed character could go unnoticed. */
-		if (!decode_groups(memcpy(last, text + 4 * groups, rest), 1, tail) ||
-		    tail[rest - 1])
-			return NOT_ENCODED;
-		memcpy(out + 3 * groups, tail, rest - 1);
+		seen |= high | low;
+		out[i] = high << 4 | low;
 	}
-	return (ptrdiff_t)(length * 3 / 4);
+	return seen > 0xf || length % 2 ? NOT_ENCODED : (ptrdiff_t)count;
 }
 
 ptrdiff_t decode(enum encoding encoding, const char *text, size_t length, uint8_t *out, size_t room)
@@ -75,22 +65,65 @@ size_t encode(enum encoding encoding, const uint8_t *bytes, size_t length, char 
 	return 2 * length;
 }
 
-enum encoding guess_encoding(const char *text)
+ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t room)
 {
-	const char *digits = text + (has_hex_prefix(text, strnlen(text, 2)) ? 2 : 0);
+	const char *end = text + length;
+	size_t count = 0;
 
-	/* The usual case, which a short set of characters settles sooner. */
-	if (strpbrk(text, "+/=IOl"))
-		return BASE64;
-	if (!digits[strspn(digits, "0123456789abcdefABCDEF")])
-		return HEX;
-	return text[strspn(text, BASE58_DIGITS)] ? BASE64 : BASE58;
+	while (text < end) {
+		unsigned int value = 0;
+
+		if (*text && strchr(" \t,;[](){}\"'", *text)) {
+			text++;
+			continue;
+		}
+		if (!isdigit((uint8_t)*text))
+			return NOT_ENCODED;
+		for (; text < end && isdigit((uint8_t)*text) && value <= UINT8_MAX; text++)
+			value = 10 * value + (*text - '0');
+		if (value > UINT8_MAX)
+			return NOT_ENCODED;
+		if (count == room)
+			return DOES_NOT_FIT;
+		out[count++] = value;
+	}
+	return count > 1 ? (ptrdiff_t)count : NOT_ENCODED;
 }
 
-bool encoding_named(const char *name, enum encoding *encoding)
+bool decode_exactly(const char *text, size_t length, uint8_t *out, size_t size)
 {
-	*encoding = strcmp(name, "base58") == 0 ? BASE58 : BASE64;
-	return *encoding == BASE58 || strcmp(name, "base64") == 0;
+	return decode(HEX, text, length, out, size) == (ptrdiff_t)size ||
+	       decode(BASE58, text, length, out, size) == (ptrdiff_t)size ||
+	       decode(BASE64, text, length, out, size) == (ptrdiff_t)size;
+}
+
+enum encoding guess_encoding(const char *text, size_t length)
+{
+	size_t at = has_hex_prefix(text, length) ? 2 : 0;
+
+	while (at < length && hex_value(text[at]) <= 0xf)
+		at++;
+	if (at == length)
+		return HEX;
+	return is_base58(text, length) ? BASE58 : BASE64;
+}
+
+const char *encoding_name(enum encoding encoding)
+{
+	static const char *const names[] = {
+		[BASE64] = "base64", [BASE58] = "base58", [HEX] = "hex"
+	};
+
+	return names[encoding];
+}
+
+bool encoding_named(const char *name, size_t length, enum encoding *encoding)
+{
+	for (*encoding = BASE64; *encoding <= BASE58; ++*encoding)
+		if (length == strlen(encoding_name(*encoding)) &&
+		    memcmp(name, encoding_name(*encoding), length) == 0)
+			return true;
+	return false;
 }
 
 void parse_hash(const char *option, const char *text, uint8_t *hash)

@@ -28,11 +28,19 @@ ptrdiff_t decode(enum encoding encoding, const char *text, size_t length, uint8_
 /* Returns the length without the NUL. For base58, @length is at most ACCEL_TX_MAX_SIZE. */
 size_t encode(enum encoding encoding, const uint8_t *bytes, size_t length, char *out);
 
+/* As decode(), for two or more values in decimal, as in "1,131,0" or "[1, 131, 0]". */
+ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t room);
+
+/* For a key, a signature or a hash, whose @size tells the encodings apart. */
+bool decode_exactly(const char *text, size_t length, uint8_t *out, size_t size);
+
 /* The encoding with the smallest alphabet that holds @text, or else BASE64. */
-enum encoding guess_encoding(const char *text);
+enum encoding guess_encoding(const char *text, size_t length);
+
+const char *encoding_name(enum encoding encoding);
 
 /* Recognises the labels that RPC replies use: "base64" and "base58". */
-bool encoding_named(const char *name, enum encoding *encoding);
+bool encoding_named(const char *name, size_t length, enum encoding *encoding);
 
 /* Reads a hash in base58 or hex as the value of --@option, or dies. */
 void parse_hash(const char *option, const char *text, uint8_t *hash);

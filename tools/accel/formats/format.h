@@ -10,11 +10,21 @@
 #define FORMATS(X) \
 	X(car) \
 	X(shreds) \
+	X(raw) \
 	X(entries) \
 	X(json) \
+	X(csv) \
 	X(lines) \
 	/* end */
 /* clang-format on */
+
+#define FORMAT_NAME(name) " " #name
+#define FORMAT_NAMES FORMATS(FORMAT_NAME)
+
+#define FORMAT_NUMBER(name) name##_format_number,
+enum {
+	FORMATS(FORMAT_NUMBER) FORMAT_COUNT
+};
 
 struct audit;
 
@@ -42,7 +52,8 @@ struct ledger_reader {
 	void *(*open)(void);
 	/*
 	 * Returns false once @input has no more; a fatal error goes to input_fail(). After the last
-	 * input, @input is NULL, and the reader gives what it has held back.
+	 * input, @input is NULL, and the reader gives what it has held back. Between calls, the
+	 * bytes that wait in @input may move.
 	 */
 	bool (*next)(void *state, struct input *input, struct ledger_item *item);
 	void (*close)(void *state);

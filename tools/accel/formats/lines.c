@@ -1,55 +1,30 @@
 // SPDX-License-Identifier: MIT
-#include "formats/lines.h"
-
+/* Text with a record a line: a transaction, or KEY SIGNATURE MESSAGE. */
 #include <ctype.h>
 
-#define MAX_MESSAGE (16 << 20)
-#define LONG_MESSAGE "message is over the 16 MiB that a line may hold"
+#include "formats/rows.h"
 
-/* A line of one field is a transaction, so most over-long lines are known to be so early. */
-#define MAX_FIRST_FIELD (4 * ACCEL_TX_MAX_SIZE)
-#define MAX_LINE (2 * MAX_MESSAGE + MAX_FIRST_FIELD)
 #define MAX_FIELDS 3
 
-/* So that a file with only CRs is not searched to its end for each line's LF. */
-#define SEARCH_STEP 2048
-
-/*
- * No encoding uses these, so they can only stand around fields: spaces, quotes, the separators of
- * CSV, and the bytes of UTF-8's byte-order mark and no-break space.
- */
-#define SEPARATORS " \t\f\"',;\xef\xbb\xbf\xc2\xa0"
-
-/* Every record has a field this long: a signature in hex, or a whole transaction. */
-#define MIN_LONGEST_FIELD (2 * ACCEL_SIGNATURE_SIZE)
+/* Every record has a field this long: a signature in base58, or a whole transaction. */
+#define MIN_LONGEST_FIELD 86
 #define SNIFF_LENGTH (INPUT_WINDOW / 2)
 
-struct field {
-	char *text;
-	size_t length;
+/*
+ * No encoding uses these, so they can only stand around fields: spaces, quotes, brackets, the
+ * separators of CSV, and the bytes of UTF-8's byte-order mark and no-break space.
+ */
+static const bool separates[256] = {
+	[' '] = true,  ['\t'] = true, ['\f'] = true, ['"'] = true,  ['\''] = true,
+	[','] = true,  [';'] = true,  ['['] = true,  [']'] = true,  [0xef] = true,
+	[0xbb] = true, [0xbf] = true, [0xc2] = true, [0xa0] = true,
 };
 
-static bool has_one_endless_field(struct bytes *text, size_t start)
-{
-	const char *line;
-
-	*(char *)bytes_reserve(text, 1) = '\0';
-	line = (const char *)text->data + start;
-	return strcspn(line + strspn(line, SEPARATORS), SEPARATORS) > MAX_FIRST_FIELD;
-}
-
-/* The length of @text before its first CR or LF. */
-static size_t line_length(const uint8_t *text, size_t length)
-{
-	const uint8_t *end = memchr(text, '\n', length);
-
-	if (end)
-		length = end - text;
-	end = memchr(text, '\r', length);
-	return end ? (size_t)(end - text) : length;
-}
-
-bool looks_binary(struct input *input)
+/*
+ * Whether the input starts with several lines that are not text, and none that could be a record.
+ * It waits for a slow pipe only after such lines.
+ */
+static bool looks_binary(struct input *input)
 {
 	size_t available = input_peek(input, 1), damaged_lines = 0, field = 0;
 	bool is_damaged = false, has_long_field = false;
@@ -73,106 +48,90 @@ bool looks_binary(struct input *input)
 	return damaged_lines > 1 && (is_damaged || !has_long_field);
 }
 
-bool cut_line(struct input *input, struct batch *batch)
+static bool recognise_lines(struct input *input)
 {
-	size_t start = batch->text.length, length = 0, available;
-	const char *refusal = NULL;
-	bool ended = false;
-
-	if (!input_peek(input, 1))
-		return false;
-	while (!ended && (available = input_peek(input, 1))) {
-		size_t count = line_length(input->next, MIN(available, SEARCH_STEP));
-		bool was_short = length <= MAX_FIRST_FIELD;
-
-		length += count;
-		if (!refusal && length > MAX_LINE)
-			refusal = LONG_MESSAGE;
-		if (!refusal)
-			bytes_append(&batch->text, input->next, count);
-		if (was_short && length > MAX_FIRST_FIELD &&
-		    has_one_endless_field(&batch->text, start))
-			refusal = "line is too long to be a transaction";
-		input->next += count;
-		ended = input_skip(input, "\n") || input_skip(input, "\r\n") ||
-			input_skip(input, "\r");
-	}
-	if (refusal) {
-		batch->text.length = start;
-		reject_record(add_record(batch, RAW_LINE, start, input->line++), refusal);
-	} else {
-		add_record(batch, RAW_LINE, start, input->line++);
-	}
-	return true;
+	/* No text in UTF-8 starts so, and all in UTF-16 does. */
+	return input_byte(input) < 0xfe && !looks_binary(input);
 }
 
-/* Ends each field with a NUL. Stops at one more than MAX_FIELDS. */
-static size_t split_fields(char *line, struct field *fields)
+/* Stops at a comment, or at one more than MAX_FIELDS. */
+static size_t split_fields(struct field line, struct field *fields)
 {
+	const char *text = line.text, *end = text + line.length;
 	size_t count = 0;
 
-	while (count <= MAX_FIELDS && *(line += strspn(line, SEPARATORS))) {
-		fields[count] = (struct field){ line, strcspn(line, SEPARATORS) };
-		line += fields[count++].length;
-		if (*line)
-			*line++ = '\0';
+	while (count <= MAX_FIELDS) {
+		while (text < end && separates[(uint8_t)*text])
+			text++;
+		if (text == end || *text == '#')
+			break;
+		fields[count].text = text;
+		while (text < end && !separates[(uint8_t)*text])
+			text++;
+		fields[count].length = text - fields[count].text;
+		count++;
 	}
 	return count;
 }
 
-static ptrdiff_t decode_field(const struct field *field, size_t room)
+static void take_byte_list(struct batch *batch, const char *text, const char *end)
 {
-	return decode(HEX, field->text, field->length, (uint8_t *)field->text, room);
+	ptrdiff_t size;
+
+	end = memchr(text, '#', end - text) ?: end;
+	while (end > text && separates[(uint8_t)end[-1]])
+		end--;
+	size = decode_byte_list(text, end - text, wire_room(batch), ACCEL_TX_MAX_SIZE);
+	if (size == NOT_ENCODED)
+		add_with_text(batch, RECORD_UNCHECKED,
+			      "more fields than KEY SIGNATURE MESSAGE, and not a list of byte "
+			      "values; in a table, name the transaction's column with --column");
+	else
+		take_wire(batch, size);
 }
 
-static void take_triple(struct batch *batch, struct record *record, const struct field *fields)
-{
-	struct accel_sig sig = {
-		.key = (const uint8_t *)fields[0].text,
-		.signature = (const uint8_t *)fields[1].text,
-		.message = (const uint8_t *)fields[2].text,
-	};
-	ptrdiff_t length;
-
-	if (decode_field(&fields[0], ACCEL_KEY_SIZE) != ACCEL_KEY_SIZE) {
-		reject_record(record, "several fields, but the first is not a 32-byte key in hex");
-		return;
-	}
-	if (decode_field(&fields[1], ACCEL_SIGNATURE_SIZE) != ACCEL_SIGNATURE_SIZE) {
-		reject_record(record, "signature is not 64 bytes in hex");
-		return;
-	}
-	record->id = sig.signature;
-	length = fields[2].length ? decode_field(&fields[2], MAX_MESSAGE) : 0;
-	if (length < 0) {
-		reject_record(record, length == DOES_NOT_FIT ? LONG_MESSAGE : "message is not hex");
-		return;
-	}
-	sig.message_length = length;
-	bytes_append(&batch->sigs, &sig, sizeof(sig));
-	record->signature_count = 1;
-	record->state = RECORD_SIGNED;
-}
-
-void decode_line(struct batch *batch, struct record *record)
+static void decode_line(struct batch *batch, struct field line)
 {
 	struct field fields[MAX_FIELDS + 1] = { 0 };
 	enum encoding encoding;
+	ptrdiff_t size;
 	size_t count;
 
-	if (strlen(record->text) != record->length) {
-		reject_record(record, "not text: has a NUL byte");
+	/* Nearly every line is a transaction and nothing else, which decoding it proves. */
+	size = line.length > MIN_TRANSACTION ? decode_any(batch, line.text, line.length) : 0;
+	if (size > 0) {
+		take_wire(batch, size);
 		return;
 	}
-	count = split_fields(record->text, fields);
-	if (count == 0)
-		record->state = RECORD_NONE;
-	else if (count == 1)
-		take_text(batch, record, fields[0].text, fields[0].length);
-	else if (count == 2 && encoding_named(fields[1].text, &encoding))
-		take_encoded(batch, record, encoding, fields[0].text, fields[0].length);
-	else if (count <= MAX_FIELDS)
-		take_triple(batch, record, fields);
-	else
-		reject_record(record, "more fields than KEY SIGNATURE MESSAGE");
+	count = split_fields(line, fields);
+	if (count == 1)
+		take_text(batch, fields[0].text, fields[0].length);
+	else if (count == 2 && encoding_named(fields[1].text, fields[1].length, &encoding))
+		take_encoded(batch, encoding, fields[0].text, fields[0].length);
+	else if (count > MAX_FIELDS)
+		take_byte_list(batch, fields[0].text, line.text + line.length);
+	else if (count)
+		take_triple(batch, fields);
 }
+
+static void decode_lines(struct batch *batch, const struct piece *piece)
+{
+	const char *text = (const char *)batch->text.data + piece->start;
+
+	for (const char *end = text + piece->length; text < end;) {
+		batch->place++;
+		decode_line(batch, next_line(&text, end));
+	}
+	add_record(batch, MARK_LINES);
+}
+
+static bool cut_lines(struct cutter *cutter, struct batch *batch)
+{
+	return cut_rows(cutter, cutter->state, batch, (struct piece){ .decode = decode_lines });
+}
+
+const struct format lines_format = {
+	.name = "lines",
+	.recognise = recognise_lines,
+	.records = &(const struct record_reader){ sizeof(struct row_cutter), cut_lines },
+};

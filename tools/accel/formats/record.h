@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What `accel verify` reads. One thread at a time cuts a file into records, which is cheap; any
- * number then decode them, each record over its own text, into signatures.
+ * What `accel verify` reads. One thread at a time cuts files into the pieces of a batch, which is
+ * cheap. Any number of threads then decode batches, piece by piece, into records.
  */
 #ifndef TOOLS_ACCEL_FORMATS_RECORD_H
 #define TOOLS_ACCEL_FORMATS_RECORD_H
@@ -10,71 +10,177 @@
 
 #include "bytes.h"
 #include "formats/encoding.h"
-#include "input/input.h"
+#include "formats/format.h"
 
-enum record_state {
-	/* Cut out, and still to be decoded. */
-	RAW_LINE,
-	RAW_WIRE,
-	RAW_JSON, /* a reply, or an element of an array at the top */
-	RAW_JSON_LISTED, /* one of a block's transactions */
-	RAW_JSON_BLOCK, /* what is left of a reply without its list of transactions */
-	RAW_JSON_UNUSED, /* only has to be JSON */
+/* Several thousand transactions: enough to be worth a GPU's while. */
+#define BATCH_TEXT (2 << 20)
+#define BATCH_PIECES 16384
 
-	RECORD_SIGNED, /* has signatures to check */
-	RECORD_MALFORMED, /* is bad, for @reason */
-	RECORD_NONE, /* turned out to be no record, as a blank line */
-	RECORD_ERROR, /* stands where records should be, as an RPC error; @reason is to be freed */
+/* One signature and one key, with no instruction. */
+#define MIN_TRANSACTION 134
+
+enum record_kind {
+	/* Waiting for a verdict. */
+	RECORD_TRANSACTION,
+	RECORD_TRIPLE, /* a key, a signature and a message */
+
+	RECORD_OK,
+	RECORD_BAD,
+	RECORD_UNCHECKED, /* its bytes cannot be known, so it is neither */
+
+	/* These stand among the records, but are not counted as such. */
+	MARK_ERROR, /* where records should be, as an RPC error */
+	MARK_FAILURE, /* something else is invalid, as a shred */
+	MARK_BLOCK, /* there was a block or an entry, which need not hold a transaction */
+	MARK_FILE, /* its text is the name */
+	MARK_FILE_END, /* its text, if any, is why the file ended early */
+	MARK_LINES, /* the places of later records are counted from this many lines further on */
+};
+
+enum place_kind {
+	PLACE_LINE,
+	PLACE_BYTE,
+	PLACE_SLOT
 };
 
 struct record {
-	enum record_state state;
-	uint32_t start, length; /* in the batch's text, where a NUL follows */
-	uint32_t signature_count;
-	uint64_t place; /* the line, or in a binary file the byte */
-	char *text; /* set for decoding */
-	const char *reason;
-	const uint8_t *id; /* the first signature, if known */
+	uint8_t kind; /* enum record_kind */
+	uint8_t place_kind;
+	/* A transaction that the file leaves open to several readings is valid if one is. */
+	uint8_t readings;
+	uint8_t signature_count;
+	uint32_t index; /* of its first reading, or of its triple */
+	/*
+	 * Offsets into the batch's notes, or 0. A transaction has a text before its verdict if its
+	 * bytes are a guess: the reason why it is unchecked, should it not be valid.
+	 */
+	uint32_t text, id;
+	uint64_t place;
 };
 
-/* Consecutive records of one file. */
+struct batch;
+
+struct piece {
+	void (*decode)(struct batch *batch, const struct piece *piece);
+	size_t start, length; /* in the batch's text */
+	uint64_t place;
+	enum place_kind place_kind;
+	uint32_t arg; /* for @decode */
+};
+
+/* A key and a signature, with the message after them. */
+#define TRIPLE_HEAD (ACCEL_KEY_SIZE + ACCEL_SIGNATURE_SIZE)
+
+struct triple {
+	size_t start, message_length;
+};
+
 struct batch {
-	struct bytes text;
-	struct bytes records; /* of struct record */
-	struct bytes sigs; /* of struct accel_sig, in the order of the records */
-	struct accel_buf *buf; /* where the text starts out, if the kernel module gave one */
-	struct bytes offsets; /* of struct accel_sig_offsets: @sigs, as places in @buf */
-	char *path;
-	bool binary;
-	bool may_be_empty; /* there was a block or an entry, which need not hold a transaction */
-	bool ends_file;
-	char error[ERROR_SIZE]; /* why the file ended early, or empty */
+	struct bytes text, pieces;
+	/* A range of a file that is read into @text by the thread that decodes it. */
+	struct input deferred;
+	size_t deferred_piece;
 	uint64_t bytes_read;
+
+	struct bytes records, notes;
+	struct bytes wire, offsets; /* the transactions, and where each ends as a uint32_t */
+	struct accel_buf *buf; /* where @wire starts out, if the kernel module gave one */
+	struct bytes triples, triple_bytes;
+	uint64_t place; /* of the records being added */
+	enum place_kind place_kind;
+	struct bytes scratch; /* for the piece being decoded */
 };
 
-static inline struct record *batch_records(const struct batch *batch)
+struct read_options {
+	const char *column; /* of a CSV file, by name or number */
+	/* For files that are messages, as `accel sign` reads them. */
+	uint8_t key[ACCEL_KEY_SIZE];
+	struct bytes signatures;
+	size_t signatures_used;
+	bool message_lines;
+};
+
+/* One file being cut. */
+struct cutter {
+	struct input *input;
+	struct read_options *options;
+	double deadline; /* how long pieces may wait for more from a slow pipe */
+	struct bytes carry; /* what was read, but belongs in the next batch */
+	struct bytes held; /* for the reader's own use */
+	void *state; /* zeroed at first */
+};
+
+struct record_reader {
+	size_t state_size;
+	/* Adds pieces until the batch is full or a pipe stalls. Returns false at the end. */
+	bool (*cut)(struct cutter *cutter, struct batch *batch);
+};
+
+#define ITEMS(bytes, type) ((type *)(bytes).data)
+#define COUNT(bytes, type) ((bytes).length / sizeof(type))
+
+static inline bool is_full(const struct batch *batch)
 {
-	return (struct record *)batch->records.data;
+	return batch->text.length >= BATCH_TEXT ||
+	       COUNT(batch->pieces, struct piece) >= BATCH_PIECES;
 }
 
-static inline size_t batch_count(const struct batch *batch)
+static inline void add_piece(struct batch *batch, struct piece piece)
 {
-	return batch->records.length / sizeof(struct record);
+	bytes_append(&batch->pieces, &piece, sizeof(piece));
 }
 
-/* Makes a record of the text that was appended since the batch's text had length @start. */
-struct record *add_record(struct batch *batch, enum record_state state, size_t start,
-			  uint64_t place);
+/* Reads more of the file onto the batch's text, and returns how much. */
+size_t read_text(struct cutter *cutter, struct batch *batch);
 
-void reject_record(struct record *record, const char *reason);
+/* Pieces that decode to one mark, which may have no @text, and to one transaction. */
+void cut_mark(struct batch *batch, enum record_kind kind, const char *text, uint64_t place,
+	      enum place_kind place_kind);
+void cut_wire(struct batch *batch, const uint8_t *wire, size_t length, uint64_t place,
+	      enum place_kind place_kind);
 
-/* Decodes @record as the transaction in @wire, which is no longer than the record's text. */
-void take_wire(struct batch *batch, struct record *record, const uint8_t *wire, size_t length);
+/* The rest is for decoding. A pointer to a record holds until the next is added. */
+struct record *add_record(struct batch *batch, enum record_kind kind);
 
-void take_encoded(struct batch *batch, struct record *record, enum encoding encoding,
-		  const char *text, size_t length);
+struct record *add_with_text(struct batch *batch, enum record_kind kind, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
-/* As take_encoded(), in whichever encoding @text is. A NUL follows it. */
-void take_text(struct batch *batch, struct record *record, const char *text, size_t length);
+/* Returns its offset. */
+uint32_t add_note(struct batch *batch, const void *bytes, size_t length);
+
+static inline const char *note_at(const struct batch *batch, uint32_t offset)
+{
+	return offset ? (const char *)batch->notes.data + offset : NULL;
+}
+
+/* Room for a transaction, which add_reading() or take_wire() then keeps. */
+static inline uint8_t *wire_room(struct batch *batch)
+{
+	return bytes_reserve(&batch->wire, ACCEL_TX_MAX_SIZE);
+}
+
+void add_reading(struct batch *batch, struct record *record, size_t length);
+
+/* Makes a record of what was put in wire_room(). @length may also be DOES_NOT_FIT. */
+void take_wire(struct batch *batch, ptrdiff_t length);
+
+void take_encoded(struct batch *batch, enum encoding encoding, const char *text, size_t length);
+
+/* Decodes into wire_room() whichever encoding @text is in, or a list of byte values. */
+ptrdiff_t decode_any(struct batch *batch, const char *text, size_t length);
+
+/* As take_encoded(), for what decode_any() reads. */
+void take_text(struct batch *batch, const char *text, size_t length);
+
+struct field {
+	const char *text;
+	size_t length;
+};
+
+/* A key and a signature in any encoding, and a message in hex. */
+void take_triple(struct batch *batch, const struct field fields[3]);
+
+/* Returns room for a key, a signature and a message, which are a record. */
+uint8_t *add_triple(struct batch *batch, size_t message_length);
 
 #endif

@@ -1,116 +1,416 @@
 // SPDX-License-Identifier: MIT
-/* Finds the transaction in a piece of a reply, or the reason why it has none. */
+/*
+ * Visits every value of a piece of JSON. What is or may be a transaction becomes a record, and what
+ * stands in the place of one becomes an error. Only labels, and a transaction's "meta", are left.
+ */
 #include "formats/rpc.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 
-/* Logs hold NULs, and balances pass 2^63. A repeated key could hide a transaction. */
-#define JSON_FLAGS \
-	(JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES)
+#define MIN_ENCODED_TRANSACTION (MIN_TRANSACTION * 4 / 3)
+#define MIN_ENCODED_ID 64
+#define MAX_QUOTED 100
 
-#define SAVE_AGAIN "; save it with \"encoding\": \"base64\" and \"transactionDetails\": \"full\""
+/* clang-format off */
+enum key {
+	KEY_TRANSACTION, KEY_TRANSACTIONS, KEY_META, KEY_VERSION, KEY_SIGNATURE, KEY_SIGNATURES,
+	KEY_MESSAGE, KEY_ACCOUNT_KEYS, KEY_RESULT, KEY_ERROR, KEY_CODE, KEY_ID, KEY_METHOD,
+	KEY_PARAMS, KEY_ENCODING, KEY_CONTEXT, KEY_VALUE, KEY_BLOCK, KEY_ERR, KEY_SLOT,
+	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_OTHER,
+};
 
-__attribute__((format(printf, 2, 3))) static void fail(struct record *record, const char *format,
+static const char *const key_names[] = {
+	"transaction", "transactions", "meta", "version", "signature", "signatures",
+	"message", "accountkeys", "result", "error", "code", "id", "method",
+	"params", "encoding", "context", "value", "block", "err", "slot",
+	"blockhash", "parentslot", "ping", "pong", NULL,
+};
+/* clang-format on */
+
+struct members {
+	const struct token *of[KEY_OTHER + 1];
+	uint32_t repeated; /* a bit for each key */
+};
+
+/* What the values around this one say of it. */
+struct context {
+	struct batch *batch;
+	const struct token *label; /* the innermost key that is a wrapper's own */
+	const struct token *id, *slot, *version, *encoding;
+	bool in_string;
+};
+
+/* Whether something must be found in a value. */
+enum need {
+	OPTIONAL,
+	NEEDS_REPLY,
+	NEEDS_TRANSACTION
+};
+
+/* Returns whether the value is accounted for: by a record, an error or a block. */
+static bool visit(struct context context, const struct token *value, enum need need);
+
+static bool is_container(const struct token *token)
+{
+	return token->type >= TOKEN_ARRAY;
+}
+
+static bool has_content(const struct token *token)
+{
+	return token && token->type > TOKEN_FALSE && token->length;
+}
+
+static struct members read_members(const struct token *object)
+{
+	struct members members = { .repeated = 0 };
+
+	for_each_key(key, object) {
+		size_t index = match_name(key, key_names);
+
+		members.repeated |= (uint32_t) !!members.of[index] << index;
+		members.of[index] = key + 1;
+	}
+	return members;
+}
+
+static void append_place(char *text, const char *noun, const struct token *token)
+{
+	size_t used = strlen(text);
+
+	if (token && (token->type == TOKEN_NUMBER || token->type == TOKEN_STRING))
+		snprintf(text + used, ERROR_SIZE - used, "%s%s %.*s", used ? ", " : "", noun,
+			 (int)MIN(token->length, MAX_QUOTED), token->text);
+}
+
+/* Names the reply that an error belongs to, since a file may have thousands on one line. */
+__attribute__((format(printf, 2, 3))) static bool fail(struct context context, const char *format,
 						       ...)
 {
-	char message[ERROR_SIZE];
+	char place[ERROR_SIZE] = "", cause[ERROR_SIZE];
 	va_list args;
 
+	append_place(place, "member", context.label);
+	append_place(place, "id", context.id);
+	append_place(place, "slot", context.slot);
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	record->state = RECORD_ERROR;
-	record->reason = must(strdup(message));
+	add_with_text(context.batch, MARK_ERROR, "%s%s%s", place, *place ? ": " : "", cause);
+	return true;
 }
 
-static void fail_with_rpc_error(struct record *record, const json_t *error)
+/* The text of any value, for a message. A container's runs to its last scalar, and is closed. */
+static void quote_value(const struct token *value, char *out, size_t size)
 {
-	const json_t *code = json_object_get(error, "code");
-	const char *message = json_string_value(
-		json_is_object(error) ? json_object_get(error, "message") : error);
+	const struct token *last = value + value->span - 1;
+	struct bytes room = { .data = NULL };
+	const char *text = value->text;
+	size_t length;
 
-	if (!message)
-		message = "no message";
-	if (json_is_number(code))
-		fail(record, "RPC error %.0f: %s", json_number_value(code), message);
+	if (value->type == TOKEN_STRING)
+		text = string_text(value, &room, &length);
 	else
-		fail(record, "RPC error: %s", message);
+		length = last->text - text + (is_container(last) ? 1 : last->length);
+	while (is_container(value) && length < size && text[length] &&
+	       strchr("\"]} \t\r\n", text[length]) &&
+	       text[length - 1] != (value->type == TOKEN_OBJECT ? '}' : ']'))
+		length++;
+	snprintf(out, size, "%.*s", (int)MIN(length, size), text);
+	bytes_free(&room);
 }
 
-/* The pair [DATA, ENCODING]. */
-static void take_pair(struct batch *batch, struct record *record, const json_t *pair)
+static bool fail_with_rpc_error(struct context context, const struct token *error)
 {
-	const char *name = json_string_value(json_array_get(pair, 1));
-	const json_t *data = json_array_get(pair, 0);
+	const struct token *code = NULL, *message = error;
+	char text[ERROR_SIZE];
+
+	if (error->type == TOKEN_OBJECT) {
+		struct members members = read_members(error);
+
+		code = members.of[KEY_CODE];
+		message = members.of[KEY_MESSAGE] ?: error;
+	}
+	quote_value(message, text, sizeof(text));
+	if (token_is(code, TOKEN_NUMBER))
+		return fail(context, "RPC error %.*s: %s", (int)code->length, code->text, text);
+	return fail(context, "RPC error: %s", text);
+}
+
+/* Where nothing says that there is a transaction, other bytes are no bad one. */
+static bool take_if_sound(struct context context, ptrdiff_t size)
+{
+	struct accel_tx tx;
+
+	if (size < MIN_TRANSACTION || accel_tx_parse(wire_room(context.batch), size, &tx))
+		return fail(context, "data that is as long as a transaction, but is not a "
+				     "well-formed one");
+	take_wire(context.batch, size);
+	return true;
+}
+
+static bool has_encoded_run(const char *text, size_t length)
+{
+	for (size_t i = 0, run = 0; i < length; i++) {
+		run = isalnum((uint8_t)text[i]) || text[i] == '+' || text[i] == '/' ? run + 1 : 0;
+		if (run == MIN_ENCODED_TRANSACTION)
+			return true;
+	}
+	return false;
+}
+
+/* Captures of a websocket keep each frame's JSON in a string. */
+static bool may_hold_json(struct context context, const struct token *string)
+{
+	return !context.in_string && (*string->text == '{' || *string->text == '[');
+}
+
+static bool visit_string(struct context context, const struct token *string, enum need need)
+{
+	struct bytes room = { .data = NULL }, tokens = { .data = NULL };
+	size_t length, label_length;
+	const char *text = string_text(string, &room, &length), *label;
 	enum encoding encoding;
+	bool found = true;
 
-	if (json_array_size(pair) != 2 || !json_is_string(data) || !name)
-		reject_record(record, "transaction is not a pair of data and encoding");
-	else if (!encoding_named(name, &encoding))
-		fail(record, "unknown encoding '%s'" SAVE_AGAIN, name);
-	else
-		take_encoded(batch, record, encoding, json_string_value(data),
-			     json_string_length(data));
+	if (may_hold_json(context, string) && !tokenize(text, length, &tokens)) {
+		context.in_string = true;
+		found = visit(context, ITEMS(tokens, struct token), need);
+	} else if (!need) {
+		found = (has_encoded_run(text, length) ||
+			 decode_any(context.batch, text, length) >= MIN_TRANSACTION) &&
+			take_if_sound(context, decode_any(context.batch, text, length));
+	} else if (!token_is(context.encoding, TOKEN_STRING)) {
+		take_text(context.batch, text, length);
+	} else {
+		label = string_text(context.encoding, &tokens, &label_length);
+		if (encoding_named(label, label_length, &encoding))
+			take_encoded(context.batch, encoding, text, length);
+		else
+			add_with_text(context.batch, RECORD_UNCHECKED,
+				      "unknown encoding '%.*s'" SAVE_AGAIN,
+				      (int)MIN(label_length, MAX_QUOTED), label);
+	}
+	bytes_free(&room);
+	bytes_free(&tokens);
+	return found;
 }
 
-static void take_transaction(struct batch *batch, struct record *record, const json_t *transaction,
-			     const json_t *version)
+/* [DATA, ENCODING] */
+static bool is_pair(const struct token *array)
 {
-	const json_t *message = json_object_get(transaction, "message");
-
-	if (json_is_string(transaction))
-		take_text(batch, record, json_string_value(transaction),
-			  json_string_length(transaction));
-	else if (json_is_array(transaction))
-		take_pair(batch, record, transaction);
-	else if (json_is_object(json_array_get(json_object_get(message, "accountKeys"), 0)))
-		fail(record, "jsonParsed does not keep the bytes that were signed" SAVE_AGAIN);
-	else if (!message && json_object_get(transaction, "accountKeys"))
-		fail(record, "the block has accounts but no messages" SAVE_AGAIN);
-	else
-		take_json_transaction(batch, record, transaction, version);
+	return array->length == 2 && array[1].type == TOKEN_STRING &&
+	       array[2].type == TOKEN_STRING && array[2].length < MIN_ENCODED_ID &&
+	       !strncmp(array[2].text, "base", strlen("base"));
 }
 
-static void take_reply(struct batch *batch, struct record *record, const json_t *reply)
+/* A list is of one kind: if one element is a reply or a transaction, so must all be. */
+static bool visit_list(struct context context, const struct token *list, enum need need)
 {
-	const json_t *error = json_object_get(reply, "error"), *transaction;
-	const json_t *result = json_object_get(reply, "result");
+	const struct token *first_found = NULL;
+
+	for_each_element(element, list) {
+		if (!visit(context, element, first_found && !need ? NEEDS_REPLY : need) ||
+		    first_found)
+			continue;
+		first_found = element;
+		for (const struct token *earlier = list + 1; earlier < element;
+		     earlier += earlier->span)
+			visit(context, earlier, NEEDS_REPLY);
+	}
+	return first_found;
+}
+
+static bool visit_params(struct context context, const struct token *params,
+			 const struct token *method)
+{
+	static const char *const sends[] = { "sendtransaction", "simulatetransaction", "sendbundle",
+					     NULL };
+	bool found = false;
+
+	if (!sends[match_name(method, sends)] || params->type != TOKEN_ARRAY || !params->length)
+		return visit(context, params, OPTIONAL);
+	for_each_element(element, params)
+		if (element->type == TOKEN_OBJECT)
+			context.encoding = read_members(element).of[KEY_ENCODING];
+	for_each_element(element, params)
+		found |= visit(context, element,
+			       element == params + 1 ? NEEDS_TRANSACTION : OPTIONAL);
+	return found;
+}
+
+/* Replies that are kept by slot or by transaction id. */
+static bool is_index(const struct token *key)
+{
+	size_t digits = 0;
+
+	while (digits < key->length && isdigit((uint8_t)key->text[digits]))
+		digits++;
+	return (digits && digits == key->length) || key->length >= MIN_ENCODED_ID;
+}
+
+static bool visit_member(struct context context, const struct members *members,
+			 const struct token *key)
+{
+	const struct token *value = key + 1;
+
+	switch (match_name(key, key_names)) {
+	case KEY_TRANSACTION:
+		return visit(context, value, NEEDS_TRANSACTION);
+	case KEY_TRANSACTIONS:
+		if (value->type == TOKEN_NUMBER)
+			return false; /* a count */
+		if (value->type != TOKEN_ARRAY)
+			return visit(context, value, NEEDS_REPLY);
+		add_record(context.batch, MARK_BLOCK);
+		visit_list(context, value, NEEDS_TRANSACTION);
+		return true;
+	case KEY_META:
+		return !members->of[KEY_TRANSACTION] && visit(context, value, OPTIONAL);
+	case KEY_RESULT:
+		if (value->type == TOKEN_NULL && has_content(members->of[KEY_ERROR]))
+			return false;
+		/* The acknowledgement of a subscription, or of its end. */
+		if (members->of[KEY_ID] &&
+		    (value->type == TOKEN_NUMBER || value->type == TOKEN_TRUE))
+			return true;
+		return visit(context, value, NEEDS_REPLY);
+	case KEY_ERROR:
+		return has_content(value) && fail_with_rpc_error(context, value);
+	case KEY_PARAMS:
+		return visit_params(context, value, members->of[KEY_METHOD]);
+	case KEY_VALUE:
+		return visit(context, value, members->of[KEY_CONTEXT] ? NEEDS_REPLY : OPTIONAL);
+	case KEY_BLOCK:
+		if (value->type == TOKEN_NULL && has_content(members->of[KEY_ERR]))
+			return fail_with_rpc_error(context, members->of[KEY_ERR]);
+		return visit(context, value, value->type == TOKEN_NULL ? NEEDS_REPLY : OPTIONAL);
+	case KEY_SIGNATURES:
+		if (!is_container(value) || !value->length)
+			return visit(context, value, OPTIONAL);
+		if (members->of[KEY_BLOCKHASH])
+			return fail(context,
+				    "the block has ids, but no list of transactions" SAVE_AGAIN);
+		return fail(context, "signatures, but not the transactions that they sign");
+	case KEY_OTHER:
+		context.label = key;
+		return visit(context, value,
+			     is_index(key) && (is_container(value) || value->type == TOKEN_NULL) ?
+				     NEEDS_REPLY :
+				     OPTIONAL);
+	default:
+		return visit(context, value, OPTIONAL);
+	}
+}
+
+static bool is_spelled_out(const struct members *members, enum need need)
+{
+	return token_is(members->of[KEY_MESSAGE], TOKEN_OBJECT) &&
+	       (members->of[KEY_SIGNATURES] ||
+		(need == NEEDS_TRANSACTION && !members->of[KEY_TRANSACTION]));
+}
+
+/* Of an object in which nothing was found. */
+static bool explain_object(struct context context, const struct members *members)
+{
+	/* A request has its reply elsewhere, and a stream's keep-alives have none. */
+	if ((members->of[KEY_METHOD] && members->of[KEY_ID]) || members->of[KEY_PING] ||
+	    members->of[KEY_PONG])
+		return true;
+	if (members->of[KEY_BLOCKHASH] && members->of[KEY_PARENT_SLOT])
+		return fail(context, "the block has no list of transactions" SAVE_AGAIN);
+	if (members->of[KEY_ACCOUNT_KEYS])
+		return fail(context, "a message without signatures, not a transaction");
+	if (token_is(members->of[KEY_SIGNATURE], TOKEN_STRING))
+		return fail(context, "a signature or a transaction's id, but not the transaction");
+	return false;
+}
+
+static bool visit_object(struct context context, const struct token *object, enum need need)
+{
+	const struct members members = read_members(object);
+	const bool spelled_out = is_spelled_out(&members, need);
+	bool found = spelled_out;
+
+	if (members.of[KEY_RESULT] || members.of[KEY_ERROR] || members.of[KEY_METHOD])
+		context.id = members.of[KEY_ID];
+	context.slot = members.of[KEY_SLOT] ?: context.slot;
+	if (members.of[KEY_TRANSACTION])
+		context.version = members.of[KEY_VERSION];
+	else if (!spelled_out)
+		context.version = NULL;
+	if (members.of[KEY_CODE] && token_is(members.of[KEY_MESSAGE], TOKEN_STRING))
+		return fail_with_rpc_error(context, object);
+	if (members.of[KEY_SIGNATURES] && members.of[KEY_ACCOUNT_KEYS] && !spelled_out) {
+		add_with_text(context.batch, RECORD_UNCHECKED,
+			      "the block has accounts but no messages" SAVE_AGAIN);
+		return true;
+	}
+	if (spelled_out && members.repeated & (1U << KEY_SIGNATURES | 1U << KEY_MESSAGE))
+		return fail(context, "a transaction has the same key twice");
+	if (spelled_out)
+		take_spelled_out(context.batch, members.of[KEY_SIGNATURES], members.of[KEY_MESSAGE],
+				 members.of[KEY_VERSION] ?: context.version);
+	for_each_key(key, object)
+		if (!spelled_out ||
+		    (key + 1 != members.of[KEY_SIGNATURES] && key + 1 != members.of[KEY_MESSAGE]))
+			found |= visit_member(context, &members, key);
+	return found || explain_object(context, &members);
+}
+
+static bool visit_container(struct context context, const struct token *value, enum need need)
+{
+	ptrdiff_t size = token_bytes(value, wire_room(context.batch), ACCEL_TX_MAX_SIZE);
+
+	if (size != NOT_ENCODED && size && need) {
+		take_wire(context.batch, size);
+		return true;
+	}
+	if (size != NOT_ENCODED)
+		return (size == DOES_NOT_FIT || size >= MIN_TRANSACTION) &&
+		       take_if_sound(context, size);
+	if (value->type == TOKEN_OBJECT)
+		return visit_object(context, value, need);
+	if (!is_pair(value))
+		return visit_list(context, value, need);
+	context.encoding = &value[2];
+	return visit_string(context, &value[1], need);
+}
+
+static bool visit(struct context context, const struct token *value, enum need need)
+{
+	if (value->type == TOKEN_STRING)
+		return (need || value->length >= MIN_ENCODED_TRANSACTION ||
+			may_hold_json(context, value)) &&
+		       visit_string(context, value, need);
+	if (is_container(value) && visit_container(context, value, need))
+		return true;
+	if (!need)
+		return false;
+	if (value->type == TOKEN_NULL)
+		return fail(context, "null result: the node did not have the block or transaction");
+	if (need == NEEDS_REPLY)
+		return fail(context,
+			    "JSON, but no transaction, nor a reply to getBlock or getTransaction");
+	add_with_text(context.batch, RECORD_UNCHECKED, "JSON, but no form of a transaction");
+	return true;
+}
+
+void decode_json(struct batch *batch, const struct piece *piece)
+{
+	static const enum need needs[] = { [JSON_REPLY] = NEEDS_REPLY,
+					   [JSON_TRANSACTION] = NEEDS_TRANSACTION,
+					   [JSON_REWARD] = OPTIONAL };
+	const char *problem = tokenize((const char *)batch->text.data + piece->start, piece->length,
+				       &batch->scratch);
+	const struct token *value = ITEMS(batch->scratch, struct token);
+	struct context context = { .batch = batch };
 	enum encoding label;
 
-	if (!result)
-		result = reply;
-	transaction = json_object_get(result, "transaction");
-	if (error && !json_is_null(error))
-		fail_with_rpc_error(record, error);
-	else if (json_object_get(result, "code") && json_object_get(result, "message"))
-		fail_with_rpc_error(record, result);
-	else if (json_is_null(result))
-		fail(record, "null result: the node did not have the block or transaction");
-	else if (transaction)
-		take_transaction(batch, record, transaction, json_object_get(result, "version"));
-	else if (record->state == RAW_JSON_BLOCK ||
-		 (record->state == RAW_JSON && json_is_string(reply) &&
-		  encoding_named(json_string_value(reply), &label)))
-		record->state = RECORD_NONE; /* the label is the rest of a pair that was opened */
-	else if (json_is_string(reply) || json_is_array(reply) ||
-		 json_object_get(result, "message"))
-		take_transaction(batch, record, result, NULL);
-	else if (json_object_get(result, "blockhash"))
-		fail(record, "the block has no list of transactions" SAVE_AGAIN);
-	else
-		fail(record, "JSON, but not a reply to getBlock or getTransaction");
-}
-
-void decode_json(struct batch *batch, struct record *record)
-{
-	json_error_t error;
-	json_t *value = json_loadb(record->text, record->length, JSON_FLAGS, &error);
-
-	if (!value)
-		fail(record, "bad JSON in the value that starts here: %s", error.text);
-	else if (record->state == RAW_JSON_UNUSED)
-		record->state = RECORD_NONE;
-	else
-		take_reply(batch, record, value);
-	json_decref(value);
+	if (problem)
+		fail(context, "bad JSON in the value that starts here: it has %s", problem);
+	/* Such a label is the rest of a pair at the top, which was opened like any array there. */
+	else if (piece->arg != JSON_REPLY || value->type != TOKEN_STRING ||
+		 !encoding_named(value->text, value->length, &label))
+		visit(context, value, needs[piece->arg]);
 }

@@ -1,19 +1,48 @@
 // SPDX-License-Identifier: MIT
-/* The "json" encoding, which spells out every part of the message that was signed. */
+/*
+ * Transactions whose every part is spelled out: RPC's "json" encoding, gRPC's messages in JSON, and
+ * web3.js objects. Where those leave the bytes open, each possible reading is tried.
+ */
 #include "formats/rpc.h"
 #include "formats/wire.h"
 
-/* Numbers are read as doubles, which are exact below this. */
+/* JavaScript and jq round larger numbers. */
 #define EXACT_LIMIT (1ULL << 53)
+
+#define MAX_MEMBERS 12
+#define CANNOT_KNOW "the signed bytes cannot be known, as "
 
 /* Holds the bytes of all the parts, in the order of reading. The first problem is kept. */
 struct builder {
 	uint8_t store[ACCEL_TX_MAX_SIZE];
 	size_t used;
 	const char *problem;
+	const char *doubt; /* why the bytes, if they fail, may not be the signed ones */
+	enum encoding encoding, data_encoding;
+	bool omits_zeros; /* as protobuf does */
+	bool has_text_data;
+	struct bytes unescaped;
 	struct instruction instructions[MAX_INSTRUCTIONS];
 	struct lookup lookups[MAX_LOOKUPS];
 };
+
+/* An object's values, in the order of a list of names. A null is as good as absent. */
+struct values {
+	const struct token *of[MAX_MEMBERS];
+};
+
+/* clang-format off */
+enum {
+	HEADER, KEYS, STATIC_KEYS, BLOCKHASH, INSTRUCTIONS, COMPILED_INSTRUCTIONS, LOOKUPS, CONFIG,
+	SHORT_CONFIG, VERSIONED,
+};
+
+static const char *const message_names[] = {
+	"header", "accountkeys", "staticaccountkeys", "recentblockhash", "instructions",
+	"compiledinstructions", "addresstablelookups", "transactionconfig", "config", "versioned",
+	"indextoprogramids", NULL,
+};
+/* clang-format on */
 
 static bool expect(struct builder *builder, bool rule, const char *problem)
 {
@@ -24,7 +53,27 @@ static bool expect(struct builder *builder, bool rule, const char *problem)
 
 static bool expect_to_fit(struct builder *builder, bool fits)
 {
-	return expect(builder, fits, accel_fault_text(ACCEL_FAULT_TOO_LARGE));
+	return expect(builder, fits, "it is longer than 4096 bytes");
+}
+
+static struct values read_values(struct builder *builder, const struct token *object,
+				 const char *const *names, const char *problem)
+{
+	struct values values = { .of = { NULL } };
+
+	if (!expect(builder, token_is(object, TOKEN_OBJECT), problem))
+		return values;
+	for_each_key(key, object) {
+		size_t index = match_name(key, names);
+
+		if (key[1].type == TOKEN_NULL)
+			continue;
+		if (!names[index])
+			builder->doubt = "the message has members that accel does not know";
+		else if (expect(builder, !values.of[index], "an object has the same key twice"))
+			values.of[index] = key + 1;
+	}
+	return values;
 }
 
 static struct blob stored_since(const struct builder *builder, size_t start)
@@ -32,183 +81,288 @@ static struct blob stored_since(const struct builder *builder, size_t start)
 	return (struct blob){ builder->store + start, builder->used - start };
 }
 
-static uint64_t read_number(struct builder *builder, const json_t *number, uint64_t limit,
-			    const char *problem)
+static uint8_t read_byte(struct builder *builder, const struct token *number)
 {
-	double value = json_is_number(number) ? json_number_value(number) : -1;
-	bool whole = value >= 0 && value < (double)limit && value == (double)(uint64_t)value;
+	uint64_t value = 0;
+	bool rounded;
 
-	return expect(builder, whole, problem) ? (uint64_t)value : 0;
-}
-
-static uint8_t read_byte(struct builder *builder, const json_t *number)
-{
-	return read_number(builder, number, 256, "a count or index is missing, or not 0 to 255");
+	expect(builder,
+	       number ? token_number(number, &value, &rounded) && value <= UINT8_MAX :
+			builder->omits_zeros,
+	       "a count or index is missing, or not 0 to 255");
+	return value;
 }
 
 /* @size is the length that the bytes must have, or 0 for any. */
-static struct blob read_base58(struct builder *builder, const json_t *string, size_t size,
-			       const char *problem)
+static struct blob read_bytes(struct builder *builder, const struct token *token,
+			      enum encoding encoding, size_t size, const char *problem)
 {
-	size_t start = builder->used;
-	ptrdiff_t length = NOT_ENCODED;
+	const size_t start = builder->used, room = sizeof(builder->store) - start;
+	ptrdiff_t length = 0;
 
-	if (json_is_string(string))
-		length = decode(BASE58, json_string_value(string), json_string_length(string),
-				builder->store + start, sizeof(builder->store) - start);
+	if (token_is(token, TOKEN_STRING)) {
+		size_t text_length;
+		const char *text = string_text(token, &builder->unescaped, &text_length);
+
+		length = decode(encoding, text, text_length, builder->store + start, room);
+		/* gRPC's clients leave the keys as bytes, and often turn the blockhash into text.
+		 */
+		if (size && length != (ptrdiff_t)size && size <= room &&
+		    decode_exactly(text, text_length, builder->store + start, size))
+			length = (ptrdiff_t)size;
+	} else if (token || !builder->omits_zeros) {
+		length = token_bytes(token, builder->store + start, room);
+	}
 	if (expect_to_fit(builder, length != DOES_NOT_FIT) &&
 	    expect(builder, length >= 0 && (!size || (size_t)length == size), problem))
 		builder->used += length;
 	return stored_since(builder, start);
 }
 
-static struct blob read_base58_list(struct builder *builder, const json_t *list, size_t size,
-				    const char *problem)
+static struct blob read_list(struct builder *builder, const struct token *list, size_t size,
+			     const char *problem)
 {
 	size_t start = builder->used;
 
-	expect(builder, json_is_array(list), problem);
-	for (size_t i = 0; i < json_array_size(list) && !builder->problem; i++)
-		read_base58(builder, json_array_get(list, i), size, problem);
+	if (expect(builder, token_is(list, TOKEN_ARRAY), problem))
+		for_each_element(element, list)
+			if (!builder->problem)
+				read_bytes(builder, element, builder->encoding, size, problem);
 	return stored_since(builder, start);
 }
 
-static struct blob read_indexes(struct builder *builder, const json_t *list)
+static struct blob read_data(struct builder *builder, const struct token *token,
+			     const char *problem)
 {
-	size_t start = builder->used, count = json_array_size(list);
-
-	expect(builder, json_is_array(list), "a list of account indexes is missing");
-	if (expect_to_fit(builder, count <= sizeof(builder->store) - start))
-		for (size_t i = 0; i < count; i++)
-			builder->store[builder->used++] =
-				read_byte(builder, json_array_get(list, i));
-	return stored_since(builder, start);
+	builder->has_text_data |= token_is(token, TOKEN_STRING) && token->length;
+	return read_bytes(builder, token, builder->data_encoding, 0, problem);
 }
 
-static void read_instructions(struct builder *builder, const json_t *list, struct tx_parts *parts)
+static struct blob read_indexes(struct builder *builder, const struct token *list)
 {
-	expect(builder, json_is_array(list), "instructions are missing");
-	if (!expect_to_fit(builder, json_array_size(list) <= MAX_INSTRUCTIONS))
-		return;
+	return read_data(builder, list, "a list of account indexes is missing, or not 0 to 255");
+}
+
+static void read_instructions(struct builder *builder, const struct token *list,
+			      struct tx_parts *parts)
+{
+	static const char *const names[] = { "programidindex", "accounts",    "accountkeyindexes",
+					     "data",	       "stackheight", NULL };
+
 	parts->instructions = builder->instructions;
-	parts->instruction_count = json_array_size(list);
-	for (size_t i = 0; i < parts->instruction_count; i++) {
-		struct instruction *instruction = &builder->instructions[i];
-		const json_t *item = json_array_get(list, i);
-
-		instruction->program = read_byte(builder, json_object_get(item, "programIdIndex"));
-		instruction->accounts = read_indexes(builder, json_object_get(item, "accounts"));
-		instruction->data = read_base58(builder, json_object_get(item, "data"), 0,
-						"instruction data is not base58");
-	}
-}
-
-static void read_lookups(struct builder *builder, const json_t *list, struct tx_parts *parts)
-{
-	if (!expect(builder, parts->version == ACCEL_TX_V0 || !json_array_size(list),
-		    "addressTableLookups in a transaction that is not v0") ||
-	    !expect_to_fit(builder, json_array_size(list) <= MAX_LOOKUPS))
+	if ((!list && builder->omits_zeros) ||
+	    !expect(builder, token_is(list, TOKEN_ARRAY), "instructions are missing") ||
+	    !expect_to_fit(builder, list->length <= MAX_INSTRUCTIONS))
 		return;
+	for_each_element(element, list) {
+		struct instruction *instruction =
+			&builder->instructions[parts->instruction_count++];
+		struct values values =
+			read_values(builder, element, names, "an instruction is no object");
+
+		instruction->program = read_byte(builder, values.of[0]);
+		instruction->accounts = read_indexes(builder, values.of[1] ?: values.of[2]);
+		instruction->data =
+			read_data(builder, values.of[3], "an instruction's data cannot be decoded");
+	}
+}
+
+static void read_lookups(struct builder *builder, const struct token *list, struct tx_parts *parts)
+{
+	static const char *const names[] = { "accountkey", "writableindexes", "readonlyindexes",
+					     NULL };
+
 	parts->lookups = builder->lookups;
-	parts->lookup_count = json_array_size(list);
-	for (size_t i = 0; i < parts->lookup_count; i++) {
-		struct lookup *lookup = &builder->lookups[i];
-		const json_t *item = json_array_get(list, i);
+	if (!list && parts->version == ACCEL_TX_V0 && !builder->omits_zeros)
+		builder->doubt = "a v0 message has no addressTableLookups";
+	if (!list ||
+	    !expect(builder, list->type == TOKEN_ARRAY, "addressTableLookups is no list") ||
+	    !expect(builder, parts->version == ACCEL_TX_V0 || !list->length,
+		    "addressTableLookups is in a transaction that is not v0") ||
+	    !expect_to_fit(builder, list->length <= MAX_LOOKUPS))
+		return;
+	for_each_element(element, list) {
+		struct lookup *lookup = &builder->lookups[parts->lookup_count++];
+		struct values values =
+			read_values(builder, element, names, "a lookup is no object");
 
-		lookup->table = read_base58(builder, json_object_get(item, "accountKey"),
-					    ACCEL_KEY_SIZE, "accountKey is not 32 bytes in base58");
-		lookup->writable = read_indexes(builder, json_object_get(item, "writableIndexes"));
-		lookup->readonly = read_indexes(builder, json_object_get(item, "readonlyIndexes"));
+		lookup->table = read_bytes(builder, values.of[0], builder->encoding, ACCEL_KEY_SIZE,
+					   "accountKey is not 32 bytes");
+		lookup->writable = read_indexes(builder, values.of[1]);
+		lookup->readonly = read_indexes(builder, values.of[2]);
 	}
 }
 
-static void read_settings(struct builder *builder, const json_t *config, struct tx_parts *parts)
+static void read_settings(struct builder *builder, const struct token *config,
+			  struct tx_parts *parts)
 {
-	static const char *const names[SETTINGS] = {
-		[PRIORITY_FEE] = "priorityFee",
-		[COMPUTE_UNIT_LIMIT] = "computeUnitLimit",
-		[LOADED_DATA_LIMIT] = "loadedAccountsDataSizeLimit",
-		[HEAP_SIZE] = "heapSize",
+	static const char *const names[SETTINGS + 1] = {
+		[PRIORITY_FEE] = "priorityfee",
+		[COMPUTE_UNIT_LIMIT] = "computeunitlimit",
+		[LOADED_DATA_LIMIT] = "loadedaccountsdatasizelimit",
+		[HEAP_SIZE] = "heapsize",
 	};
+	struct values values;
 
+	if (!config && parts->version == ACCEL_TX_V1)
+		builder->doubt = "a v1 message has no transactionConfig";
+	if (!config)
+		return;
+	values = read_values(builder, config, names, "transactionConfig is no object");
 	for (size_t i = 0; i < SETTINGS; i++) {
-		const json_t *value = json_object_get(config, names[i]);
+		uint64_t *value = &parts->settings[i];
+		bool rounded = false;
 
-		if (!value || json_is_null(value))
+		if (!values.of[i])
 			continue;
-		expect(builder, parts->version == ACCEL_TX_V1,
-		       "transactionConfig in a transaction that is not v1");
 		parts->has_setting[i] = true;
-		parts->settings[i] =
-			read_number(builder, value, i == PRIORITY_FEE ? EXACT_LIMIT : 1ULL << 32,
-				    "a transactionConfig value is out of range");
+		expect(builder, parts->version == ACCEL_TX_V1,
+		       "transactionConfig is in a transaction that is not v1");
+		expect(builder,
+		       token_number(values.of[i], value, &rounded) &&
+			       (i == PRIORITY_FEE || *value <= UINT32_MAX),
+		       "a transactionConfig value is out of range");
+		if (*value >= EXACT_LIMIT && (rounded || values.of[i]->type == TOKEN_NUMBER))
+			builder->doubt = "a priorityFee of 2^53 or more may have been rounded";
 	}
 }
 
-static enum accel_tx_version read_version(struct builder *builder, const json_t *version,
-					  const json_t *lookups, const json_t *config)
+/* Returns a bit for each version that the message may have. */
+static unsigned int possible_versions(struct builder *builder, const struct token *version,
+				      const struct values *message)
 {
-	const char *unknown = accel_fault_text(ACCEL_FAULT_UNKNOWN_VERSION);
+	static const char *const names[] = { "legacy", "0", "1", NULL };
+	const struct token *lookups = message->of[LOOKUPS];
+	uint64_t number;
+	bool rounded;
 
-	if (json_is_number(version))
-		return read_number(builder, version, 2, unknown) ? ACCEL_TX_V1 : ACCEL_TX_V0;
-	if (json_is_string(version)) {
-		expect(builder, strcmp(json_string_value(version), "legacy") == 0, unknown);
-		return ACCEL_TX_LEGACY;
+	if (version && version->type != TOKEN_NULL) {
+		number = version->type == TOKEN_NUMBER &&
+					 token_number(version, &number, &rounded) && number <= 1 ?
+				 ACCEL_TX_V0 + number :
+				 match_name(version, names);
+		return expect(builder, names[number], "its version is unknown") ? 1U << number : 0;
 	}
-	if (json_is_object(config))
-		return ACCEL_TX_V1;
-	return json_is_array(lookups) ? ACCEL_TX_V0 : ACCEL_TX_LEGACY;
+	if (token_is(message->of[VERSIONED], TOKEN_FALSE))
+		return 1U << ACCEL_TX_LEGACY;
+	if (message->of[CONFIG] || message->of[SHORT_CONFIG])
+		return 1U << ACCEL_TX_V1;
+	if (message->of[VERSIONED] || (lookups && lookups->length))
+		return 1U << ACCEL_TX_V0;
+	return 1U << ACCEL_TX_LEGACY | (lookups ? 1U << ACCEL_TX_V0 : 0);
 }
 
-static void read_message(struct builder *builder, const json_t *message, const json_t *version,
-			 struct tx_parts *parts)
+/* Writes one reading to wire_room(), and returns its length unless there is a problem. */
+static size_t build(struct builder *builder, struct batch *batch, const struct values *message,
+		    struct tx_parts parts)
 {
-	const json_t *header = json_object_get(message, "header");
-	const json_t *lookups = json_object_get(message, "addressTableLookups");
-	const json_t *config = json_object_get(message, "transactionConfig");
-
-	expect(builder, json_is_object(header), "message or its header is missing");
-	parts->version = read_version(builder, version, lookups, config);
-	parts->signers = read_byte(builder, json_object_get(header, "numRequiredSignatures"));
-	parts->readonly_signers =
-		read_byte(builder, json_object_get(header, "numReadonlySignedAccounts"));
-	parts->readonly_others =
-		read_byte(builder, json_object_get(header, "numReadonlyUnsignedAccounts"));
-	expect(builder, parts->signatures.length == (size_t)parts->signers * ACCEL_SIGNATURE_SIZE,
-	       accel_fault_text(ACCEL_FAULT_SIGNER_COUNT));
-	parts->keys =
-		read_base58_list(builder, json_object_get(message, "accountKeys"), ACCEL_KEY_SIZE,
-				 "accountKeys are not 32 bytes each in base58");
-	parts->blockhash =
-		read_base58(builder, json_object_get(message, "recentBlockhash"), ACCEL_HASH_SIZE,
-			    "recentBlockhash is not 32 bytes in base58");
-	read_instructions(builder, json_object_get(message, "instructions"), parts);
-	read_lookups(builder, lookups, parts);
-	read_settings(builder, config, parts);
-}
-
-void take_json_transaction(struct batch *batch, struct record *record, const json_t *transaction,
-			   const json_t *version)
-{
-	struct tx_parts parts = { .version = ACCEL_TX_LEGACY };
-	uint8_t wire[ACCEL_TX_MAX_SIZE];
-	struct builder builder;
+	static const char *const header_names[] = { "numrequiredsignatures",
+						    "numreadonlysignedaccounts",
+						    "numreadonlyunsignedaccounts", NULL };
+	struct values header =
+		read_values(builder, message->of[HEADER], header_names, "its header is missing");
 	size_t length;
 
-	builder.used = 0;
-	builder.problem = NULL;
-	parts.signatures = read_base58_list(&builder, json_object_get(transaction, "signatures"),
-					    ACCEL_SIGNATURE_SIZE,
-					    "signatures are not 64 bytes each in base58");
-	read_message(&builder, json_object_get(transaction, "message"), version, &parts);
-	length = write_transaction(&parts, wire);
-	expect_to_fit(&builder, length);
-	if (!builder.problem) {
-		take_wire(batch, record, wire, length);
-		return;
+	builder->used = parts.signatures.length;
+	parts.signers = read_byte(builder, header.of[0]);
+	parts.readonly_signers = read_byte(builder, header.of[1]);
+	parts.readonly_others = read_byte(builder, header.of[2]);
+	parts.keys = read_list(builder, message->of[KEYS] ?: message->of[STATIC_KEYS],
+			       ACCEL_KEY_SIZE, "accountKeys are not 32 bytes each");
+	parts.blockhash = read_bytes(builder, message->of[BLOCKHASH], builder->encoding,
+				     ACCEL_HASH_SIZE, "recentBlockhash is not 32 bytes");
+	read_instructions(builder, message->of[INSTRUCTIONS] ?: message->of[COMPILED_INSTRUCTIONS],
+			  &parts);
+	read_lookups(builder, message->of[LOOKUPS], &parts);
+	read_settings(builder, message->of[CONFIG] ?: message->of[SHORT_CONFIG], &parts);
+	length = write_transaction(&parts, wire_room(batch));
+	expect_to_fit(builder, length);
+	return builder->problem ? 0 : length;
+}
+
+/* RPC has data in base58. For gRPC, that is up to whoever wrote the JSON. */
+static void add_readings(struct builder *builder, struct batch *batch, struct record *record,
+			 const struct values *message, struct tx_parts parts)
+{
+	const enum encoding encodings[] = { builder->encoding,
+					    builder->encoding == BASE58 ? BASE64 : BASE58, HEX };
+	const char *problem = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++) {
+		size_t length;
+
+		builder->problem = NULL;
+		builder->data_encoding = encodings[i];
+		length = build(builder, batch, message, parts);
+		if (length)
+			add_reading(batch, record, length);
+		problem = problem ?: builder->problem;
+		if (!builder->has_text_data || !message->of[VERSIONED] ||
+		    (length && builder->encoding == BASE64))
+			break;
 	}
-	reject_record(record, builder.problem);
-	if (parts.signatures.length)
-		record->id = memcpy(record->text, parts.signatures.bytes, ACCEL_SIGNATURE_SIZE);
+	builder->problem = problem;
+}
+
+static bool is_json_parsed(const struct token *keys)
+{
+	static const char *const names[] = { "pubkey", NULL };
+
+	if (token_is(keys, TOKEN_ARRAY) && keys->length && keys[1].type == TOKEN_OBJECT)
+		for_each_key(key, keys + 1)
+			if (!match_name(key, names))
+				return true;
+	return false;
+}
+
+/* 64 bytes in base64 end with its padding. */
+static bool has_base64(const struct token *signatures)
+{
+	return token_is(signatures, TOKEN_ARRAY) && signatures->length &&
+	       signatures[1].type == TOKEN_STRING &&
+	       (memchr(signatures[1].text, '=', signatures[1].length) || signatures[1].escaped);
+}
+
+static uint32_t explain(struct batch *batch, const char *start, const char *cause)
+{
+	char text[ERROR_SIZE];
+
+	return add_note(batch, text,
+			1 + snprintf(text, sizeof(text),
+				     "%s%s; save it with \"encoding\": \"base64\"", start, cause));
+}
+
+void take_spelled_out(struct batch *batch, const struct token *signatures,
+		      const struct token *message, const struct token *version)
+{
+	struct record *record = add_record(batch, RECORD_TRANSACTION);
+	struct tx_parts parts = { .version = ACCEL_TX_LEGACY };
+	struct builder builder;
+	unsigned int versions;
+	struct values values;
+
+	memset(&builder.used, 0,
+	       offsetof(struct builder, instructions) - offsetof(struct builder, used));
+	builder.encoding = has_base64(signatures) ? BASE64 : BASE58;
+	values = read_values(&builder, message, message_names, "its message is missing");
+	builder.omits_zeros = builder.encoding == BASE64 || values.of[VERSIONED];
+	expect(&builder, !is_json_parsed(values.of[KEYS]), "jsonParsed does not keep them");
+	expect(&builder, signatures, "it is a message without signatures");
+	parts.signatures = read_list(&builder, signatures, ACCEL_SIGNATURE_SIZE,
+				     "signatures are not 64 bytes each");
+	versions = possible_versions(&builder, version, &values);
+	if (builder.problem)
+		versions = 0;
+	for (; versions; versions &= versions - 1) {
+		parts.version = __builtin_ctz(versions);
+		add_readings(&builder, batch, record, &values, parts);
+	}
+	if (!record->readings) {
+		record->kind = RECORD_UNCHECKED;
+		record->text = explain(batch, CANNOT_KNOW, builder.problem);
+	} else if (builder.doubt) {
+		record->text =
+			explain(batch, "it does not verify, but " CANNOT_KNOW, builder.doubt);
+	}
+	bytes_free(&builder.unescaped);
 }

@@ -1,172 +1,228 @@
 // SPDX-License-Identifier: MIT
 #include "formats/source.h"
 
-#include "formats/lines.h"
-#include "formats/rpc.h"
-
-/* Several thousand transactions: enough to be worth a GPU's while. */
-#define BATCH_TEXT (2 << 20)
-#define BATCH_RECORDS 16384
+#include "formats/messages.h"
+#include "formats/vectors.h"
 
 /* Only an outsize record makes a batch outgrow this. */
-#define BATCH_CAPACITY (BATCH_TEXT + (512 << 10))
+#define LARGE_BATCH (4UL * BATCH_TEXT)
+
+/* Decoded, text is no longer than it was, though a batch's last piece takes it over its size. */
+#define WIRE_CAPACITY (BATCH_TEXT + (512 << 10))
 
 /* How long records wait for more from a slow pipe. */
 #define PATIENCE_SECONDS 0.1
 
-static bool looks_like_lines(struct input *input)
+static void cut_item(struct batch *batch, const struct ledger_item *item, bool *has_block)
 {
-	return input_byte(input) < 0xfe && !looks_binary(input);
+	enum place_kind place_kind = item->place_is_slot ? PLACE_SLOT : PLACE_BYTE;
+
+	if (item->kind == ITEM_TRANSACTION)
+		cut_wire(batch, item->bytes, item->length, item->place, place_kind);
+	else if (item->kind == ITEM_FAILURE || item->kind == ITEM_ERROR)
+		cut_mark(batch, item->kind == ITEM_ERROR ? MARK_ERROR : MARK_FAILURE, item->text,
+			 item->place, place_kind);
+	else if (!*has_block)
+		cut_mark(batch, MARK_BLOCK, NULL, 0, place_kind);
+	*has_block |= item->kind == ITEM_ENTRY;
 }
 
-const struct format entries_format = { .name = "entries", .recognise = looks_like_entries };
-const struct format json_format = { .name = "json", .recognise = looks_like_json };
-const struct format lines_format = { .name = "lines", .recognise = looks_like_lines };
-
-static bool open_file(struct source *source)
+/* A reader of items blocks until it has a whole one, so stop while that is still in doubt. */
+static bool item_stalls(struct source *source)
 {
-	source->input = walk_next(source->walk);
-	if (!source->input)
-		return false;
-	source->format = choose_format(source->input, source->wanted) ?: &lines_format;
-	source->json = (struct json_cutter){ .list = NO_LIST };
-	entry_reader_open(&source->entries);
-	return true;
+	struct input *input = source->cutter.input;
+
+	/* Once a pipe has stalled, what is left of its bytes need not wait again. */
+	for (size_t waiting = input->end - input->next;
+	     waiting < ACCEL_TX_MAX_SIZE && !input->seekable && !input->ended;
+	     waiting = input_peek(input, waiting + 1)) {
+		source->stalled =
+			input_stalls_at_end(input, source->stalled ? 0 : source->cutter.deadline);
+		if (source->stalled)
+			return true;
+	}
+	return false;
 }
 
-static void close_file(struct source *source)
+static bool cut_ledger(struct source *source, struct batch *batch)
 {
-	entry_reader_close(&source->entries);
-	bytes_free(&source->json.reply);
+	struct ledger_item item;
+	bool has_block = false;
+
+	while (ledger_next(&source->ledgers, source->format, source->cutter.input, &item)) {
+		cut_item(batch, &item, &has_block);
+		if (is_full(batch) || item_stalls(source))
+			return true;
+	}
+	/* The reader may have held everything back, and has said so if there was nothing. */
+	cut_mark(batch, MARK_BLOCK, NULL, 0, PLACE_BYTE);
+	return false;
+}
+
+static void drain_ledgers(struct source *source, struct batch *batch)
+{
+	struct ledger_item item;
+	bool has_block = false;
+
+	while (!is_full(batch)) {
+		const char *name = ledger_drain(&source->ledgers, &item);
+
+		if (source->draining && name != source->draining)
+			cut_mark(batch, MARK_FILE_END, NULL, 0, PLACE_BYTE);
+		if (name && name != source->draining)
+			cut_mark(batch, MARK_FILE, name, 0, PLACE_BYTE);
+		source->draining = name;
+		if (!name)
+			break;
+		cut_item(batch, &item, &has_block);
+	}
+}
+
+static void close_file(struct source *source, struct batch *batch)
+{
+	cut_mark(batch, MARK_FILE_END, source->cutter.input->error, 0, PLACE_BYTE);
+	bytes_free(&source->cutter.carry);
+	bytes_free(&source->cutter.held);
+	free(source->cutter.state);
 	source->format = NULL;
 }
 
-static bool cut_entry(struct entry_reader *reader, struct input *input, struct batch *batch)
+static bool open_file(struct source *source, struct batch *batch)
 {
-	uint64_t offset = input_offset(input);
-	size_t start = batch->text.length;
+	struct input *input = walk_next(source->walk);
+	const struct format *format = source->wanted;
 
-	if (!read_entry_step(reader, input))
+	if (!input)
 		return false;
-	if (reader->step.tx) {
-		bytes_append(&batch->text, reader->bytes, reader->length);
-		add_record(batch, RAW_WIRE, start, offset);
-	}
-	batch->may_be_empty |= reader->step.entry != NULL;
+	/* A message may be empty. */
+	if (format != &messages_format)
+		format = choose_format(input, format);
+	if (format == &lines_format && source->options.column)
+		format = &csv_format;
+	if (format && !format->records && !format->ledger)
+		input_fail(input, "is in the format '%s', which only 'accel audit' reads",
+			   format->name);
+	source->format = format;
+	source->cutter = (struct cutter){ .input = input, .options = &source->options };
+	cut_mark(batch, MARK_FILE, input->path, 0, PLACE_BYTE);
+	if (!format || *input->error)
+		close_file(source, batch);
+	else if (format->records)
+		source->cutter.state = xcalloc(1, format->records->state_size);
 	return true;
 }
 
-static bool cut_next(struct source *source, struct batch *batch)
-{
-	if (source->format == &lines_format)
-		return cut_line(source->input, batch);
-	if (source->format == &json_format)
-		return cut_json(&source->json, source->input, batch);
-	if (source->format != &entries_format)
-		input_fail(source->input, "is for 'accel audit'");
-	return cut_entry(&source->entries, source->input, batch);
-}
-
-static bool is_large(const struct batch *batch)
-{
-	return batch->text.capacity > BATCH_CAPACITY;
-}
-
 /* A GPU can read the module's memory in place. A memfd is only slower than the heap to fill. */
-static void start_text(struct batch *batch, struct accel_ctx *ctx)
+static void start_wire(struct batch *batch, struct accel_ctx *ctx)
 {
-	if (!batch->buf && accel_buf_alloc(ctx, BATCH_CAPACITY, NULL, &batch->buf))
+	if (!batch->buf && accel_buf_alloc(ctx, WIRE_CAPACITY, NULL, &batch->buf))
 		return;
 	if (accel_buf_from_module(batch->buf)) {
-		batch->text = (struct bytes){ accel_buf_data(batch->buf), 0, BATCH_CAPACITY, true };
+		batch->wire = (struct bytes){ accel_buf_data(batch->buf), 0, WIRE_CAPACITY, true };
 	} else {
 		accel_buf_free(batch->buf);
 		batch->buf = NULL;
 	}
 }
 
+static void cut_files(struct source *source, struct batch *batch)
+{
+	/* Small files share a batch, unless the next might keep the others' verdicts waiting. */
+	do {
+		if (!source->format && !open_file(source, batch)) {
+			drain_ledgers(source, batch);
+			return;
+		}
+		if (!source->format)
+			continue;
+		source->cutter.deadline = now_seconds() + PATIENCE_SECONDS;
+		if (source->format->records ? source->format->records->cut(&source->cutter, batch) :
+					      cut_ledger(source, batch))
+			return;
+		close_file(source, batch);
+	} while (!is_full(batch) && walk_size(source->walk));
+}
+
 enum fill fill_batch(struct source *source, struct batch *batch)
 {
-	struct input *input;
-	double deadline = now_seconds() + PATIENCE_SECONDS;
-
-	if (!source->format && !open_file(source))
-		return FILL_NOTHING;
-	input = source->input;
-	if (!batch->text.data && source->ctx)
-		start_text(batch, source->ctx);
-	bytes_reserve(&batch->text, BATCH_CAPACITY);
-	do
-		batch->ends_file = !cut_next(source, batch);
-	while (!batch->ends_file && batch->text.length < BATCH_TEXT &&
-	       batch_count(batch) < BATCH_RECORDS &&
-	       !(batch_count(batch) && input_stalls(input, deadline)));
-	free(batch->path);
-	batch->path = must(strdup(input->path));
-	batch->binary = source->format == &entries_format;
-	batch->bytes_read = walk_offset(source->walk) - source->offset;
+	cut_files(source, batch);
+	if (!batch->pieces.length)
+		return source->format ? FILL_BATCH : FILL_NOTHING;
+	if (!batch->wire.data && source->ctx)
+		start_wire(batch, source->ctx);
+	batch->bytes_read =
+		walk_offset(source->walk) - MIN(source->offset, walk_offset(source->walk));
 	source->offset += batch->bytes_read;
-	memcpy(batch->error, input->error, sizeof(batch->error));
-	if (batch->ends_file)
-		close_file(source);
-	return is_large(batch) ? FILL_LARGE_BATCH : FILL_BATCH;
+	return batch->text.length > LARGE_BATCH ? FILL_LARGE_BATCH : FILL_BATCH;
+}
+
+/* If the file has shrunk or failed, an error takes the place of the piece. */
+static void read_deferred(struct batch *batch, struct piece *piece)
+{
+	char error[ERROR_SIZE] = "";
+
+	if (!input_read_at(&batch->deferred, batch->text.data + piece->start, piece->length,
+			   input_offset(&batch->deferred), error)) {
+		add_with_text(batch, MARK_ERROR, "%s", error);
+		piece->length = 0;
+	}
+	input_close(&batch->deferred);
 }
 
 void decode_batch(struct batch *batch)
 {
-	for (size_t i = 0; i < batch_count(batch); i++) {
-		struct record *record = &batch_records(batch)[i];
+	bytes_reserve(&batch->text, VECTOR_SLACK);
+	bytes_reserve(&batch->wire, batch->wire.borrowed ? 0 : MIN(batch->text.length, BATCH_TEXT));
+	bytes_append(&batch->offsets, &(uint32_t){ 0 }, sizeof(uint32_t));
+	for (size_t i = 0; i < COUNT(batch->pieces, struct piece); i++) {
+		struct piece *piece = &ITEMS(batch->pieces, struct piece)[i];
 
-		record->text = (char *)batch->text.data + record->start;
-		if (record->state == RAW_LINE)
-			decode_line(batch, record);
-		else if (record->state == RAW_WIRE)
-			take_wire(batch, record, (const uint8_t *)record->text, record->length);
-		else if (record->state != RECORD_MALFORMED)
-			decode_json(batch, record);
+		batch->place = piece->place;
+		batch->place_kind = piece->place_kind;
+		if (batch->deferred.path && i == batch->deferred_piece)
+			read_deferred(batch, piece);
+		piece->decode(batch, piece);
 	}
 }
 
-void describe_batch(struct batch *batch, struct accel_verify_job *job)
+struct accel_tx_bytes record_wire(const struct batch *batch, const struct record *record,
+				  size_t reading)
 {
-	const struct accel_sig *sigs = (const struct accel_sig *)batch->sigs.data;
-	const uint8_t *text = batch->text.data;
-	struct accel_sig_offsets *offsets;
+	const uint32_t *offsets = ITEMS(batch->offsets, uint32_t) + record->index + reading;
 
-	job->count = batch->sigs.length / sizeof(*sigs);
-	if (!batch->text.borrowed) {
-		job->sigs = sigs;
-		return;
+	return (struct accel_tx_bytes){ batch->wire.data + offsets[0], offsets[1] - offsets[0] };
+}
+
+struct accel_sig batch_triple(const struct batch *batch, size_t index)
+{
+	const struct triple *triple = &ITEMS(batch->triples, struct triple)[index];
+	const uint8_t *key = batch->triple_bytes.data + triple->start;
+
+	return (struct accel_sig){ key, key + ACCEL_KEY_SIZE, key + TRIPLE_HEAD,
+				   triple->message_length };
+}
+
+static void empty_batch(struct batch *batch, size_t most_kept)
+{
+	struct bytes *const all[] = { &batch->text,    &batch->pieces,	     &batch->records,
+				      &batch->notes,   &batch->wire,	     &batch->offsets,
+				      &batch->triples, &batch->triple_bytes, &batch->scratch };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (all[i]->capacity > most_kept)
+			bytes_free(all[i]);
+		all[i]->length = 0;
 	}
-	offsets = bytes_reserve(&batch->offsets, job->count * sizeof(*offsets));
-	for (size_t i = 0; i < job->count; i++)
-		offsets[i] = (struct accel_sig_offsets){
-			.key = sigs[i].key - text,
-			.signature = sigs[i].signature - text,
-			.message = sigs[i].message - text,
-			.message_length = sigs[i].message_length,
-		};
-	job->buf = batch->buf;
-	job->offsets = offsets;
+	batch->bytes_read = 0;
 }
 
 void clear_batch(struct batch *batch)
 {
-	for (size_t i = 0; i < batch_count(batch); i++)
-		if (batch_records(batch)[i].state == RECORD_ERROR)
-			free((char *)batch_records(batch)[i].reason);
-	if (is_large(batch))
-		bytes_free(&batch->text);
-	batch->text.length = batch->records.length = batch->sigs.length = 0;
-	batch->may_be_empty = false;
+	empty_batch(batch, 2 * LARGE_BATCH);
 }
 
 void free_batch(struct batch *batch)
 {
-	bytes_free(&batch->text);
-	bytes_free(&batch->records);
-	bytes_free(&batch->sigs);
-	bytes_free(&batch->offsets);
-	free(batch->path);
+	empty_batch(batch, 0);
 	accel_buf_free(batch->buf);
 }

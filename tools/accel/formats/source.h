@@ -1,35 +1,41 @@
 /* SPDX-License-Identifier: MIT */
-/* The files of `accel verify` as one run of batches, whatever the form of each. */
+/* The inputs of `accel verify` as one run of batches, whatever the format of each. */
 #ifndef TOOLS_ACCEL_FORMATS_SOURCE_H
 #define TOOLS_ACCEL_FORMATS_SOURCE_H
 
-#include "formats/entries.h"
-#include "formats/format.h"
-#include "formats/json_cut.h"
+#include "formats/ledger.h"
+#include "formats/record.h"
 #include "input/walk.h"
 #include "threads.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct source {
-	struct accel_ctx *ctx; /* for buffers; may be NULL */
 	struct walk *walk;
-	const struct format *wanted;
+	const struct format *wanted; /* or NULL */
+	struct read_options options;
+	struct accel_ctx *ctx; /* for buffers; may be NULL */
 
 	const struct format *format; /* of the open file; NULL between files */
-	struct input *input;
+	struct cutter cutter;
+	struct ledgers ledgers;
+	const char *draining; /* the format whose held-back items are being given */
+	bool stalled;
 	uint64_t offset; /* up to which earlier batches have read */
-	struct json_cutter json;
-	struct entry_reader entries;
 };
 
-/* Cuts the next records into an empty @batch. Each file gives at least one batch. */
+/* Cuts the next pieces into an empty @batch. Once it has returned FILL_NOTHING, @source is freed.
+ */
 enum fill fill_batch(struct source *source, struct batch *batch);
 
-/* Brings every record out of its raw state. Any number of batches may be decoded at once. */
+/* Turns the pieces into records. Any number of batches may be decoded at once. */
 void decode_batch(struct batch *batch);
 
-/* Makes a decoded @batch the input of @job. */
-void describe_batch(struct batch *batch, struct accel_verify_job *job);
+/* Reading @reading of a RECORD_TRANSACTION. */
+struct accel_tx_bytes record_wire(const struct batch *batch, const struct record *record,
+				  size_t reading);
+
+/* Triple @index of a batch. */
+struct accel_sig batch_triple(const struct batch *batch, size_t index);
 
 /* Empties @batch for the next fill_batch(). */
 void clear_batch(struct batch *batch);

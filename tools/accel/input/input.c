@@ -215,3 +215,16 @@ bool input_stalls(struct input *input, double deadline)
 {
 	return input->next == input->end && input_stalls_at_end(input, deadline);
 }
+
+bool input_line_stalls(struct input *input, double deadline)
+{
+	for (size_t searched = 0, waiting = input->end - input->next;
+	     !input->ended && waiting < INPUT_WINDOW &&
+	     !memchr(input->next + searched, '\n', waiting - searched);
+	     waiting = input_peek(input, waiting + 1)) {
+		if (input_stalls_at_end(input, deadline))
+			return true;
+		searched = waiting;
+	}
+	return false;
+}

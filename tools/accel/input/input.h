@@ -78,6 +78,9 @@ bool input_stalls(struct input *input, double deadline);
 /* As input_stalls(), for a reader that needs more than the bytes that wait. */
 bool input_stalls_at_end(struct input *input, double deadline);
 
+/* As input_stalls(), for a reader that needs a whole line. */
+bool input_line_stalls(struct input *input, double deadline);
+
 static inline uint64_t input_offset(const struct input *input)
 {
 	return input->window_offset + (input->next - input->window);

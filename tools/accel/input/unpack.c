@@ -13,7 +13,8 @@
 /* clang-format off */
 #define ARCHIVE_FUNCTIONS(X) \
 	X(archive_entry_filetype) X(archive_entry_hardlink) X(archive_entry_pathname) \
-	X(archive_error_string) X(archive_filter_bytes) X(archive_read_data) X(archive_read_free) \
+	X(archive_error_string) X(archive_filter_bytes) X(archive_filter_code) \
+	X(archive_read_data) X(archive_read_free) \
 	X(archive_read_new) X(archive_read_next_header) X(archive_read_open) \
 	X(archive_read_set_options) X(archive_read_set_seek_callback) \
 	X(archive_read_support_filter_by_code) X(archive_read_support_format_by_code)
@@ -171,7 +172,8 @@ struct unpacker *unpacker_open(struct input *packed)
 	unpacker->packed = packed;
 	unpacker->archive = archive;
 	unpacker->opened = libarchive()->archive_read_open(archive, packed, NULL, read_packed,
-							   NULL) == ARCHIVE_OK;
+							   NULL) == ARCHIVE_OK &&
+			   libarchive()->archive_filter_code(archive, 0) == packing->filter;
 	return unpacker;
 }
 

@@ -22,6 +22,7 @@ struct walk {
 	struct input inputs[MAX_NESTING + 1];
 	struct unpacker *unpackers[MAX_NESTING];
 	size_t depth;
+	bool keeps_packed;
 	uint64_t size, offset; /* the offset is that of the files that were closed */
 };
 
@@ -242,7 +243,7 @@ struct input *walk_next(struct walk *walk)
 		}
 		if ((walk->depth || walk->folder) && is_finder_metadata(input))
 			continue;
-		unpacker = unpacker_open(input);
+		unpacker = walk->keeps_packed ? NULL : unpacker_open(input);
 		if (!unpacker)
 			return input;
 		if (walk->depth == MAX_NESTING) {
@@ -252,6 +253,11 @@ struct input *walk_next(struct walk *walk)
 		}
 		walk->unpackers[walk->depth++] = unpacker;
 	}
+}
+
+void walk_keep_packed(struct walk *walk)
+{
+	walk->keeps_packed = true;
 }
 
 void walk_end(struct walk *walk)

@@ -16,6 +16,9 @@ struct walk *walk_start(char *const *arguments, size_t count);
  */
 struct input *walk_next(struct walk *walk);
 
+/* From now on each file is given as its own bytes, whatever they are. */
+void walk_keep_packed(struct walk *walk);
+
 void walk_end(struct walk *walk);
 
 /* The size of all the files together, or 0 if one has none, as a pipe or a URL among others. */

@@ -43,7 +43,7 @@ $(call $1_templates,$(LIBDIR)/cmake/libaccel,$(notdir $(basename $(wildcard pack
 $(call $1_files,$(INCLUDEDIR)/accel,$(API_HEADERS))
 $(call $1_files,$(INCLUDEDIR)/accel/uapi,$(wildcard include/uapi/*.h))
 $(call $1_files,$(DATADIR)/bash-completion/completions,$(wildcard packaging/completions/*))
-$(call $1_files,$(DOCDIR),$(wildcard README.md docs/*.md))
+$(call $1_files,$(DOCDIR),$(wildcard *.md docs/*.md))
 $(call $1_tree,$(DOCDIR)/examples,docs/examples)
 $(call $1_tree,$(MANDIR),$(MAN))
 endef
@@ -92,7 +92,7 @@ DEB_SOURCE := $(DEB)/libaccel-$(VERSION)
 
 deb:
 	rm -rf $(DEB) && mkdir -p $(DEB_SOURCE)
-	cp -a $(wildcard Kbuild LICENSE Makefile README.md debian dkms.conf docs include kernels kmod \
+	cp -a $(wildcard Kbuild LICENSE Makefile *.md debian dkms.conf docs include kernels kmod \
 		lib packaging selftests tools) $(DEB_SOURCE)
 	cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL -u BUILD dpkg-buildpackage -b --no-sign
 	@ls $(DEB)/*.deb

@@ -3,7 +3,7 @@
  * Queues run jobs in the background. Each accel_submit_*() copies the job struct; everything that
  * the struct points to must stay in place and unchanged until the job's completion is collected.
  * A job that submit refuses has no completion. A queue's jobs start in order, taking turns with
- * other queues' and callers', and complete in any order.
+ * other queues and blocking calls, and complete in any order.
  */
 #ifndef ACCEL_QUEUE_H
 #define ACCEL_QUEUE_H
@@ -37,8 +37,9 @@ ACCEL_API int accel_queue_wait(struct accel_queue *queue, struct accel_completio
 			       unsigned int max, int timeout_ms);
 
 /*
- * Stops the unfinished jobs with this tag at the end of the chunks now running, or in the middle
- * of a long chain. They complete with -ECANCELED. Returns -ENOENT if there is none.
+ * Stops the unfinished jobs with this tag within milliseconds on the CPU, or when a GPU returns
+ * what it has of them. They complete with -ECANCELED. Returns -ENOENT if there is none. It takes
+ * time in proportion to the depth of the queue.
  */
 ACCEL_API int accel_queue_cancel(struct accel_queue *queue, uint64_t tag);
 

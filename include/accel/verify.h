@@ -13,8 +13,10 @@ enum accel_policy {
 	 * sign for the all-zero key, and for any other key of small order.
 	 */
 	ACCEL_ZIP215,
-	/* Solana's proposed next rule: that equation, with A and R canonical and not of small
-	 * order. */
+	/*
+	 * Solana's proposed next rule: that equation, with A and R canonical and not of small
+	 * order.
+	 */
 	ACCEL_SIMD0376,
 };
 
@@ -37,7 +39,7 @@ struct accel_sig_offsets {
 /*
  * Fills in items @first to @first + @count - 1 of a job, which spares the caller an array and a
  * pass over its own records. It is called from several threads at once, perhaps more than once for
- * an item, and must not call the library.
+ * an item. It must not call the library, and shares the caller's stack.
  */
 typedef void (*accel_describe_sigs_fn)(void *arg, size_t first, size_t count,
 				       struct accel_sig *sigs);

@@ -4,7 +4,7 @@
 
 #include <accel/context.h>
 
-/* Returns 0, for the callers that list components and end with -ENOENT. */
+/* Fills in @component. It returns 0, so that a caller can end with "return component_set(...)". */
 int component_set(struct accel_component *component, const char *name, bool in_use,
 		  const char *format, ...) __attribute__((format(printf, 4, 5)));
 

@@ -30,7 +30,8 @@ struct descriptor descriptor_adopt(int fd);
 /* The same for the result of a system call, which is -1 with errno set after a failure. */
 struct descriptor descriptor_from_call(long result);
 
-/* Its number, if that still names our file; otherwise a negative errno. It takes two system calls.
+/*
+ * Its number, if that still names our file; otherwise a negative errno. It takes two system calls.
  */
 int descriptor_checked(const struct descriptor *descriptor);
 

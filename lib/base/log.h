@@ -19,7 +19,7 @@ void log_close(struct log *log);
 void log_print(struct log *log, enum accel_log_level level, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* Logs the cause of @error, and is @error. */
+/* Logs the cause of @error, and evaluates to @error. */
 #define log_error(log, error, ...) (log_print(log, ACCEL_LOG_ERROR, __VA_ARGS__), (error))
 
 #endif

@@ -19,8 +19,10 @@ struct descriptor memfd_sealed(const char *name, size_t length)
 	file = descriptor_from_call(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
 	if (file.fd < 0)
 		return file;
-	/* Emptied first: if it was descriptor 2 for a moment, another thread may have written to
-	 * it. */
+	/*
+	 * Emptied first: if it was descriptor 2 for a moment, another thread may have written to
+	 * it.
+	 */
 	if (!ftruncate(file.fd, 0) && !ftruncate(file.fd, (off_t)length) &&
 	    !fcntl(file.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		return file;

@@ -23,7 +23,10 @@ int module_call(int fd, unsigned long cmd, void *arg)
 	return ret < 0 ? -errno : ret;
 }
 
-/* The first such line counts: a later one could be part of a name that the producer has set. */
+/*
+ * Only the first "exp_name" line is believed: a later one could be part of a name that the producer
+ * has set.
+ */
 bool is_module_buffer(int fd)
 {
 	char path[40], line[128], exporter[16] = "";

@@ -25,7 +25,7 @@ enum stat_field {
 	STAT_FIELDS
 };
 
-/* Of one thread, or of the whole process with its reaped children. */
+/* Reads the figures of one thread, or of the whole process with its reaped children. */
 bool proc_read_stat(int id, bool thread, uint64_t fields[STAT_FIELDS]);
 
 /* How many more bytes this process may map, under RLIMIT_AS and RLIMIT_DATA. */

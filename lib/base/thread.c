@@ -16,7 +16,8 @@ static struct timespec to_timespec(uint64_t ns)
 				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
-/* The default follows RLIMIT_STACK, which a program may have set too low for a kernel or a driver.
+/*
+ * The default follows RLIMIT_STACK, which a program may have set too low for a kernel or a driver.
  */
 static void ensure_stack_size(pthread_attr_t *attr)
 {
@@ -68,7 +69,9 @@ bool thread_join_by(pthread_t thread, uint64_t deadline)
 	uint64_t now = now_ns();
 	struct timespec wall;
 
-	/* ThreadSanitizer knows only the join that goes by the wall clock. */
+	/*
+	 * ThreadSanitizer does not intercept pthread_clockjoin_np(), so this uses the wall clock.
+	 */
 	clock_gettime(CLOCK_REALTIME, &wall);
 	wall = to_timespec(wall.tv_sec * NS_PER_S + wall.tv_nsec + MAX(deadline, now) - now);
 	if (!pthread_timedjoin_np(thread, NULL, &wall))

@@ -15,9 +15,9 @@ struct affinity {
 };
 
 /*
- * The thread takes no signals. It runs on @affinity, if given, and not where its creator happens to
- * be pinned. It keeps its creator's scheduling policy only if that is the main thread's too, or if
- * it lacks the right to change. Returns 0 or a negative errno.
+ * Starts a thread with all signals blocked, and on @affinity if that is given. If the caller's
+ * scheduling policy is not the main thread's, the new one gets SCHED_OTHER where that is permitted.
+ * Returns 0 or a negative errno.
  */
 int thread_start(pthread_t *thread, const char *name, const struct affinity *affinity,
 		 void *(*run)(void *arg), void *arg);

@@ -23,7 +23,7 @@ static inline uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-/* Fetches the start of a message, after which the hardware keeps up. Any pointer will do. */
+/* Prefetches the start of a message; the hardware does the rest. The pointer need not be valid. */
 static inline void prefetch_message(const void *message, size_t length)
 {
 	const size_t line = 64, most = 6 * line;

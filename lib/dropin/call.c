@@ -6,7 +6,10 @@
 
 #include "lib/dropin/context.h"
 
-/* If a job turns out to straddle vectors, which no known caller's does, all are done again. */
+/*
+ * If a job's bytes cross from one vector to the next, the call is redone on a joined copy. No known
+ * caller does that.
+ */
 static int run_in_space(const struct call_type *type, struct call *call)
 {
 	int result = type->run(call);

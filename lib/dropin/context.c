@@ -41,8 +41,8 @@ static int try_context(const char *backend, uint32_t threads, const char *instea
 }
 
 /*
- * A mistake in the environment is reported, but must not keep a validator from working, nor cost
- * it the other setting. Only -EINVAL can be the fault of ACCEL_THREADS.
+ * A bad ACCEL_THREADS or ACCEL_BACKEND is reported and then ignored, and the other still holds. A
+ * bad ACCEL_THREADS always gives -EINVAL.
  */
 static void create_context(void)
 {

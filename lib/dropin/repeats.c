@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Whoever chooses the input can make it collide. Giving up then keeps the search linear. */
+/* An attacker can make hashes collide. Giving up after this many probes keeps the search linear. */
 #define MAX_PROBES 16
 #define SLOTS_PER_JOB 4
 
@@ -31,7 +31,7 @@ static bool is_same(const struct accel_sig *a, const struct accel_sig *b)
 	       !memcmp(a->message, b->message, a->message_length);
 }
 
-/* An honest R is as good as a hash of all three. */
+/* A signature's R depends on its key and message, so it serves as a hash of the whole job. */
 static uint64_t hash_of(const struct accel_sig *sig)
 {
 	uint64_t word;
@@ -58,7 +58,7 @@ static uint32_t look_up(struct slot *slots, uint64_t slot_count, const struct ac
 	return place;
 }
 
-/* Leaves the first of each kind in @distinct, which comes with @count jobs. */
+/* Compacts @count jobs in place, keeping the first of each group of equal ones. */
 static bool drop_repeats(struct repeats *repeats, uint32_t count)
 {
 	const uint64_t slot_count = (uint64_t)count * SLOTS_PER_JOB;
@@ -82,8 +82,8 @@ static bool drop_repeats(struct repeats *repeats, uint32_t count)
 }
 
 /*
- * Pairs of neighbours, one from somewhere in each equal part of the call. They meet repeats that
- * come in runs, and also scattered ones.
+ * The sample is one pair of adjacent jobs from each equal part of the call. So it finds repeats
+ * that are next to each other, and also scattered ones.
  */
 static void describe_sample(struct accel_sig *sigs, uint32_t count, accel_describe_sigs_fn describe,
 			    void *arg, uint32_t job_count)
@@ -123,7 +123,10 @@ bool repeats_find(struct repeats *repeats, accel_describe_sigs_fn describe, void
 
 	if (job_count < 2 || job_count > ACCEL_MAX_ITEMS)
 		return false;
-	/* By the birthday bound, this meets eight repeats or more if each job comes twice. */
+	/*
+	 * By the birthday bound, if each job comes twice, a sample of this size has eight repeats
+	 * or more on average.
+	 */
 	while ((uint64_t)sample * sample < 16ULL * job_count)
 		sample *= 2;
 	if (job_count > 2 * sample) {

@@ -19,7 +19,9 @@ struct space {
 	atomic_bool straddled; /* some bytes were asked for that lie in several vectors */
 };
 
-/* It ends with the vectors or after @record_count records. Close it even if this fails. */
+/*
+ * The space ends with the last vector, or after @record_count records. Close it even if this fails.
+ */
 int space_open(struct space *space, const struct cuda_crypt_vector *vectors, uint32_t vector_count,
 	       uint32_t record_size, uint32_t record_count);
 void space_close(struct space *space);

@@ -19,7 +19,10 @@ static void describe(void *arg, size_t first, size_t count, struct accel_sig *si
 					   sigs->message_length);
 		sigs->signature = space_find(call->space, &signatures, call->signature_offsets[i],
 					     ACCEL_SIGNATURE_SIZE);
-		/* Otherwise an empty message that is out of range would pass for any empty one. */
+		/*
+		 * A NULL message is allowed if it is empty, so a NULL key marks the job as out of
+		 * range.
+		 */
 		sigs->key = sigs->message ? space_find(call->space, &keys, call->key_offsets[i],
 						       ACCEL_KEY_SIZE) :
 					    NULL;
@@ -34,7 +37,10 @@ static int verify_once_each(const struct call *call, const struct repeats *repea
 					.verdicts = call->output };
 	int result = accel_verify(call->ctx, &job);
 
-	/* No job's place is after its own, so going backwards overwrites none that is needed. */
+	/*
+	 * places[i] is never above i, so going backwards overwrites no verdict that is still
+	 * needed.
+	 */
 	for (uint32_t i = call->count; i--;)
 		call->output[i] = call->output[repeats->places[i]];
 	return result;

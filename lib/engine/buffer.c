@@ -21,7 +21,7 @@
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 
-/* The most that Linux can be built for. */
+/* The most NUMA nodes that Linux can be configured for. */
 #define MAX_NODES 1024
 
 static void release_memory(struct accel_buf *buf)

@@ -33,7 +33,7 @@ static inline struct accel_buf *buffer_get(struct accel_buf *buf)
 	return buf;
 }
 
-/* A snapshot with nothing in it yet, and the way to add to it; a span outside @buf is left out. */
+/* begin() makes an empty snapshot. add() copies a span into it, unless that is outside @buf. */
 int snapshot_begin(const struct accel_buf *buf, struct accel_buf **copy);
 void snapshot_add(struct accel_buf *copy, const struct accel_buf *buf, uint64_t offset,
 		  uint64_t length);

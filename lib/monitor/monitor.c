@@ -13,7 +13,10 @@
 
 #include "lib/base/descriptor.h"
 
-/* Announcements have a socket of their own, so that they neither mix with a list nor drown it. */
+/*
+ * Announcements have a socket of their own, so that they neither mix with a listing nor overflow
+ * its buffer.
+ */
 struct accel_monitor {
 	int family;
 	struct nl_sock *requests;
@@ -23,7 +26,7 @@ struct accel_monitor {
 struct receiver {
 	accel_client_fn fn;
 	void *arg;
-	int error; /* the kernel's own word, which libnl's codes blur */
+	int error; /* the kernel's errno, which is more exact than libnl's codes */
 };
 
 static const struct nla_policy policy[KACCEL_ATTR_MAX + 1] = {

@@ -36,7 +36,8 @@ ssize_t getrandom(void *bytes, size_t size, unsigned int flags)
 	return randomness_given < 0 ? -1 : syscall(SYS_getrandom, bytes, randomness_given, flags);
 }
 
-/* Each has a context, DISTINCT valid signatures, and a @count of items that is sure to get checks.
+/*
+ * Each has a context, DISTINCT valid signatures, and a @count of items that is sure to get checks.
  */
 #define CHECK_FIXTURE(name)                                                                      \
 	FIXTURE(name)                                                                            \

@@ -176,8 +176,10 @@ TEST_F(context, components_say_what_is_in_use_and_why_not)
 	EXPECT_EQ(-EINVAL, accel_ctx_component(self->ctx, 0, &component));
 }
 
-/* @call takes "grown.known", a struct of @type as a later header might have it. It had @released
- * bytes at first. */
+/*
+ * @call takes "grown.known", a struct of @type as a later header might have it. It had @released
+ * bytes at first.
+ */
 #define EXPECT_SIZE_RULES(type, released, call, release)                                    \
 	do {                                                                                \
 		struct {                                                                    \

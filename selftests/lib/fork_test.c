@@ -37,7 +37,8 @@ FIXTURE_TEARDOWN(forking)
 	workload_free(&self->workload);
 }
 
-/* Forks; the parent waits for the child. EXPECT counts there too, as the harness shares its state.
+/*
+ * Forks; the parent waits for the child. EXPECT counts there too, as the harness shares its state.
  */
 static bool in_child(struct __test_metadata *_metadata)
 {

@@ -31,7 +31,8 @@ static struct crafted sign_as(const struct signer *signer, int r_torsion)
 	return crafted;
 }
 
-/* The CPU and each GPU learn keys apart, so a scheduler that mixes them may never use only tables.
+/*
+ * The CPU and each GPU learn keys apart, so a scheduler that mixes them may never use only tables.
  */
 #define NEEDS_ONE_ENGINE()                                               \
 	do {                                                             \

@@ -162,7 +162,8 @@ TEST(keys_share_a_number_only_if_all_their_bytes_are_equal)
 	AUTO_FREE u32 *table = zeroed(1, key_groups_table_size(COUNT));
 	struct key_groups groups = { .numbers = numbers, .records = firsts, .table = table };
 
-	/* Keys that differ only in their last bytes all collide. Then come random ones, twice each.
+	/*
+	 * Keys that differ only in their last bytes all collide. Then come random ones, twice each.
 	 */
 	for (u32 i = 0; i < COUNT; i++) {
 		order[i] = i;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* With too little memory, threads or descriptors, a call fails cleanly or gives the right answer.
+/*
+ * With too little memory, threads or descriptors, a call fails cleanly or gives the right answer.
  */
 #include <linux/capability.h>
 #include <sodium.h>

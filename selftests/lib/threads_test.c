@@ -11,7 +11,7 @@
 #include "selftests/lib/endless.h"
 
 #define SMALL_STACK (64 << 10)
-#define HOST_FRAMES (8 << 10) /* of the small stack, left to the program */
+#define HOST_FRAMES (11 << 10) /* of the small stack, left to the program */
 #define NOBODY 65534
 
 struct task {
@@ -229,7 +229,8 @@ static unsigned int count_demoted_threads(void)
 	return count;
 }
 
-/* Without privileges a thread cannot leave the idle class or become less nice, so it is replaced.
+/*
+ * Without privileges a thread cannot leave the idle class or become less nice, so it is replaced.
  */
 TEST_F(host, workers_do_not_keep_a_first_callers_low_priority)
 {

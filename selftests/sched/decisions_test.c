@@ -114,7 +114,8 @@ TEST(each_gpu_adds_its_rate)
 	EXPECT_TRUE(simulate(&machine, USE_BOTH, &job, 1).ns < 0.3 * one);
 }
 
-/* Chunks that the GPU already has are not recalled, so this holds only for a job far above those.
+/*
+ * Chunks that the GPU already has are not recalled, so this holds only for a job far above those.
  */
 TEST(the_cpu_takes_over_from_a_gpu_that_is_slower_than_believed)
 {

@@ -21,7 +21,7 @@ struct timed_chain_kernel {
 struct cpu {
 	const char *name;
 	const struct curve_backend *curve;
-	const struct curve_backend *lone_curve; /* for a signature that has no others to join */
+	const struct curve_backend *lone_curve; /* for a batch too small for a vector */
 	const struct hash_backend *hash;
 	const struct hash_backend *lone_hash; /* one lane: SHA-NI or portable */
 	struct timed_chain_kernel chains[MAX_CHAIN_KERNELS]; /* the narrowest first */
@@ -33,8 +33,8 @@ int cpu_init(struct cpu *cpu, const char *name, struct log *log);
 int cpu_component(const struct cpu *cpu, unsigned int index, struct accel_component *component);
 
 /*
- * The back end for @count messages of @bytes in all, of which the longest has @longest. A vector
- * takes as long as its longest lane, so it loses to one lane unless enough of it is filled.
+ * Chooses the back end for @count messages of @bytes in all, of which the longest has @longest. A
+ * vector takes as long as its longest lane, so one that is mostly empty is slower than scalar code.
  */
 static inline const struct curve_backend *cpu_curve_for(const struct cpu *cpu, u32 count, u64 bytes,
 							u64 longest)

@@ -40,7 +40,7 @@ static unsigned int folder_quota(const char *folder, bool unified)
 	return quota[0] && quota[1] ? MIN(howmany(quota[0], quota[1]), UINT_MAX) : UINT_MAX;
 }
 
-/* Each ancestor limits too. In a container the root may be all that is visible. */
+/* The lowest quota of the cgroup and its ancestors. A container may see only the root. */
 static unsigned int hierarchy_quota(const char *root, const char *controllers, const char *group)
 {
 	unsigned int least = UINT_MAX;

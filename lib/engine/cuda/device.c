@@ -127,7 +127,7 @@ static bool open_tables(struct gpu *gpu, CUdeviceptr next)
 		const struct gpu_job_type *type = &gpu->types[kind];
 
 		gpu_thread_select(gpu->threads, kind);
-		/* A fault that the driver has reported stands. */
+		/* If the driver has failed, its message is kept instead of this one. */
 		if (type->ops && type->ops->open && !type->ops->open(&gpu->threads->staging, next))
 			return fault_set(&gpu->threads->fault, "out of memory");
 		next += type->tables_size;
@@ -227,8 +227,10 @@ static void describe_to_scheduler(struct gpu *gpu, const struct layout *layout, 
 
 		if (!ops)
 			continue;
-		/* The estimate weighs as much as a full chunk, so that a small one cannot replace
-		 * it. */
+		/*
+		 * The estimate weighs as much as a full chunk, so that a small one cannot replace
+		 * it.
+		 */
 		average_add(&pool->pool.unit[kind],
 			    ops->unit_cycles / ghz / multiprocessors * layout->items,
 			    layout->items);

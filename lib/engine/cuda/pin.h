@@ -17,7 +17,7 @@ struct pin {
 	_Atomic u64 jobs; /* that have used the buffer */
 	_Atomic int state; /* enum pin_state */
 	_Atomic u64 addresses[MAX_GPUS]; /* of the buffer on each GPU, or 0 */
-	struct registration *registration; /* written only by who has made it PIN_BUSY */
+	struct registration *registration; /* written only by the thread that set PIN_BUSY */
 };
 
 /* Pinning costs more than copying once, so it waits for a buffer's second job. */

@@ -3,8 +3,8 @@
 #include "lib/engine/cuda/gpu.h"
 
 /*
- * The driver's own sleep ends some 300 us late, so submissions are polled for: without a pause
- * while there is little work, and otherwise with naps, since polling takes a lock that launches
+ * The driver's blocking wait returns some 300 us late, so we poll. While there is little work we
+ * poll without a pause; otherwise we sleep in between, since polling takes a lock that launches
  * need.
  */
 #define SPIN_LIMIT_NS 700000

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Times the stages of a submission with events, which cost microseconds and so are only for
- * watchers. */
+/*
+ * Times the stages of a submission with events, which cost microseconds and so are only for
+ * watchers.
+ */
 #include "lib/engine/cuda/gpu.h"
 
 bool timing_record(struct gpu_thread *thread, enum mark mark)
@@ -27,9 +29,10 @@ static bool measure(struct gpu_thread *thread, CUevent from, CUevent to, u64 *ns
 }
 
 /*
- * Events give only differences. By our clock a submission lies between its queuing and its return,
- * with slack at both ends, so it is placed from the thread's last one and moved only as far as it
- * must be. The error then shrinks to the least slack that has been seen.
+ * Events give only intervals, which must be placed on our own clock. A submission starts no earlier
+ * than it was queued, and ends no later than we saw it return. Its start is estimated from the
+ * thread's previous submission, and then moved just enough to lie within those bounds. So the error
+ * shrinks to the smallest gap seen so far.
  */
 bool timing_read(struct gpu_thread *thread)
 {

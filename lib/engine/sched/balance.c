@@ -11,7 +11,8 @@
 
 #define DECAY_JOBS 16
 
-/* If packing needs more than this share of the threads, work on the CPU would slow the GPUs down.
+/*
+ * If packing needs more than this share of the threads, work on the CPU would slow the GPUs down.
  */
 #define MAX_PACKING_SHARE 0.22
 

@@ -135,7 +135,8 @@ static struct device_load sum_device_load(const struct gpu_pool *gpu)
 	return load;
 }
 
-/* A chunk's time shows the throughput if the device is full, and the latency if it is nearly idle.
+/*
+ * A chunk's time shows the throughput if the device is full, and the latency if it is nearly idle.
  */
 static enum measurement what_is_measured(const struct gpu_pool *gpu, const struct chunk *chunk,
 					 const struct device_load *load)

@@ -3,7 +3,7 @@
 
 #include "lib/base/util.h"
 
-/* Using both sides risks waiting for a straggler, so it must promise to save this much. */
+/* Sharing a job risks waiting for the slower side, so it must be expected to save this much. */
 #define SHARING_SAVES 0.01
 #define SHARING_SAVES_NS 400e3
 

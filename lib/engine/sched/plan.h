@@ -23,17 +23,23 @@ double plan_time(const struct pace *pace, u64 cost, u64 longest);
 u32 plan_split(const struct job *job, u32 begin, u32 end, const struct pace *cpu,
 	       const struct pace *gpu);
 
-/* The end of the shortest run from @begin that costs @cost, or @end. It has at least one item. */
+/*
+ * Returns where to cut so that the items from @begin cost at least @cost; at most @end, and at
+ * least @begin + 1.
+ */
 u32 plan_take(const struct job *job, u32 begin, u32 end, u64 cost);
 
-/* A time for each unit, averaged over the last chunks by their size. */
+/* The time of a unit: a moving average over recent chunks, weighted by their size. */
 struct average {
 	double ns, units;
 };
 
 void average_add(struct average *average, double ns, double units);
 
-/* Follows a sample down quickly and up slowly, since delays are mostly one-offs. */
+/*
+ * Updates an estimate of a latency. It falls quickly and rises slowly, since most delays are
+ * one-offs.
+ */
 void latency_add(double *latency, double sample);
 
 #endif

@@ -83,7 +83,8 @@ void run_queue_init(struct run_queue *queue);
 void run_queue_add(struct run_queue *queue, struct range *range, bool first);
 void run_queue_remove(struct run_queue *queue, struct range *range);
 
-/* The range whose turn it is, or NULL. With @skip_long, owners whose next is long lose their turn.
+/*
+ * The range whose turn it is, or NULL. With @skip_long, owners whose next is long lose their turn.
  */
 struct range *run_queue_next(const struct run_queue *queue, bool skip_long);
 

@@ -2,7 +2,10 @@
 /* The scheduler's lock, and putting workers to sleep and waking them. */
 #include "lib/engine/sched/internal.h"
 
-/* Each worker that finds more work wakes more, so that no thread makes many system calls. */
+/*
+ * One thread wakes at most this many workers, which wake more in turn. That spreads the system
+ * calls.
+ */
 #define WAKE_AT_ONCE 4
 
 void worker_init(struct worker *worker, struct worker_pool *pool)

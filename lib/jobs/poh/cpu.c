@@ -2,7 +2,7 @@
 #include "lib/base/util.h"
 #include "lib/jobs/poh/job.h"
 
-/* Between looks at the clock: 0.05 to 0.5 ms, by the kernel. */
+/* The work between checks of the clock: 0.05 to 0.5 ms, depending on the kernel. */
 #define STEPS_AT_ONCE 1024
 #define SIGNATURES_AT_ONCE 1024
 

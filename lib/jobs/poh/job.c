@@ -11,7 +11,8 @@
 
 static_assert(ACCEL_MAX_ENTRY_SIGNATURES == 1 << MERKLE_MAX_DEPTH, "the Merkle stack is too small");
 
-/* A costlier item would take a GPU thread over a third of a second, and hold up its whole stream.
+/*
+ * A costlier item would take a GPU thread over a third of a second, and hold up its whole stream.
  */
 #define GPU_COST_LIMIT (1U << 18)
 
@@ -50,7 +51,7 @@ static struct poh_item entry_item(const struct accel_entries_job *args, u32 inde
 	} else if (entry->signature_count && !entry->signatures) {
 		item.refusal = ACCEL_OUT_OF_RANGE;
 	} else {
-		/* The mixin is the last hash, even of an entry that claims none. */
+		/* The mixin counts as the last of @num_hashes, and is done even if that is 0. */
 		item.steps = entry->num_hashes - (entry->signature_count && entry->num_hashes);
 		item.signatures = entry->signatures;
 		item.signature_count = entry->signature_count;

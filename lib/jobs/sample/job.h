@@ -29,7 +29,10 @@ int sample_job_create(struct accel_ctx *ctx, const struct accel_sample_job *args
 void sample_load(const struct chunk *chunk, struct sample_record *records);
 void sample_commit(struct chunk *chunk, const struct sample_record *records);
 
-/* Between the caller's bytes and the kernels' records. @units were hashed in the meantime. */
+/*
+ * Convert between the caller's states and the kernels' records. @units is how many were hashed
+ * since the load.
+ */
 void sample_state_load(struct sample_record *record, const u8 *state);
 void sample_state_store(u8 *state, const struct sample_record *record, u32 units);
 

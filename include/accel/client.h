@@ -21,7 +21,7 @@ struct accel_client {
 	uint32_t buffers;
 	uint32_t counter_count;
 	uint64_t pinned_bytes;
-	const uint64_t *counters; /* in the order of accel_counter_name(); as the client claims */
+	const uint64_t *counters; /* in the order of accel_counter_name(); written by the client */
 	bool is_outsider; /* a context that the module does not know; only a watch lists those */
 };
 

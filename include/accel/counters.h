@@ -13,7 +13,7 @@
 #define ACCEL_MAX_EVENT_NAME 127
 #define ACCEL_OVERFLOW_QUEUE 256
 
-/* The value of a count that has none. */
+/* The value of a count that is unavailable or was not counted. */
 #define ACCEL_NO_COUNT UINT64_MAX
 
 struct accel_counters;
@@ -36,8 +36,8 @@ struct accel_counters_opts {
 	uint32_t target; /* enum accel_target */
 	int32_t id;
 	/*
-	 * Whose work libaccel's counters count; it must outlast the set. With neither, a process,
-	 * a command or the machine gets a watch of its own.
+	 * The context or watch that libaccel's counters are read from; it must outlive the set.
+	 * With neither, a set for a process, a command or the machine creates its own watch.
 	 */
 	struct accel_ctx *ctx;
 	struct accel_watch *watch;
@@ -81,14 +81,14 @@ enum accel_origin {
 	ACCEL_FROM_CLOCK,
 };
 
-/* The strings last as the set does. */
+/* The strings are valid until the set is destroyed. */
 struct accel_counter_info {
 	size_t size;
 	const char *name; /* as it was added, and ":u" if the kernel's domain was refused */
 	const char *unit; /* "ns", "bytes", "mJ" or "" */
-	/* Why it is unavailable, is a stand-in or may go uncounted, and what to do; or "". */
+	/* Why it is unavailable, is from rusage or may not be counted, and what to do; or "". */
 	const char *why;
-	uint64_t lost_overflows; /* found the queue full */
+	uint64_t lost_overflows; /* dropped because the queue of overflows was full */
 	uint32_t origin; /* enum accel_origin */
 	bool is_stand_in; /* perf or the module was refused, so it is from rusage or /proc */
 	bool is_peak; /* the highest level seen since the reset, not a total */
@@ -112,7 +112,7 @@ struct accel_count {
 	uint32_t reserved;
 };
 
-/* Counters carry on from where they stopped. Both return -EALREADY if it is so already. */
+/* Counting resumes from where it stopped. -EALREADY: it was already started, or stopped. */
 ACCEL_API int accel_counters_start(struct accel_counters *set);
 ACCEL_API int accel_counters_stop(struct accel_counters *set);
 
@@ -123,11 +123,11 @@ ACCEL_API int accel_counters_stop(struct accel_counters *set);
 ACCEL_API int accel_counters_read(struct accel_counters *set, struct accel_count *counts,
 				  unsigned int length);
 
-/* Adds to @totals, which start as zeros, and resets, at one instant: no event falls between. */
+/* Adds the counts to @totals (zero them first), and resets the counters. No event is lost. */
 ACCEL_API int accel_counters_accumulate(struct accel_counters *set, struct accel_count *totals,
 					unsigned int length);
 
-/* Counters go on from @values. Like a reset, it does not move the next overflow. */
+/* Sets the counters to @values. Like a reset, it does not move the next overflow. */
 ACCEL_API int accel_counters_write(struct accel_counters *set, const uint64_t *values,
 				   unsigned int length);
 

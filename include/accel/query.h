@@ -15,7 +15,10 @@ struct accel_perf;
 struct accel_perf_config;
 struct accel_query;
 
-/* A queue has one at a time; a second gets -EBUSY. It costs nothing outside a query. */
+/*
+ * A queue can have only one accel_perf; a second call gets -EBUSY. It costs nothing outside a
+ * query.
+ */
 ACCEL_API ACCEL_MUST_CHECK int accel_perf_initialize(struct accel_queue *queue,
 						     struct accel_perf **perf);
 
@@ -116,7 +119,7 @@ ACCEL_API ACCEL_MUST_CHECK int accel_query_begin(struct accel_perf *perf,
 /* If the hardware counters fail, the query ends all the same, with their values NaN. */
 ACCEL_API int accel_query_end(struct accel_query *query);
 
-/* A time is for how long at least one job was in that stage. Stages overlap. */
+/* Each time is for how long at least one job was in that stage. Stages overlap. */
 struct accel_query_results {
 	size_t size;
 	uint64_t marker;
@@ -129,8 +132,7 @@ struct accel_query_results {
 	uint64_t transfer_ns; /* 0 if no GPU took part */
 	uint64_t kernel_ns; /* either of the next two */
 	uint64_t cpu_kernel_ns, gpu_kernel_ns;
-	/* In the configuration's order, and of all that the GPU did. They last as the query does.
-	 */
+	/* In the configuration's order, for all work on that GPU. Valid as long as the query. */
 	const double *metrics;
 	uint32_t metric_count;
 	bool null_hardware; /* some jobs ran no kernel */

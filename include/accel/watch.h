@@ -41,7 +41,7 @@ enum accel_record_kind {
 	ACCEL_RECORD_MARKER,
 };
 
-/* All of it is as the watched program claims. */
+/* The watched program writes it, so do not trust it more than that program. */
 struct accel_record {
 	uint64_t begin_ns, end_ns; /* CLOCK_MONOTONIC */
 	uint64_t value; /* a job's tag, a marker, or the bytes that a chunk sent to a GPU */
@@ -57,7 +57,7 @@ struct accel_record {
 ACCEL_API ACCEL_MUST_CHECK int accel_watch_create(const struct accel_watch_opts *opts,
 						  struct accel_watch **watch);
 
-/* Its counter sets must be gone. NULL is allowed. */
+/* Destroy the counter sets that use it first. NULL is allowed. */
 ACCEL_API void accel_watch_destroy(struct accel_watch *watch);
 
 /*
@@ -66,12 +66,15 @@ ACCEL_API void accel_watch_destroy(struct accel_watch *watch);
  */
 ACCEL_API const char *accel_watch_variable(const struct accel_watch *watch);
 
-/* The descriptor that the variable names. Leave it open across exec, if the user may change. */
+/*
+ * The descriptor that the variable names. Leave it open across exec if the command may change its
+ * user, since it could not then open ours through /proc.
+ */
 ACCEL_API int accel_watch_fd(const struct accel_watch *watch);
 
 /*
- * Takes up to @max records, and returns how many. A context's records come in order. Only the last
- * 16,384 are kept for the taking.
+ * Takes up to @max records, and returns how many. A context's records come in order. A context
+ * keeps its last 16,384, so older ones that were not taken are lost.
  */
 ACCEL_API int accel_watch_take(struct accel_watch *watch, struct accel_record *records,
 			       unsigned int max);

@@ -52,7 +52,7 @@ static struct accel_record record_of(const struct job *job, enum accel_record_ki
 	return record;
 }
 
-/* Jobs that share a chunk each get all of its time; a query counts a moment only once. */
+/* Each job in a chunk is charged the chunk's whole time, but a query counts overlaps only once. */
 static void observe_stage(struct publisher *publisher, struct worker *worker,
 			  enum accel_record_kind kind, u64 begin, u64 end)
 {

@@ -53,7 +53,7 @@ static void await(const char *path)
 		usleep(5000);
 }
 
-static bool obey(const char *verb, const char *word)
+static bool run_step(const char *verb, const char *word)
 {
 	const size_t number = strtoul(word, NULL, 10);
 
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
 		else if (!strcmp(verb, "exec"))
 			good = !execvp(argv[i], argv + i);
 		else
-			good = obey(verb, argv[i]);
+			good = run_step(verb, argv[i]);
 		if (!good)
 			fprintf(stderr, "subject: '%s' failed\n", verb);
 	}

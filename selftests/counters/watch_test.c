@@ -115,7 +115,7 @@ TEST_F(watch, a_trace_has_a_job_and_its_stages)
 		  total_of(self->watch, TOTAL_OF_STAGE(STAGE_BUSY)));
 }
 
-TEST_F(watch, a_context_that_is_both_found_and_handed_down_counts_once)
+TEST_F(watch, a_context_that_is_both_found_and_inherited_counts_once)
 {
 	WATCH(&self->watch, .pid = getpid());
 	setenv(ACCEL_WATCH_VARIABLE, accel_watch_variable(self->watch), true);
@@ -166,7 +166,7 @@ TEST_F(watch, timing_stops_when_the_watcher_is_killed)
 		WATCH(&self->watch, .pid = watched, .flags = ACCEL_WATCH_TRACE);
 		pause();
 	}
-	WAIT_UNTIL(area_wants(publisher->files[0].area, INTEREST_TRACE));
+	WAIT_UNTIL(area_wants(publisher->files[0].area, DETAIL_TRACE));
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 	EXPECT_TRUE(publisher_wants_times(publisher));
 	kill(watcher, SIGKILL);

@@ -8,14 +8,14 @@
 #include "cli.h"
 #include "output.h"
 
-/* As perf's. */
+/* The exit statuses that perf uses. */
 #define EXIT_USAGE 129
-#define EXIT_BROKEN 255
+#define EXIT_FAILED 255
 
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
-/* The rest of a set is for the counters that every report needs. */
+/* Every set also needs three counters for the elapsed, user and system times. */
 #define MAX_EVENTS (ACCEL_MAX_COUNTERS - 3)
 #define MAX_METRICS 32
 
@@ -37,9 +37,9 @@ struct options {
 };
 
 /* main.c */
-_Noreturn void misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int next_flag(int argc, char **argv, const char *letters, const struct option *names);
-uint64_t flag_number(const char *flag, uint64_t max); /* of optarg, from 1 */
+uint64_t flag_number(const char *flag, uint64_t max); /* parses optarg, 1 to @max */
 uint64_t now_ns(void);
 
 struct accel_counter_info describe(struct accel_counters *set, unsigned int index);

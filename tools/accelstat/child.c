@@ -9,15 +9,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void become(char **command, int socket, const struct heritage *heritage,
-			     const struct accel_watch *watch)
+static _Noreturn void exec_command(char **command, int socket,
+				   const struct process_settings *original,
+				   const struct accel_watch *watch)
 {
 	int error;
 	char go;
 
-	signal(SIGCHLD, heritage->on_child);
-	sigprocmask(SIG_SETMASK, &heritage->mask, NULL);
-	setrlimit(RLIMIT_NOFILE, &heritage->files);
+	signal(SIGCHLD, original->sigchld_handler);
+	sigprocmask(SIG_SETMASK, &original->mask, NULL);
+	setrlimit(RLIMIT_NOFILE, &original->files);
 	if (watch) {
 		setenv(ACCEL_WATCH_VARIABLE, accel_watch_variable(watch), true);
 		fcntl(accel_watch_fd(watch), F_SETFD, 0);
@@ -27,10 +28,10 @@ static _Noreturn void become(char **command, int socket, const struct heritage *
 		error = errno;
 		send(socket, &error, sizeof(error), MSG_NOSIGNAL);
 	}
-	_exit(EXIT_BROKEN);
+	_exit(EXIT_FAILED);
 }
 
-struct child child_prepare(char **command, const struct heritage *heritage,
+struct child child_prepare(char **command, const struct process_settings *original,
 			   const struct accel_watch *watch)
 {
 	int ends[2];
@@ -40,11 +41,11 @@ struct child child_prepare(char **command, const struct heritage *heritage,
 		die("cannot start a process: %s", strerror(errno));
 	close(ends[!!pid]);
 	if (!pid)
-		become(command, ends[1], heritage, watch);
+		exec_command(command, ends[1], original, watch);
 	return (struct child){ .pid = pid, .socket = ends[0], .name = command[0] };
 }
 
-/* A good exec closes the child's end with nothing said. */
+/* The socket closes when the exec succeeds. If it fails, the child sends errno. */
 void child_release(struct child *child)
 {
 	int error;

@@ -9,9 +9,9 @@
 #include "accelstat.h"
 
 /* What accelstat changes for itself, and puts back for the command. */
-struct heritage {
+struct process_settings {
 	sigset_t mask;
-	sighandler_t on_child;
+	sighandler_t sigchld_handler;
 	struct rlimit files;
 };
 
@@ -21,8 +21,8 @@ struct child {
 	const char *name;
 };
 
-/* @watch is handed down to it, unless NULL. */
-struct child child_prepare(char **command, const struct heritage *heritage,
+/* The command inherits @watch, unless that is NULL. */
+struct child child_prepare(char **command, const struct process_settings *original,
 			   const struct accel_watch *watch);
 
 /* Dies if the exec fails. */

@@ -47,8 +47,8 @@ static void update_client(void *clients, const struct accel_client *update)
 					MAX(client->totals[figure], update->counters[i]);
 }
 
-/* The module has told of its own clients already. */
-static void take_found(void *arg, const struct accel_client *found)
+/* The module has already listed the contexts that are its clients. */
+static void add_context(void *arg, const struct accel_client *found)
 {
 	struct clients *clients = arg;
 
@@ -81,15 +81,15 @@ static int busiest_first(const void *first, const void *second)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-/* Announcements bring the clients that came and went between two updates. */
-static void ask_module(struct clients *clients)
+/* The module's notifications cover clients that started and ended between two updates. */
+static void query_module(struct clients *clients)
 {
 	int result;
 
 	do
 		result = accel_monitor_dispatch(clients->monitor, update_client, clients);
 	while (result == -ENOBUFS);
-	checked(result, "hear from the module");
+	checked(result, "read the module's notifications");
 	checked(accel_monitor_list(clients->monitor, update_client, clients),
 		"list the module's clients");
 }
@@ -102,8 +102,8 @@ void clients_update(struct clients *clients)
 	clients->updated_at = now;
 	forget_absent(clients);
 	if (clients->monitor)
-		ask_module(clients);
-	checked(accel_watch_list(clients->watch, take_found, clients), "list the contexts");
+		query_module(clients);
+	checked(accel_watch_list(clients->watch, add_context, clients), "list the contexts");
 	for (size_t i = 0; i < clients->count; i++) {
 		struct client *client = &clients->list[i];
 

@@ -24,10 +24,10 @@ struct client {
 	int pid;
 	char *name; /* safe to print */
 	bool is_present;
-	bool is_outsider; /* no client of the module, so @id is of another series */
+	bool is_outsider; /* not a client of the module; @id may equal a client's */
 	uint64_t pinned_bytes;
 	uint64_t totals[CLIENT_FIGURES], earlier[CLIENT_FIGURES];
-	double rates[CLIENT_FIGURES]; /* a second */
+	double rates[CLIENT_FIGURES]; /* per second */
 };
 
 struct clients {
@@ -35,7 +35,7 @@ struct clients {
 	struct accel_watch *watch;
 	uint64_t updated_at;
 	size_t count;
-	struct client *list; /* the busiest first; one that has left stays for an update */
+	struct client *list; /* the busiest first; an ended one is kept for one update */
 };
 
 void clients_open(struct clients *clients);

@@ -6,7 +6,7 @@
 
 #include "report.h"
 
-#define STAND_IN "from rusage or /proc"
+#define FROM_RUSAGE "from rusage or /proc"
 
 static void print_time(const struct report *report, const char *after)
 {
@@ -43,7 +43,7 @@ static struct figure format_metric(double value)
 static void text_row(const struct report *report, const struct row *row)
 {
 	const bool repeated = report->options->runs > 1 && row->has_value;
-	const bool has_tail = repeated || row->is_estimate || row->is_stand_in;
+	const bool has_tail = repeated || row->is_estimate || row->is_from_rusage;
 	FILE *out = report->out;
 
 	print_time(report, " ");
@@ -63,7 +63,7 @@ static void text_row(const struct report *report, const struct row *row)
 		fprintf(out, " ( +-%6.2f%% )", row->deviation);
 	if (row->is_estimate)
 		fprintf(out, " (estimate, %.2f%%)", row->running_share);
-	fputs(row->is_stand_in ? " (" STAND_IN ")\n" : "\n", out);
+	fputs(row->is_from_rusage ? " (" FROM_RUSAGE ")\n" : "\n", out);
 }
 
 static void text_marker(const struct report *report, const struct accel_record *marker)
@@ -93,7 +93,7 @@ static void print_number(const struct report *report, bool present, int decimals
 		fprintf(report->out, "%.*f%s", decimals, number, suffix);
 }
 
-/* The last column is the unit of a metric; or says why there is no value, or marks a stand-in. */
+/* The last column has the metric's unit, or a note on a missing value or on its source. */
 static void csv_row(const struct report *report, const struct row *row)
 {
 	print_time(report, report->options->separator);
@@ -104,9 +104,9 @@ static void csv_row(const struct report *report, const struct row *row)
 		print_number(report, row->event, 2, row->deviation, "%");
 	print_number(report, row->event, 0, (double)row->running_ns, "");
 	print_number(report, row->event, 2, row->running_share, "");
-	if (row->is_stand_in || !row->label) {
+	if (row->is_from_rusage || !row->label) {
 		print_field(report, "");
-		print_field(report, row->is_stand_in ? STAND_IN : row->note ?: "");
+		print_field(report, row->is_from_rusage ? FROM_RUSAGE : row->note ?: "");
 	} else {
 		print_field(report, format_metric(row->metric).text);
 		print_field(report, row->label);
@@ -154,8 +154,8 @@ static void json_row(const struct report *report, const struct row *row)
 	}
 	if (row->is_estimate)
 		json_object_set_new(object, "estimate", json_true());
-	if (row->is_stand_in)
-		json_object_set_new(object, "source", json_string(STAND_IN));
+	if (row->is_from_rusage)
+		json_object_set_new(object, "source", json_string(FROM_RUSAGE));
 	if (row->note)
 		json_object_set_new(object, "note", json_text(row->note));
 	print_object(report, object);

@@ -80,7 +80,7 @@ int list_main(int argc, char **argv)
 	while (next_flag(argc, argv, ":", names) != -1)
 		native = true;
 	if (optind < argc)
-		misuse("unexpected argument '%s'; try 'accelstat --help'", argv[optind]);
+		usage_error("unexpected argument '%s'; try 'accelstat --help'", argv[optind]);
 	if (native)
 		list_native();
 	else

@@ -31,7 +31,7 @@ static const char usage[] =
 	"top shows libaccel's clients every -d MS (1000), -n times; -b prints plain text.\n"
 	"Exit status: COMMAND's, or 128 + its signal; 129 bad usage; 255 any other failure.\n";
 
-void misuse(const char *format, ...)
+void usage_error(const char *format, ...)
 {
 	char message[512];
 	va_list args;
@@ -49,7 +49,7 @@ int next_flag(int argc, char **argv, const char *letters, const struct option *n
 	const char *word = argv[optind - 1];
 
 	if (flag == ':')
-		misuse("%s needs a value", word);
+		usage_error("%s needs a value", word);
 	if (flag != '?')
 		return flag;
 	if (optopt == 'h' || !strcmp(word, "--help")) {
@@ -58,8 +58,8 @@ int next_flag(int argc, char **argv, const char *letters, const struct option *n
 		exit(EXIT_SUCCESS);
 	}
 	if (optopt && strncmp(word, "--", 2) != 0)
-		misuse("unknown option -%c; try 'accelstat --help'", optopt);
-	misuse("bad option %s; try 'accelstat --help'", word);
+		usage_error("unknown option -%c; try 'accelstat --help'", optopt);
+	usage_error("bad option %s; try 'accelstat --help'", word);
 }
 
 uint64_t flag_number(const char *flag, uint64_t max)
@@ -67,8 +67,8 @@ uint64_t flag_number(const char *flag, uint64_t max)
 	uint64_t number;
 
 	if (strchr(optarg, ',') || !read_count(optarg, &number) || !number || number > max)
-		misuse("%s takes one whole number from 1 to %s, not '%s'", flag,
-		       format_count(max).text, optarg);
+		usage_error("%s takes one whole number from 1 to %s, not '%s'", flag,
+			    format_count(max).text, optarg);
 	return number;
 }
 
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "";
 
-	set_program("accelstat", EXIT_BROKEN);
+	set_program("accelstat", EXIT_FAILED);
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (!strcmp(first, "--version")) {
 		puts("accelstat " ACCEL_VERSION);

@@ -34,7 +34,7 @@ static const char *const default_events[] = {
 static void add_event(struct options *options, const char *name)
 {
 	if (options->event_count == MAX_EVENTS)
-		misuse("there may be at most %d events", MAX_EVENTS);
+		usage_error("there may be at most %d events", MAX_EVENTS);
 	options->events[options->event_count++] = name;
 }
 
@@ -51,14 +51,14 @@ static void add_metric(struct options *options, const char *name)
 	const struct accel_metric *metric;
 
 	if (options->metric_count == MAX_METRICS)
-		misuse("there may be at most %d metrics", MAX_METRICS);
+		usage_error("there may be at most %d metrics", MAX_METRICS);
 	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++) {
 		if (!strcmp(name, metric->name)) {
 			options->metrics[options->metric_count++] = metric;
 			return;
 		}
 	}
-	misuse("unknown metric '%s'; try 'accelstat list'", name);
+	usage_error("unknown metric '%s'; try 'accelstat list'", name);
 }
 
 static void complete_events(struct options *options)
@@ -80,15 +80,15 @@ static void complete_events(struct options *options)
 static void check_options(const struct options *options)
 {
 	if (!options->command && !options->pid && !options->all)
-		misuse("give a command, -p or -a; try 'accelstat --help'");
+		usage_error("give a command, -p or -a; try 'accelstat --help'");
 	if (options->pid && options->all)
-		misuse("-p and -a exclude each other");
+		usage_error("-p and -a exclude each other");
 	if (options->separator && (options->json || !*options->separator))
-		misuse("-x takes a separator that is not empty, and excludes -j");
+		usage_error("-x takes a separator that is not empty, and excludes -j");
 	if (options->runs > 1 && (!options->command || options->interval_ns))
-		misuse("-r needs a command, and excludes -I");
+		usage_error("-r needs a command, and excludes -I");
 	if (options->append && !options->output)
-		misuse("--append needs -o");
+		usage_error("--append needs -o");
 }
 
 static void take_flag(struct options *options, int flag)

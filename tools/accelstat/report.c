@@ -60,25 +60,25 @@ static bool derive(struct row *row, struct accel_counters *set, const struct tal
 	return true;
 }
 
-/* Of two events with one name, such as those of two domains, a metric may be of either. */
-static bool is_only(const struct options *options, const char *event, const char *name)
+/* If an event was given twice, as with ":u" and ":k", it is unclear which one a metric used. */
+static bool is_only_event_named(const struct options *options, const char *event, const char *name)
 {
 	const size_t length = strlen(name);
-	unsigned int namesakes = 0;
+	unsigned int matches = 0;
 
 	for (unsigned int i = 0; i < options->event_count; i++)
-		namesakes += !strncmp(options->events[i], name, length);
-	return namesakes == 1 && !strncmp(event, name, length);
+		matches += !strncmp(options->events[i], name, length);
+	return matches == 1 && !strncmp(event, name, length);
 }
 
-/* The column after the name. The table of metrics has the most general for an event last. */
+/* Fills in the metric beside a count. If several fit, the last in the table is the most general. */
 static void add_metric(struct row *row, const struct report *report, struct accel_counters *set,
 		       const struct tally *tally)
 {
 	const struct accel_metric *metric;
 
 	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++)
-		if (is_only(report->options, row->event, metric->numerator))
+		if (is_only_event_named(report->options, row->event, metric->numerator))
 			derive(row, set, tally, metric);
 }
 
@@ -93,13 +93,13 @@ static struct row row_of(const struct report *report, struct accel_counters *set
 		.unit = is_clock ? "msec" : info.unit,
 		.has_value = count->state >= ACCEL_EXACT,
 		.is_estimate = count->state == ACCEL_ESTIMATE,
-		.is_stand_in = info.is_stand_in,
+		.is_from_rusage = info.is_stand_in,
 		.deviation = tally_deviation(tally, index),
 		.running_ns = count->running_ns,
 		.running_share = 100,
 	};
 
-	if (!row.has_value || row.is_stand_in)
+	if (!row.has_value || row.is_from_rusage)
 		row.note = info.why;
 	if (!row.has_value) {
 		snprintf(row.value, sizeof(row.value), "<not %s>",
@@ -144,7 +144,7 @@ static void print_wrapped(FILE *out, const char *text, size_t *column)
 	}
 }
 
-/* Each reason once, after the events that it applies to. */
+/* Prints each note once, after the names of all the events that it applies to. */
 static void print_notes(const struct report *report, struct accel_counters *set,
 			const struct tally *tally)
 {
@@ -184,7 +184,7 @@ static bool print_metrics(const struct report *report, struct accel_counters *se
 	for (unsigned int i = 0; i < report->options->metric_count; i++) {
 		struct row row = { 0 };
 
-		/* By default, only of the kinds of work that were done. */
+		/* The default report leaves out the metrics of work that the program never did. */
 		if (derive(&row, set, tally, report->options->metrics[i]) &&
 		    (row.metric || !report->options->is_default)) {
 			report->format->row(report, &row);
@@ -203,7 +203,7 @@ static uint64_t value_of(const struct report *report, const struct tally *tally,
 	return 0;
 }
 
-/* Queue wait does not compete: a job waits only because one of these is busy. */
+/* Queue wait is left out: a job waits only because one of the other stages is busy. */
 static bool print_longest_stage(const struct report *report, const struct tally *tally)
 {
 	const uint64_t elapsed = footer(report, tally, FOOTER_ELAPSED);

@@ -15,12 +15,12 @@ enum footer_counter {
 /* A line of output. With no @event it has only a metric. */
 struct row {
 	const char *event, *unit;
-	bool has_value, is_estimate, is_stand_in;
+	bool has_value, is_estimate, is_from_rusage;
 	char value[32]; /* or "<not counted>" or "<not supported>" */
 	double deviation; /* percent */
 	uint64_t running_ns;
 	double running_share; /* percent */
-	const char *note; /* why it has no value, or is a stand-in */
+	const char *note; /* why it has no value, or is from rusage */
 	const char *label; /* of the metric; NULL if there is none */
 	double metric;
 };

@@ -13,7 +13,7 @@
 #include "report.h"
 #include "trace.h"
 
-/* How often records are taken. A context keeps 16,384, so this follows 800,000 a second. */
+/* How often trace records are read. A context keeps 16,384, so 800,000 a second can be followed. */
 #define TICK_NS (20 * NS_PER_MS)
 #define BATCHES_PER_TICK 1024
 #define NEVER UINT64_MAX
@@ -23,7 +23,7 @@ struct session {
 	struct report report;
 	struct trace trace;
 	struct tally tally;
-	struct heritage heritage;
+	struct process_settings original;
 	int signal_fd, process_fd;
 	int signal; /* that told us to stop */
 
@@ -40,21 +40,23 @@ static unsigned int counter_count(const struct session *session)
 	return session->options.event_count + FOOTER_COUNTERS;
 }
 
-/* Each event takes a descriptor for each thread or CPU. */
-static void take_over(struct session *session)
+/*
+ * Raises the limit on descriptors, as each event needs one per thread or CPU, and blocks signals.
+ */
+static void adjust_process(struct session *session)
 {
-	struct heritage *heritage = &session->heritage;
+	struct process_settings *original = &session->original;
 	sigset_t signals;
 
-	getrlimit(RLIMIT_NOFILE, &heritage->files);
+	getrlimit(RLIMIT_NOFILE, &original->files);
 	setrlimit(RLIMIT_NOFILE,
-		  &(struct rlimit){ heritage->files.rlim_max, heritage->files.rlim_max });
-	heritage->on_child = signal(SIGCHLD, SIG_DFL);
+		  &(struct rlimit){ original->files.rlim_max, original->files.rlim_max });
+	original->sigchld_handler = signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, &heritage->mask);
+	sigprocmask(SIG_BLOCK, &signals, &original->mask);
 	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (session->signal_fd < 0)
 		die("cannot wait for signals: %s", strerror(errno));
@@ -68,7 +70,10 @@ static void open_watch(struct session *session)
 					       .flags = options->trace ? ACCEL_WATCH_TRACE : 0 };
 	int error = accel_watch_create(&opts, &session->watch);
 
-	/* The counters say so themselves, and perf's may work all the same. */
+	/*
+	 * If access is denied, libaccel's counters report that themselves, and perf events may
+	 * still work.
+	 */
 	if (error != -EACCES || options->trace)
 		checked(error, "watch libaccel");
 }
@@ -78,8 +83,8 @@ static void add_event(struct accel_counters *set, const char *name)
 	int result = accel_counters_add(set, name, NULL);
 
 	if (result == -ENOENT || result == -ELIBACC)
-		misuse("unknown event '%s'%s; try 'accelstat list'", name,
-		       result == -ELIBACC ? " (the CPU's own names need libpfm4)" : "");
+		usage_error("unknown event '%s'%s; try 'accelstat list'", name,
+			    result == -ELIBACC ? " (the CPU's own names need libpfm4)" : "");
 	checked(result, "add an event");
 }
 
@@ -157,8 +162,11 @@ static void take_counts(struct session *session)
 	}
 }
 
-/* A first ^C reaches the command too, and is left to it. Any other signal is for us alone. */
-static bool told_to_leave(struct session *session)
+/*
+ * The terminal sends ^C to the command too, so after the first one we wait for the command to end.
+ * Any other SIGINT or SIGTERM stops accelstat at once.
+ */
+static bool got_stop_signal(struct session *session)
 {
 	struct signalfd_siginfo info;
 	bool leave = false;
@@ -181,7 +189,7 @@ static bool wait_until(struct session *session, uint64_t time_ns)
 
 	ppoll(fds, ARRAY_SIZE(fds),
 	      &(struct timespec){ .tv_nsec = (long)MIN(MAX(time_ns, now) - now, TICK_NS) }, NULL);
-	if (told_to_leave(session))
+	if (got_stop_signal(session))
 		return false;
 	return session->child.pid ? !child_has_ended(&session->child) : !fds[1].revents;
 }
@@ -231,7 +239,7 @@ static int run_once(struct session *session)
 	close_run(session);
 	open_watch(session);
 	if (options->command)
-		session->child = child_prepare(options->command, &session->heritage,
+		session->child = child_prepare(options->command, &session->original,
 					       options->pid ? NULL : session->watch);
 	open_set(session);
 	checked(accel_counters_start(session->set), "start the counters");
@@ -256,7 +264,7 @@ int stat_main(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	parse_options(&session.options, argc, argv);
-	take_over(&session);
+	adjust_process(&session);
 	session.process_fd = options->pid ? (int)syscall(SYS_pidfd_open, options->pid, 0) : -1;
 	if (options->pid && session.process_fd < 0)
 		die("cannot watch process %d: %s", options->pid, strerror(errno));
@@ -273,7 +281,7 @@ int stat_main(int argc, char **argv)
 	close_run(&session);
 
 	if (session.signal) {
-		sigprocmask(SIG_SETMASK, &session.heritage.mask, NULL);
+		sigprocmask(SIG_SETMASK, &session.original.mask, NULL);
 		raise(session.signal);
 	}
 	return status;

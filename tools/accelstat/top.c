@@ -11,7 +11,7 @@
 #include "clients.h"
 
 #define MAX_GPUS 16
-#define FIRST_LOOK_NS (250 * NS_PER_MS)
+#define FIRST_UPDATE_NS (250 * NS_PER_MS)
 #define CELL 9
 #define PID_WIDTH 7
 #define NAME_WIDTH 15
@@ -27,7 +27,7 @@ enum {
 	COLUMN_USER
 };
 
-/* In the order of showing. A narrow screen keeps those of the lowest rank. */
+/* From left to right. A narrow screen drops the columns with the highest rank first. */
 static const struct column {
 	const char *title;
 	int content, rank;
@@ -46,7 +46,7 @@ struct top {
 	struct accel_count gpus[MAX_GPUS + 1][GPU_EVENTS];
 };
 
-/* It stops after the first GPU that has none of the counters. */
+/* Adds the counters of GPU 0, 1 and so on, until it meets a number for which none works. */
 static void open_gpus(struct top *top)
 {
 	static const char *const events[GPU_EVENTS] = { "busy_ns", "energy", "memory_bytes" };
@@ -203,7 +203,7 @@ static bool show_until(const struct top *top, uint64_t time_ns, bool has_data)
 
 static void run_on_screen(struct top *top, uint64_t delay_ns, uint64_t rounds)
 {
-	const uint64_t first = now_ns() + MIN(delay_ns, FIRST_LOOK_NS);
+	const uint64_t first = now_ns() + MIN(delay_ns, FIRST_UPDATE_NS);
 
 	if (!newterm(NULL, stdout, stdin))
 		die("cannot use this terminal; set TERM, or give -b");
@@ -248,7 +248,7 @@ int top_main(int argc, char **argv)
 			batch = true;
 	}
 	if (optind < argc)
-		misuse("unexpected argument '%s'; try 'accelstat --help'", argv[optind]);
+		usage_error("unexpected argument '%s'; try 'accelstat --help'", argv[optind]);
 	open_gpus(&top);
 	clients_open(&top.clients);
 	(batch ? run_as_text : run_on_screen)(&top, delay_ns, rounds);

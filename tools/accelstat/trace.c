@@ -53,7 +53,7 @@ static void name_process(struct trace *trace, int pid)
 				     pid, "args", "name", json_text(name)));
 }
 
-/* Takes @extra over. */
+/* Writes one event, with the members of @extra added, and frees @extra. */
 static void write_phase(struct trace *trace, const struct accel_record *record, const char *phase,
 			uint64_t time_ns, json_t *extra)
 {

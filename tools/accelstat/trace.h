@@ -9,7 +9,7 @@ struct trace {
 	const char *path;
 	FILE *out;
 	uint64_t origin_ns, events;
-	json_t *named; /* a key for each process that has its name */
+	json_t *named; /* the set of processes whose names have been written */
 };
 
 void trace_open(struct trace *trace, const char *path);

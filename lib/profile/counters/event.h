@@ -25,7 +25,7 @@ struct event {
 	const char *unit;
 	struct kaccel_set_add perf; /* its type, configs and domain */
 	bool in_kernel_only;
-	enum usage_figure usage; /* what it is, or what can stand in for it */
+	enum usage_figure usage; /* the equivalent in rusage or /proc, if any */
 	unsigned int number; /* a total of an area, or an enum gpu_figure */
 	int gpu;
 };

@@ -208,7 +208,7 @@ bool gpu_source_is_sampled(const struct gpu_source *source, int gpu, enum gpu_fi
 	return figure == GPU_MEMORY;
 }
 
-/* The meter moves in steps. Until it has, the time since the last is not counted. */
+/* NVML's energy total changes in steps. Time counts as measured only once it has changed. */
 static void update_energy(struct gpu_source *source, struct device *device)
 {
 	struct reading *reading = &device->readings[GPU_ENERGY];

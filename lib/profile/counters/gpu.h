@@ -38,7 +38,7 @@ void gpu_source_destroy(struct gpu_source *source); /* NULL is allowed */
 bool gpu_source_add(struct gpu_source *source, int gpu, enum gpu_figure figure,
 		    struct failure *failure);
 
-/* Whether it is a level that must be looked at often, rather than a total. */
+/* Whether it is a momentary level, which must be sampled often, rather than a total. */
 bool gpu_source_is_sampled(const struct gpu_source *source, int gpu, enum gpu_figure figure);
 
 /* Forgets the time since the last update. */

@@ -37,7 +37,7 @@ static bool have_one_domain(const struct event *a, const struct event *b)
 	       a->perf.flags == b->perf.flags;
 }
 
-/* The first counter of that name which has a value, and can be divided with @other. */
+/* The first counter called @name that has a value, and covers the same domain as @other. */
 static int find(const struct accel_counters *set, const struct accel_count *counts,
 		const char *name, const struct event *other)
 {

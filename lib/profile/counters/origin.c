@@ -34,7 +34,7 @@ static void explain_refusal(const struct accel_counters *set, struct counter *co
 		fail(&counter->why, error, "the kernel or a sandbox has no perf_event_open()");
 	else
 		fail(&counter->why, error,
-		     "perf was refused; it takes CAP_PERFMON, or a task of your own and kernel.perf_event_paranoid at most %d (it is %.*s), and no seccomp filter against it",
+		     "perf_event_open() was denied; it needs CAP_PERFMON, or your own process and kernel.perf_event_paranoid at most %d (it is %.*s); a seccomp filter may also deny it",
 		     most, (int)strcspn(level, "\n"), level);
 }
 
@@ -47,7 +47,7 @@ static void explain(const struct accel_counters *set, struct counter *counter, i
 		     "this CPU has no such counter; a virtual machine has any only if its host passes the PMU through");
 	else if (error == -EMFILE)
 		fail(&counter->why, error,
-		     "out of descriptors, of which each thread or CPU takes one; raise ulimit -n");
+		     "too many open files: each event needs one per thread or CPU; raise ulimit -n");
 	else
 		fail(&counter->why, error, "cannot open it: %s", strerrordesc_np(-error));
 }
@@ -61,7 +61,7 @@ static enum accel_origin connect_usage(struct accel_counters *set, struct counte
 		fail(&counter->why, -ENOENT, "/proc does not show it; is /proc mounted?");
 		return ACCEL_FROM_NOWHERE;
 	}
-	/* Another's process takes its figures with it when it is reaped. */
+	/* A process's figures vanish from /proc when it is reaped, so read them often. */
 	if (target == ACCEL_TARGET_PROCESS && set->target.id != getpid())
 		want_ticks(set, SAMPLE_TICK_MS);
 	counter->is_stand_in = counter->event.family == FAMILY_PERF;
@@ -79,7 +79,9 @@ static enum accel_origin connect_perf(struct accel_counters *set, struct counter
 		event.preset = counter->preset;
 	}
 	result = target_add(&set->target, set->count, event);
-	/* In the user's domain alone, an event of the kernel's would always read 0. */
+	/*
+	 * Retry for user mode only, unless the event occurs only in the kernel and so would read 0.
+	 */
 	if (is_refusal(result) && any_domain && !counter->event.in_kernel_only) {
 		event.flags |= KACCEL_PERF_EXCLUDE_KERNEL;
 		result = target_add(&set->target, set->count, event);
@@ -132,8 +134,9 @@ static bool make_watch(struct accel_counters *set, struct failure *why)
 			"libaccel counts by context, not by thread or CPU; give the set a context");
 	error = accel_watch_create(&opts, &set->watch);
 	set->owns_watch = !error;
-	return !error || fail(why, error, "cannot look into the process: %s; run as its user",
-			      strerrordesc_np(-error));
+	return !error ||
+	       fail(why, error, "cannot read the process's /proc/PID/fd: %s; run as its user",
+		    strerrordesc_np(-error));
 }
 
 /* The module sums its clients, and a watch finds the contexts that could not open the device. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Overflows are worked out from the total, so their number is exact; perf's samples only wake us.
- * The system call has no preset, and changing a period costs counts. So with a preset a second
- * event does the waking, and is set to the next overflow each time.
+ * The number of overflows is computed from the total, so it is exact; perf's samples only wake us.
+ * perf_event_open() has no preset, and changing an event's period loses counts. So with a preset, a
+ * second event does the waking, and its period is set to the next overflow each time.
  */
 #include "lib/profile/counters/perf_counter.h"
 
@@ -21,8 +21,8 @@
 
 struct perf_counter {
 	struct descriptor event;
-	struct descriptor alarm; /* @event, or the second event */
-	void *ring; /* of @alarm, never read: perf wakes nobody without one */
+	struct descriptor wakeup; /* @event, or the second event */
+	void *ring; /* of @wakeup, never read: perf wakes nobody without one */
 	void *page; /* of @event, for @reader to use instead of read() */
 	pthread_t reader;
 	pid_t mapper; /* a child of fork() has neither mapping */
@@ -79,10 +79,10 @@ static int open_events(struct perf_counter *counter, const struct kaccel_set_add
 	bool even = counter->preset == counter->threshold;
 
 	counter->event = open_event(event, even ? counter->threshold : 0);
-	counter->alarm =
+	counter->wakeup =
 		even || counter->event.fd < 0 ? counter->event : open_event(event, counter->preset);
-	if (counter->alarm.fd < 0)
-		return counter->alarm.fd;
+	if (counter->wakeup.fd < 0)
+		return counter->wakeup.fd;
 	if (can_be_read_in_place(event))
 		counter->page =
 			mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->event.fd, 0);
@@ -90,7 +90,7 @@ static int open_events(struct perf_counter *counter, const struct kaccel_set_add
 		return 0;
 
 	/* Read-only, the ring overwrites itself and never fills. */
-	counter->ring = mmap(NULL, ring_length(), PROT_READ, MAP_SHARED, counter->alarm.fd, 0);
+	counter->ring = mmap(NULL, ring_length(), PROT_READ, MAP_SHARED, counter->wakeup.fd, 0);
 	return counter->ring == MAP_FAILED ? -errno : 0;
 }
 
@@ -133,8 +133,8 @@ void perf_counter_close(struct perf_counter *counter)
 		munmap(counter->ring, ring_length());
 	if (counter->page != MAP_FAILED && counter->mapper == getpid())
 		munmap(counter->page, getpagesize());
-	if (counter->alarm.fd != counter->event.fd)
-		descriptor_close(&counter->alarm);
+	if (counter->wakeup.fd != counter->event.fd)
+		descriptor_close(&counter->wakeup);
 	descriptor_close(&counter->event);
 	free(counter);
 }
@@ -149,10 +149,10 @@ int perf_counter_switch(struct perf_counter *counter, bool on)
 		counter->awaits_exec = false;
 		return 0;
 	}
-	/* The total first, so that the alarm never rings for an overflow that is not yet due. */
+	/* The counting event goes first, so that no wakeup comes before its overflow. */
 	ret = control(counter->event.fd, request, NULL);
-	if (!ret && counter->alarm.fd != counter->event.fd)
-		ret = control(counter->alarm.fd, request, NULL);
+	if (!ret && counter->wakeup.fd != counter->event.fd)
+		ret = control(counter->wakeup.fd, request, NULL);
 	return ret;
 }
 
@@ -191,21 +191,21 @@ int perf_counter_read(struct perf_counter *counter, struct kaccel_value *value)
 	return 0;
 }
 
-int perf_counter_alarm(const struct perf_counter *counter)
+int perf_counter_wakeup_fd(const struct perf_counter *counter)
 {
-	return counter->alarm.fd;
+	return counter->wakeup.fd;
 }
 
-/* A software event takes up a new period only when it is next enabled. */
-static int set_alarm(struct perf_counter *counter, const struct kaccel_value *value)
+/* A software event's new period takes effect only when the event is next enabled. */
+static int set_next_wakeup(struct perf_counter *counter, const struct kaccel_value *value)
 {
 	uint64_t distance = counter->preset + value->overflows * counter->threshold - value->count;
-	int ret = control(counter->alarm.fd, PERF_EVENT_IOC_DISABLE, NULL);
+	int ret = control(counter->wakeup.fd, PERF_EVENT_IOC_DISABLE, NULL);
 
 	if (!ret)
-		ret = control(counter->alarm.fd, PERF_EVENT_IOC_PERIOD, &distance);
+		ret = control(counter->wakeup.fd, PERF_EVENT_IOC_PERIOD, &distance);
 	if (!ret && counter->on)
-		ret = control(counter->alarm.fd, PERF_EVENT_IOC_ENABLE, NULL);
+		ret = control(counter->wakeup.fd, PERF_EVENT_IOC_ENABLE, NULL);
 	return ret;
 }
 
@@ -218,8 +218,8 @@ int perf_counter_take(struct perf_counter *counter, unsigned int max)
 	if (!counter->threshold)
 		return 0;
 	ret = perf_counter_read(counter, &value);
-	if (!ret && counter->alarm.fd != counter->event.fd)
-		ret = set_alarm(counter, &value);
+	if (!ret && counter->wakeup.fd != counter->event.fd)
+		ret = set_next_wakeup(counter, &value);
 	if (ret)
 		return ret;
 	taken = MIN(value.overflows - counter->taken - counter->lost, max);

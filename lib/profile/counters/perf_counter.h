@@ -17,7 +17,7 @@ int perf_counter_switch(struct perf_counter *counter, bool on);
 int perf_counter_read(struct perf_counter *counter, struct kaccel_value *value);
 
 /* The descriptor that an overflow wakes. Only for a counter with a threshold. */
-int perf_counter_alarm(const struct perf_counter *counter);
+int perf_counter_wakeup_fd(const struct perf_counter *counter);
 
 /* Takes up to @max overflows, and returns how many. */
 int perf_counter_take(struct perf_counter *counter, unsigned int max);

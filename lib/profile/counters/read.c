@@ -18,7 +18,7 @@ static int sample_target(struct accel_counters *set)
 
 	for_each_counter(counter, set)
 		if (counter->from_target)
-			counter->raw = (struct reading){ .count = counter->outside };
+			counter->raw = (struct reading){ .count = counter->from_non_clients };
 	for (const struct target_part *part = set->target.parts;
 	     part < set->target.parts + set->target.count; part++) {
 		int error = source_read(part->source, values);
@@ -41,22 +41,23 @@ static int sample_target(struct accel_counters *set)
 
 static void sample_watch(struct accel_counters *set)
 {
-	const bool may_be_blind = set->target.kind != ACCEL_TARGET_MACHINE;
+	const bool needs_context = set->target.kind != ACCEL_TARGET_MACHINE;
 	uint64_t totals[AREA_TOTALS];
 
-	/* A context that was found only after the start would bring its whole past with it. */
+	/* Search before starting: a context first found later would add its earlier counts too. */
 	watch_totals(set->watch, !set->running, totals);
 	for_each_counter(counter, set) {
 		if (counter->from_target && counter->event.family == FAMILY_LIBRARY) {
-			const uint64_t outside = totals[TOTAL_OUTSIDE(counter->event.number)];
+			const uint64_t from_non_clients =
+				totals[TOTAL_OF_NON_CLIENT(counter->event.number)];
 
-			counter->raw.count += outside - counter->outside;
-			counter->outside = outside;
+			counter->raw.count += from_non_clients - counter->from_non_clients;
+			counter->from_non_clients = from_non_clients;
 		}
 		if (counter->origin != ACCEL_FROM_LIBRARY)
 			continue;
 		counter->raw.count = totals[counter->event.number];
-		counter->is_blind = may_be_blind && !totals[TOTAL_OF_CONTEXTS];
+		counter->saw_no_context = needs_context && !totals[TOTAL_OF_CONTEXTS];
 	}
 }
 
@@ -80,7 +81,10 @@ static void sample_gpus(struct accel_counters *set, bool is_tick)
 	}
 }
 
-/* The slow sources are read outside the others: first when starting, and last from then on. */
+/*
+ * Slow sources are read first when starting and last afterwards, so that the time to read them is
+ * not counted by the others.
+ */
 __attribute__((noinline)) static void sample_slow(struct accel_counters *set, bool is_tick)
 {
 	if (uses(set, ACCEL_FROM_NVML))
@@ -116,9 +120,9 @@ int set_sample(struct accel_counters *set, bool is_tick)
 			counter->raw.count = set->usage[counter->event.usage];
 
 		if (set->running)
-			counter->total = reading_minus(counter->raw, counter->unseen);
+			counter->total = reading_minus(counter->raw, counter->while_stopped);
 		else
-			counter->unseen = reading_minus(counter->raw, counter->total);
+			counter->while_stopped = reading_minus(counter->raw, counter->total);
 	}
 	return 0;
 }
@@ -131,7 +135,8 @@ static struct accel_count count_of(const struct counter *counter)
 				     .running_ns = since.running_ns,
 				     .state = counter->is_sampled ? ACCEL_ESTIMATE : ACCEL_EXACT };
 
-	if (!counter->origin || counter->is_blind || (since.enabled_ns && !since.running_ns)) {
+	if (!counter->origin || counter->saw_no_context ||
+	    (since.enabled_ns && !since.running_ns)) {
 		count.state = counter->origin ? ACCEL_NOT_COUNTED : ACCEL_UNAVAILABLE;
 		count.value = ACCEL_NO_COUNT;
 	} else if (counter->is_peak) {
@@ -174,7 +179,7 @@ static void rewrite(struct counter *counter, uint64_t value)
 	counter->written = counter->is_peak ? MAX(value, counter->raw.count) : value;
 }
 
-/* A stretch in which a counter did not run is kept, to be scaled along with the next. */
+/* If a counter did not run at all, it is not reset: that time is scaled with the next interval. */
 static void accumulate(struct counter *counter, struct accel_count *total)
 {
 	const struct accel_count count = count_of(counter);

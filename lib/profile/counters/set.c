@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A set's life. */
+/* Creating a counter set, adding counters to it, and starting and stopping it. */
 #include "lib/profile/counters/set.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include "lib/profile/counters/gpu.h"
 #include "lib/profile/observer.h"
 
-/* Cheaper than getpid(), which would be most of the cost of a read. */
+/* Counts forks. Comparing it is cheaper than getpid(), which would be most of a read's cost. */
 static unsigned int generation;
 
 static void count_fork(void)

@@ -18,14 +18,14 @@ struct counter {
 	enum accel_origin origin;
 	const _Atomic uint64_t *word; /* if it is a context's */
 	bool from_target, source_overflows, is_peak, is_sampled, is_stand_in;
-	bool is_blind; /* there has been nothing to watch */
+	bool saw_no_context; /* so its value is "not counted", and not 0 */
 
 	struct reading raw; /* the source's, at the last sample */
-	uint64_t outside; /* the part of it that a watch adds to the module's total */
-	struct reading unseen; /* the part of it from while the set was stopped */
-	struct reading total; /* the rest */
+	uint64_t from_non_clients; /* the part of @raw from contexts unknown to the module */
+	struct reading while_stopped; /* the part of @raw that accrued while stopped */
+	struct reading total; /* @raw minus @while_stopped */
 	struct reading zero; /* @total at the last reset */
-	uint64_t written; /* the value then; for a peak, the highest since */
+	uint64_t written; /* the value that it was reset to; for a peak, the highest since */
 
 	uint64_t threshold, preset;
 	uint64_t raised; /* unless @source_overflows */
@@ -45,14 +45,14 @@ struct accel_counters {
 	unsigned int count;
 
 	struct accel_ctx *ctx;
-	unsigned int timers; /* our part of the context's */
+	unsigned int timers; /* how much this set has added to the publisher's @timers */
 	struct accel_watch *watch;
 	bool owns_watch;
 	struct target target;
 	struct gpu_source *gpus;
 	uint64_t usage[USAGE_FIGURES];
 
-	/* A thread looks after thresholds, and sources that must be looked at often. */
+	/* A thread checks thresholds, and polls the sources that must be read often. */
 	bool has_thresholds, has_ticker, closing;
 	int tick_ms; /* 0 if it waits only for the source's interrupts */
 	pthread_t ticker;
@@ -76,7 +76,7 @@ int set_unlock(struct accel_counters *set, int result); /* returns @result */
 /* origin.c: finds the best source for a counter, or says why there is none. */
 void counter_connect(struct accel_counters *set, struct counter *counter);
 
-/* read.c: brings each counter's total up to date. A tick leaves out what is slow and can wait. */
+/* read.c: updates each counter's total. Periodic polls (@is_tick) skip the slow sources. */
 int set_sample(struct accel_counters *set, bool is_tick);
 
 /* ticker.c */

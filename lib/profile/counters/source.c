@@ -79,7 +79,7 @@ static int add_by_system_call(struct counter_source *source, const struct kaccel
 
 	/* Edge-triggered, since an event whose task has exited is ready for ever. */
 	if (!ret && event->threshold)
-		ret = watch(source, perf_counter_alarm(counter), EPOLLET);
+		ret = watch(source, perf_counter_wakeup_fd(counter), EPOLLET);
 	if (ret)
 		perf_counter_close(counter);
 	else
@@ -145,7 +145,7 @@ int source_read(struct counter_source *source, struct kaccel_value *values)
 	if (unplaced)
 		ret = MODULE_CALL(source->set.fd, KACCEL_SET_READ, kaccel_set_read,
 				  .count = unplaced, .values = (uintptr_t)values);
-	/* The set's values are at the front. From the back, none is overwritten before it moves. */
+	/* The module's values are at the front. Spread them out from the back, overwriting none. */
 	for (unsigned int i = source->count; i-- && ret >= 0;) {
 		if (source->perf[i])
 			ret = perf_counter_read(source->perf[i], &values[i]);

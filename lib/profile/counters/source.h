@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A source counts events: each through a set of the module if that will have it, and else through
- * perf_event_open(). Either way it speaks in the module's structs, with the meanings that they have
- * in <uapi/kaccel.h>. It keeps plain totals, and is for one thread at a time.
+ * A source counts events, each through the module if the module accepts it, and otherwise through
+ * perf_event_open(). Both use the structs of <uapi/kaccel.h>, with the meanings given there. Its
+ * totals are never reset. Only one thread may use it at a time.
  */
 #ifndef LIB_PROFILE_COUNTERS_SOURCE_H
 #define LIB_PROFILE_COUNTERS_SOURCE_H
@@ -32,10 +32,7 @@ int source_stop(struct counter_source *source);
 /* Fills in a value for each counter. */
 int source_read(struct counter_source *source, struct kaccel_value *values);
 
-/*
- * Becomes readable when there may be overflows, and perhaps for one poll only: then take them until
- * none is left.
- */
+/* Becomes readable when there may be overflows. It is edge-triggered, so take all of them. */
 int source_fd(const struct counter_source *source);
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A perf event counts one thread or one CPU. A target is several such target, which are summed. */
+/* A perf event counts one thread or one CPU, so a target is the sum of several such parts. */
 #ifndef LIB_PROFILE_COUNTERS_TARGET_H
 #define LIB_PROFILE_COUNTERS_TARGET_H
 
@@ -25,13 +25,13 @@ struct target {
 
 /*
  * Adds @event as @counter of the set, and returns ACCEL_FROM_MODULE, ACCEL_FROM_PERF or an error.
- * After an error, some target may count it all the same.
+ * After an error, some parts may still have the event.
  */
 int target_add(struct target *target, unsigned int counter, struct kaccel_set_add event);
 void target_destroy(struct target *target);
 int target_switch(struct target *target, bool on);
 
-/* Whether a threshold can be left to the source: no sum, and no children. */
+/* Whether the kernel can raise overflows: only for a single part, with no children. */
 static inline bool target_can_overflow(const struct target *target)
 {
 	return target->kind == ACCEL_TARGET_THREAD || target->kind == ACCEL_TARGET_CPU;

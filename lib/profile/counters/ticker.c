@@ -28,7 +28,7 @@ static struct counter_source *overflowing_source(const struct accel_counters *se
 									NULL;
 }
 
-/* One queueful at a time: a source that overflows without pause must not keep the lock. */
+/* The number of rounds is limited, so that endless overflows cannot hold the lock for ever. */
 static int collect_from_source(struct accel_counters *set, struct counter_source *source)
 {
 	struct kaccel_overflow overflow[KACCEL_OVERFLOW_QUEUE];
@@ -93,7 +93,7 @@ static void *tick(void *arg)
 			return NULL;
 		event_fd_clear(&set->wake_event);
 		pthread_mutex_lock(&set->lock);
-		/* An error here comes again, to a caller. */
+		/* An error is ignored here: the next call that reads the set will meet it too. */
 		if (running && set->running && !set_sample(set, true))
 			overflows_collect(set);
 	}

@@ -84,7 +84,7 @@ bool user_read(const volatile struct perf_event_mmap_page *page, struct kaccel_v
 		sequence = page->lock;
 		atomic_signal_fence(memory_order_seq_cst);
 		index = page->index;
-		/* Times that lag are good enough while there is nothing to scale by them. */
+		/* Without cap_user_time the times are stale, which matters only if multiplexed. */
 		if (!HAS_USER_READ || !page->cap_user_rdpmc || !index ||
 		    (!page->cap_user_time && page->time_enabled != page->time_running))
 			return false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Configurations, and the parameters that say whether one can be had. */
+/* Configurations of hardware counters, and the parameters that say whether those are available. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -110,7 +110,7 @@ int accel_perf_set_configuration(struct accel_perf *perf, struct accel_perf_conf
 	return perf_report(perf->queue->ctx, &failure);
 }
 
-/* Privileges may not be checked until counting starts, so the trial goes that far. */
+/* CUPTI may check privileges only when counting starts, so this test starts counting. */
 static bool try_counters(struct accel_perf *perf)
 {
 	static const char *const metric = "sm__cycles_elapsed.sum";

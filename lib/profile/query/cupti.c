@@ -109,7 +109,7 @@ static bool fetch_image(struct metric_image *image, struct failure *failure)
 	return true;
 }
 
-/* They go in together, since each call to add some takes a pass of its own. */
+/* All metrics are added in one call, since each call would need a pass of its own. */
 static CUptiResult open_host(struct metric_image *image, const char *chip, const char *const *names,
 			     size_t count)
 {
@@ -125,13 +125,13 @@ static CUptiResult open_host(struct metric_image *image, const char *chip, const
 			.ppMetricNames = (const char **)names, .numMetrics = count));
 }
 
-/* CUPTI 13.0 documents the first, and returns the second. */
+/* For an unknown metric, CUPTI 13.0 documents the first error but returns the second. */
 static bool is_bad_name(CUptiResult result)
 {
 	return result == CUPTI_ERROR_INVALID_METRIC_NAME || result == CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-/* A host that has refused a name refuses all after it, so each gets a new one. */
+/* After one unknown name, a CUPTI host object rejects every name. So each gets a new object. */
 static bool is_unknown(const char *chip, const char *name)
 {
 	struct metric_image trial = { 0 };

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A queue's jobs are numbered as they come. A query is a range of numbers; a marker sits at one. */
+/*
+ * A queue numbers its jobs in order of submission. A query covers a range of those numbers, and a
+ * stream marker waits for the jobs below one.
+ */
 #ifndef LIB_PROFILE_QUERY_PERF_H
 #define LIB_PROFILE_QUERY_PERF_H
 

@@ -8,7 +8,7 @@
 #include "lib/engine/engine.h"
 #include "lib/profile/query/perf.h"
 
-/* The counters see the whole GPU, so earlier jobs must be off it. */
+/* The counters see the whole GPU, so earlier jobs must finish first. */
 static int start_counters(struct accel_query *query, struct accel_perf_config *config)
 {
 	struct failure failure = { 0 };

@@ -13,14 +13,14 @@
 #include "lib/base/util.h"
 
 static_assert(KACCEL_STAT_COUNT <= TOTAL_OF_STAGE(0), "the statistics run into the stages");
-static_assert(TOTAL_OF_STAGE(STAGE_COUNT) <= TOTAL_OF_OUTSIDERS, "too many stages");
+static_assert(TOTAL_OF_STAGE(STAGE_COUNT) <= TOTAL_OF_NON_CLIENTS, "too many stages");
 
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
 /* A record that stays unfinished for this long had a writer that was killed or stopped. */
-#define PATIENCE_NS (50 * NS_PER_MS)
+#define WRITER_TIMEOUT_NS (50 * NS_PER_MS)
 
-/* Takes @descriptor over. */
+/* Keeps @descriptor in @file, or closes it on failure. */
 static int map(struct area_file *file, struct descriptor descriptor)
 {
 	const int fd = descriptor.fd;
@@ -62,7 +62,7 @@ bool area_is_at(int folder, const char *path, const char *name)
 	       !memcmp(target, expected, length);
 }
 
-/* The file is pinned and checked first, since opening a device or a FIFO has effects. */
+/* Opening a device or a FIFO has side effects, so the file is first checked through O_PATH. */
 int area_open(struct area_file *file, const char *path, const char *name)
 {
 	int pinned = open(path, O_PATH | O_CLOEXEC);
@@ -87,43 +87,45 @@ void area_close(struct area_file *file)
 	file->area = NULL;
 }
 
-static struct flock lock_of(enum interest interest, short type)
+static struct flock lock_of(enum detail detail, short type)
 {
-	return (struct flock){ .l_type = type, .l_start = interest, .l_len = 1 };
+	return (struct flock){ .l_type = type, .l_start = detail, .l_len = 1 };
 }
 
-/* The mapping holds the open file, and with it the locks. */
-int area_watch(struct area_file *file, const char *path, const char *name, enum interest most)
+/* The locks outlive the descriptor, because the mapping keeps the file open. */
+int area_watch(struct area_file *file, const char *path, const char *name, enum detail most)
 {
 	int error = area_open(file, path, name);
 
 	if (error)
 		return error;
 	madvise(file->area, sizeof(struct area), MADV_DONTFORK);
-	for (enum interest interest = 0; interest <= most; interest++) {
-		struct flock lock = lock_of(interest, F_RDLCK);
+	for (enum detail detail = 0; detail <= most; detail++) {
+		struct flock lock = lock_of(detail, F_RDLCK);
 
 		if (fcntl(file->descriptor.fd, F_OFD_SETLK, &lock)) {
 			error = -errno;
 			area_close(file);
 			return error;
 		}
-		file->area->wanted[interest]++;
+		file->area->wanted[detail]++;
 	}
 	descriptor_close(&file->descriptor);
 	return 0;
 }
 
-void area_review(struct area_file *file)
+void area_forget_dead_watchers(struct area_file *file)
 {
-	for (int interest = 0; interest < INTERESTS; interest++) {
-		uint64_t seen = file->area->wanted[interest];
-		struct flock lock = lock_of(interest, F_WRLCK);
+	for (int detail = 0; detail < DETAILS; detail++) {
+		uint64_t seen = file->area->wanted[detail];
+		struct flock lock = lock_of(detail, F_WRLCK);
 
-		/* A watcher that comes after the look at the lock changes the word. */
+		/*
+		 * If a watcher arrives after this test, it changes @wanted and the exchange fails.
+		 */
 		if (seen && !fcntl(descriptor_checked(&file->descriptor), F_OFD_GETLK, &lock) &&
 		    lock.l_type == F_UNLCK)
-			atomic_compare_exchange_strong(&file->area->wanted[interest], &seen, 0);
+			atomic_compare_exchange_strong(&file->area->wanted[detail], &seen, 0);
 	}
 }
 
@@ -160,7 +162,7 @@ static bool read_slot(struct area *area, uint64_t number, struct accel_record *r
 
 bool area_read(struct area *area, uint64_t *next, struct accel_record *record, uint64_t *lost)
 {
-	const uint64_t written = area->written, deadline = now_ns() + PATIENCE_NS;
+	const uint64_t written = area->written, deadline = now_ns() + WRITER_TIMEOUT_NS;
 
 	if (written > *next && written - *next > AREA_RECORDS) {
 		*lost += written - AREA_RECORDS - *next;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The processes that a watch covers: one and its later descendants, as perf has it; or all. */
+/* The processes that a watch covers: all, or one with the descendants that it gets from now on. */
 #ifndef LIB_PROFILE_WATCH_PROCESS_TREE_H
 #define LIB_PROFILE_WATCH_PROCESS_TREE_H
 

@@ -8,9 +8,9 @@
 
 #include "lib/base/util.h"
 
-static_assert(2 * (1 + AREA_MAX_HANDED_DOWN) <= MAX_STATS_MIRRORS, "an area takes two mirrors");
+static_assert(2 * (1 + AREA_MAX_INHERITED) <= MAX_STATS_MIRRORS, "an area takes two mirrors");
 
-#define REVIEW_NS (250 * NS_PER_MS)
+#define WATCHER_CHECK_NS (250 * NS_PER_MS)
 
 static bool is_known(const struct publisher *publisher, uint64_t inode)
 {
@@ -20,13 +20,13 @@ static bool is_known(const struct publisher *publisher, uint64_t inode)
 	return false;
 }
 
-/* The variable lists paths. Several lead to one area, and nested watchers have an area each. */
-static void join_handed_down(struct publisher *publisher)
+/* The variable lists paths: two for each watcher's area, in case one of them cannot be opened. */
+static void join_inherited(struct publisher *publisher)
 {
 	char paths[512], *rest = paths;
 
 	snprintf(paths, sizeof(paths), "%s", secure_getenv(ACCEL_WATCH_VARIABLE) ?: "");
-	while (rest && publisher->count < AREA_MAX_HANDED_DOWN) {
+	while (rest && publisher->count < AREA_MAX_INHERITED) {
 		struct area_file file;
 
 		if (area_open(&file, strsep(&rest, ":"), AREA_OF_WATCHER))
@@ -60,14 +60,14 @@ static void announce_context(struct publisher *publisher, struct stats *stats)
 	const bool is_outsider = stats->device.fd < 0;
 
 	add_to_total(publisher, TOTAL_OF_CONTEXTS, 1);
-	add_to_total(publisher, TOTAL_OF_OUTSIDERS, is_outsider);
+	add_to_total(publisher, TOTAL_OF_NON_CLIENTS, is_outsider);
 	stats->mirror_count = 0;
 	for (unsigned int i = 0; i < publisher->count; i++) {
 		_Atomic uint64_t *totals = publisher->files[i].area->totals;
 
 		stats->mirrors[stats->mirror_count++] = totals;
 		if (is_outsider)
-			stats->mirrors[stats->mirror_count++] = totals + TOTAL_OUTSIDE(0);
+			stats->mirrors[stats->mirror_count++] = totals + TOTAL_OF_NON_CLIENT(0);
 	}
 }
 
@@ -75,7 +75,7 @@ void publisher_init(struct publisher *publisher, struct stats *stats)
 {
 	if (stats->is_off)
 		return;
-	join_handed_down(publisher);
+	join_inherited(publisher);
 	create_own(publisher);
 	announce_context(publisher, stats);
 }
@@ -114,17 +114,18 @@ static void count_times(struct publisher *publisher, const struct accel_record *
 
 void publisher_record(struct publisher *publisher, struct accel_record record)
 {
-	const enum interest interest =
-		record.kind == ACCEL_RECORD_MARKER ? INTEREST_MARKERS : INTEREST_TRACE;
-	const bool review = record.end_ns > publisher->reviewed_at + REVIEW_NS;
+	const enum detail detail =
+		record.kind == ACCEL_RECORD_MARKER ? DETAIL_MARKERS : DETAIL_TRACE;
+	const bool check_watchers =
+		record.end_ns > publisher->watchers_checked_at + WATCHER_CHECK_NS;
 
 	count_times(publisher, &record);
-	if (review)
-		publisher->reviewed_at = record.end_ns;
+	if (check_watchers)
+		publisher->watchers_checked_at = record.end_ns;
 	for (unsigned int i = 0; i < publisher->count; i++) {
-		if (review)
-			area_review(&publisher->files[i]);
-		if (!area_wants(publisher->files[i].area, interest))
+		if (check_watchers)
+			area_forget_dead_watchers(&publisher->files[i]);
+		if (!area_wants(publisher->files[i].area, detail))
 			continue;
 		record.pid = record.pid ?: getpid();
 		record.tid = record.tid ?: gettid();

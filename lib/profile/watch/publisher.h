@@ -8,13 +8,13 @@
 
 struct publisher {
 	unsigned int count;
-	struct area_file files[1 + AREA_MAX_HANDED_DOWN];
+	struct area_file files[1 + AREA_MAX_INHERITED];
 	bool has_own; /* the last of @files is the context's own */
 	_Atomic unsigned int timers; /* how many counters of counter sets read @stage_ns */
 	_Atomic uint64_t stage_ns[STAGE_COUNT];
 
 	/* Under the scheduler's lock. */
-	uint64_t reviewed_at;
+	uint64_t watchers_checked_at;
 	struct stages stages;
 };
 
@@ -26,7 +26,7 @@ void publisher_after_fork(struct publisher *publisher, struct stats *stats);
 static inline bool publisher_wants_times(const struct publisher *publisher)
 {
 	for (unsigned int i = 0; i < publisher->count; i++)
-		if (area_wants(publisher->files[i].area, INTEREST_TIMES))
+		if (area_wants(publisher->files[i].area, DETAIL_TIMES))
 			return true;
 	return atomic_load_explicit(&publisher->timers, memory_order_relaxed);
 }

@@ -26,7 +26,10 @@ enum stage {
 
 #define COVERAGE_SPANS 32
 
-/* The latest times that are counted, in order and apart. All before @floor is taken as counted. */
+/*
+ * The union of the spans added so far, as sorted spans that do not overlap. Only the newest are
+ * kept, and any part of a new span that lies before @floor is ignored.
+ */
 struct coverage {
 	uint64_t floor;
 	unsigned int count;
@@ -42,7 +45,7 @@ struct stages {
 /* Returns how much of @span was not yet covered. */
 uint64_t coverage_add(struct coverage *coverage, struct span span);
 
-/* Adds to each of @times what @record makes it grow by. */
+/* Adds @record's span to its stages, and the time that it newly covers to @times. */
 void stages_add(struct stages *stages, const struct accel_record *record,
 		uint64_t times[STAGE_COUNT]);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The watcher's side: the area that it hands down, and those that it finds in /proc. */
+/* The watcher's side: the area that its commands inherit, and those that it finds in /proc. */
 #include "lib/profile/watch/watch.h"
 
 #include <errno.h>
@@ -16,14 +16,17 @@
 #include "lib/base/util.h"
 #include "lib/profile/watch/process_tree.h"
 
-/* A validator has very many descriptors, so searching is also kept to a share of the time. */
+/*
+ * The least time between searches. A validator has so many descriptors that a search is slow, so
+ * searching is also limited to 1/SEARCH_SHARE of the time.
+ */
 #define SEARCH_NS (45 * NS_PER_MS)
 #define SEARCH_SHARE 20
 
 struct watched {
 	LIST_ENTRY(watched) link;
 	struct area_file file;
-	int pid; /* 0 for the area that is handed down */
+	int pid; /* 0 for the inherited area */
 	char path[40];
 	uint64_t next_record;
 	uint64_t totals[AREA_TOTALS]; /* the highest seen */
@@ -32,8 +35,8 @@ struct watched {
 struct accel_watch {
 	pthread_mutex_t lock;
 	pid_t owner;
-	enum interest interest;
-	struct area_file handed_down;
+	enum detail detail;
+	struct area_file inherited;
 	char *variable;
 	struct process_tree tree;
 	uint64_t search_due;
@@ -43,10 +46,10 @@ struct accel_watch {
 	bool takes_records;
 };
 
-static bool is_counted_otherwise(const struct accel_watch *watch, const struct area *area)
+static bool also_writes_to_inherited(const struct accel_watch *watch, const struct area *area)
 {
-	for (int i = 0; i < AREA_MAX_HANDED_DOWN; i++)
-		if (area->also_in[i] == watch->handed_down.inode)
+	for (int i = 0; i < AREA_MAX_INHERITED; i++)
+		if (area->also_in[i] == watch->inherited.inode)
 			return true;
 	return false;
 }
@@ -59,10 +62,10 @@ static const char *area_name(int pid)
 static int attach(struct accel_watch *watch, int pid, const char *path)
 {
 	struct watched *watched = calloc(1, sizeof(*watched));
-	int error = watched ? area_watch(&watched->file, path, area_name(pid), watch->interest) :
-			      -ENOMEM;
+	int error =
+		watched ? area_watch(&watched->file, path, area_name(pid), watch->detail) : -ENOMEM;
 
-	if (error || is_counted_otherwise(watch, watched->file.area)) {
+	if (error || also_writes_to_inherited(watch, watched->file.area)) {
 		if (!error)
 			area_close(&watched->file);
 		free(watched);
@@ -75,7 +78,7 @@ static int attach(struct accel_watch *watch, int pid, const char *path)
 	return 0;
 }
 
-static void absorb(struct accel_watch *watch, struct watched *watched)
+static void add_new_counts(struct accel_watch *watch, struct watched *watched)
 {
 	for (int i = 0; i < AREA_TOTALS; i++) {
 		const uint64_t total = watched->file.area->totals[i];
@@ -94,7 +97,7 @@ static uint64_t inode_at(const char *path)
 	return stat(path, &status) ? 0 : status.st_ino;
 }
 
-/* A child of fork() holds its parent's area for a moment. */
+/* Just after fork(), parent and child both have the area open. It must be attached only once. */
 static bool is_attached(const struct accel_watch *watch, uint64_t inode)
 {
 	const struct watched *watched;
@@ -130,7 +133,7 @@ static void detach_closed_areas(struct accel_watch *watch)
 		if (inode_at(each->path) == each->file.inode ||
 		    (watch->takes_records && each->next_record < each->file.area->written))
 			continue;
-		absorb(watch, each);
+		add_new_counts(watch, each);
 		LIST_REMOVE(each, link);
 		area_close(&each->file);
 		free(each);
@@ -152,17 +155,17 @@ static void search(struct accel_watch *watch, bool even_if_early)
 }
 
 /* A program finds the area as its own descriptor or, if that was closed, as ours. */
-static int hand_down(struct accel_watch *watch)
+static int create_inherited_area(struct accel_watch *watch)
 {
 	const char *outer = secure_getenv(ACCEL_WATCH_VARIABLE);
-	int error = area_create(&watch->handed_down, AREA_OF_WATCHER);
+	int error = area_create(&watch->inherited, AREA_OF_WATCHER);
 	char path[32];
 
 	if (error)
 		return error;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", watch->handed_down.descriptor.fd);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", watch->inherited.descriptor.fd);
 	if (asprintf(&watch->variable, "%s:/proc/%d/fd/%d%s%s", path, watch->owner,
-		     watch->handed_down.descriptor.fd, outer ? ":" : "", outer ?: "") < 0) {
+		     watch->inherited.descriptor.fd, outer ? ":" : "", outer ?: "") < 0) {
 		watch->variable = NULL;
 		return -ENOMEM;
 	}
@@ -186,9 +189,9 @@ int accel_watch_create(const struct accel_watch_opts *theirs, struct accel_watch
 		return -ENOMEM;
 	pthread_mutex_init(&watch->lock, NULL);
 	watch->owner = getpid();
-	watch->interest = opts.flags & ACCEL_WATCH_TRACE ? INTEREST_TRACE : INTEREST_MARKERS;
+	watch->detail = opts.flags & ACCEL_WATCH_TRACE ? DETAIL_TRACE : DETAIL_MARKERS;
 	watch->tree.root = opts.pid;
-	error = hand_down(watch) ?: opts.pid > 0 ? search_process(watch, opts.pid) : 0;
+	error = create_inherited_area(watch) ?: opts.pid > 0 ? search_process(watch, opts.pid) : 0;
 	if (error) {
 		accel_watch_destroy(watch);
 		return error;
@@ -208,7 +211,7 @@ void accel_watch_destroy(struct accel_watch *watch)
 			area_close(&each->file);
 		free(each);
 	}
-	area_close(&watch->handed_down);
+	area_close(&watch->inherited);
 	free(watch->tree.processes);
 	free(watch->variable);
 	free(watch);
@@ -221,15 +224,15 @@ const char *accel_watch_variable(const struct accel_watch *watch)
 
 int accel_watch_fd(const struct accel_watch *watch)
 {
-	return descriptor_checked(&watch->handed_down.descriptor);
+	return descriptor_checked(&watch->inherited.descriptor);
 }
 
-/* A lock takes a descriptor, which was not kept, so the area is opened again. */
-static void renew(const struct accel_watch *watch, struct watched *watched)
+/* Asking for more detail takes a new lock, and so a descriptor: the area is opened again. */
+static void reattach(const struct accel_watch *watch, struct watched *watched)
 {
 	struct area_file file;
 
-	if (area_watch(&file, watched->path, area_name(watched->pid), watch->interest))
+	if (area_watch(&file, watched->path, area_name(watched->pid), watch->detail))
 		return;
 	if (file.inode != watched->file.inode) {
 		area_close(&file);
@@ -244,10 +247,10 @@ void watch_want_times(struct accel_watch *watch)
 	struct watched *watched;
 
 	pthread_mutex_lock(&watch->lock);
-	if (watch->interest < INTEREST_TIMES) {
-		watch->interest = INTEREST_TIMES;
+	if (watch->detail < DETAIL_TIMES) {
+		watch->detail = DETAIL_TIMES;
 		LIST_FOREACH(watched, &watch->areas, link)
-			renew(watch, watched);
+			reattach(watch, watched);
 	}
 	pthread_mutex_unlock(&watch->lock);
 }
@@ -259,7 +262,7 @@ void watch_totals(struct accel_watch *watch, bool search_now, uint64_t totals[AR
 	pthread_mutex_lock(&watch->lock);
 	search(watch, search_now);
 	LIST_FOREACH(watched, &watch->areas, link)
-		absorb(watch, watched);
+		add_new_counts(watch, watched);
 	memcpy(totals, watch->totals, sizeof(watch->totals));
 	pthread_mutex_unlock(&watch->lock);
 }
@@ -280,7 +283,7 @@ int accel_watch_take(struct accel_watch *watch, struct accel_record *records, un
 	LIST_FOREACH(watched, &watch->areas, link)
 		while (taken < max &&
 		       area_read(watched->file.area, &watched->next_record, &records[taken], &lost))
-			taken += watch->interest == INTEREST_TRACE ||
+			taken += watch->detail == DETAIL_TRACE ||
 				 records[taken].kind == ACCEL_RECORD_MARKER;
 	watch->lost += lost;
 	pthread_mutex_unlock(&watch->lock);
@@ -307,7 +310,7 @@ static void show(const struct watched *watched, accel_client_fn fn, void *arg)
 					.name = name,
 					.counter_count = KACCEL_STAT_COUNT,
 					.counters = watched->totals,
-					.is_outsider = watched->totals[TOTAL_OF_OUTSIDERS] });
+					.is_outsider = watched->totals[TOTAL_OF_NON_CLIENTS] });
 }
 
 int accel_watch_list(struct accel_watch *watch, accel_client_fn fn, void *arg)
@@ -319,7 +322,7 @@ int accel_watch_list(struct accel_watch *watch, accel_client_fn fn, void *arg)
 	pthread_mutex_lock(&watch->lock);
 	search(watch, false);
 	LIST_FOREACH(watched, &watch->areas, link) {
-		absorb(watch, watched);
+		add_new_counts(watch, watched);
 		if (watched->pid)
 			show(watched, fn, arg);
 	}

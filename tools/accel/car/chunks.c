@@ -230,7 +230,7 @@ static void split(struct car_cutter *cutter, struct car_chunk *chunk)
 		snprintf(chunk->error, sizeof(chunk->error),
 			 "byte %" PRIu64 ": corrupt, or a block over the limit of %u MiB",
 			 chunk->rest.offset, CAR_MAX_BLOCK >> 20);
-		chunk->last = cutter->ended = true;
+		cutter->ended = chunk->last = true;
 	}
 }
 
@@ -275,7 +275,7 @@ static void walk_from_guess(struct car_cutter *cutter, struct car_chunk *chunk, 
 			   chunk->error)) {
 		own->length = own->extra = 0;
 		chunk->ends_file = false;
-		chunk->last = cutter->ended = true;
+		cutter->ended = chunk->last = true;
 	}
 	first = chunk->number ? find_section(own->bytes, own->bytes + own->length - own->extra) :
 				own->bytes;

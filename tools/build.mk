@@ -8,6 +8,8 @@ OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
 ACCEL_SOURCES := $(wildcard tools/accel/*.c tools/accel/*/*.c)
 ACCEL_LDLIBS := -lcsv -ljansson -lsodium -lcrypto -lm
 ACCEL_LDLIBS += -lisal
+# For the C++ demangler. This is a static library.
+ACCEL_LDLIBS += -lsupc++
 
 FLAGS_tools/accel := -Itools/accel
 # A cross build may not find the library, and then takes Debian's name.

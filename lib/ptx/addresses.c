@@ -123,7 +123,7 @@ static void check_bounds(struct check *check, struct site site, const struct fac
 		   "'%s",
 		   size, is_before ? fact->high : fact->low,
 		   is_indexed ? (is_before ? " or less" : " or more") : "", base->size,
-		   ptx_space_name(base->space), base->name->text,
+		   ptx_space_name(base->space), ptx_variable_name(check, base),
 		   is_excused ? ", if this ever runs" : "");
 }
 
@@ -136,8 +136,8 @@ static void check_alignment(struct check *check, struct site site, const struct 
 	if (fact->bits % modulus)
 		report_error(check, site, MISALIGNED,
 			     "an access of %u bytes to %s '" NAME "' is %u past a multiple of %u",
-			     size, ptx_space_name(fact->base->space), fact->base->name->text,
-			     fact->bits % modulus, modulus);
+			     size, ptx_space_name(fact->base->space),
+			     ptx_variable_name(check, fact->base), fact->bits % modulus, modulus);
 }
 
 static void check_access(struct check *check, struct site site, struct map *series)

@@ -14,6 +14,7 @@
 
 struct arena_chunk {
 	struct arena_chunk *next;
+	size_t size;
 	uint64_t data[];
 };
 
@@ -24,10 +25,17 @@ struct map_slot {
 
 static void *add_chunk(struct arena *arena, size_t size)
 {
-	struct arena_chunk *chunk = calloc(1, sizeof(*chunk) + size);
+	struct arena_chunk *chunk = arena->spares;
 
+	if (chunk && chunk->size == size) {
+		arena->spares = chunk->next;
+		memset(chunk->data, 0, size);
+	} else {
+		chunk = calloc(1, sizeof(*chunk) + size);
+	}
 	if (!chunk)
 		longjmp(*arena->out_of_memory, ENOMEM);
+	chunk->size = size;
 	chunk->next = arena->chunks;
 	arena->chunks = chunk;
 	return chunk->data;
@@ -56,15 +64,31 @@ char *ptx_strndup(struct arena *arena, const char *text, size_t length)
 	return memcpy(ptx_alloc(arena, length + 1, 1), text, length);
 }
 
-void ptx_release(struct arena *arena)
+void ptx_recycle(struct arena *arena)
 {
 	while (arena->chunks) {
 		struct arena_chunk *chunk = arena->chunks;
 
 		arena->chunks = chunk->next;
-		free(chunk);
+		if (CHUNK_SIZE && chunk->size == CHUNK_SIZE) {
+			chunk->next = arena->spares;
+			arena->spares = chunk;
+		} else {
+			free(chunk);
+		}
 	}
 	arena->left = 0;
+}
+
+void ptx_release(struct arena *arena)
+{
+	ptx_recycle(arena);
+	while (arena->spares) {
+		struct arena_chunk *chunk = arena->spares;
+
+		arena->spares = chunk->next;
+		free(chunk);
+	}
 }
 
 void *ptx_grow(struct arena *arena, const void *items, uint32_t *capacity, size_t size)

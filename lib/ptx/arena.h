@@ -12,7 +12,7 @@
 #include "lib/base/util.h"
 
 struct arena {
-	struct arena_chunk *chunks;
+	struct arena_chunk *chunks, *spares;
 	char *next;
 	size_t left;
 	jmp_buf *out_of_memory; /* is given ENOMEM */
@@ -24,6 +24,9 @@ char *ptx_strndup(struct arena *arena, const char *text, size_t length);
 
 /* Frees everything. The arena can be used again. */
 void ptx_release(struct arena *arena);
+
+/* The same, but keeps the memory for reuse, which saves the page faults. */
+void ptx_recycle(struct arena *arena);
 
 #define NEW(arena, type, count) ((type *)ptx_alloc(arena, count, sizeof(type)))
 

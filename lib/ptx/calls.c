@@ -5,30 +5,45 @@
 /* Frames take memory, and this bounds it along with the time. */
 #define WORDS_PER_WORK 4
 
+static void prepare_for_run(struct run *run, struct slice *slice)
+{
+	if (slice->priority_stamp == run->stamp)
+		return;
+	ptx_prepare_slice(run->check, run->explorer->slices, slice, run->explorer->stamp);
+	ptx_spend(run->check, slice->steps.count / 4 + slice->function->flow->block_count);
+	slice->priority_stamp = run->stamp;
+	/* Not in every run, or an event that cannot be reached would draw them all one way. */
+	ptx_prioritize_blocks(run->check, slice, run->number % 2);
+}
+
 struct frame *ptx_frame_of(struct run *run, const struct thread *thread, struct slice *slice)
 {
-	struct arena *arena = &run->check->run_arena;
+	struct arena *arena = run->arena;
 	uint32_t blocks = slice->function->flow->block_count;
 	struct frame *frame =
 		MAP_GET(arena, &run->frames, (uint64_t)slice->function->index << 32 | thread->index,
 			struct frame);
 
 	if (!frame->slice) {
-		ptx_prepare_slice(run, slice);
-		ptx_spend(run->check, (2LL * slice->slot_count + blocks) / WORDS_PER_WORK);
+		uint32_t registers;
+
+		prepare_for_run(run, slice);
+		registers = slice->frame_size[thread->level];
+		ptx_spend(run->check, (2LL * registers + blocks) / WORDS_PER_WORK);
 		frame->slice = slice;
-		frame->registers = NEW(arena, struct term, slice->slot_count);
+		frame->level = thread->level;
+		frame->registers = NEW(arena, struct term, registers);
 		frame->visits = NEW(arena, uint32_t, blocks);
 		frame->iterations = NEW(arena, uint32_t, blocks);
 	}
 	return frame;
 }
 
-/* A formal parameter and its argument are made one by giving them the same identity. */
+/* A formal parameter shares the storage of its argument, by having the same identity. */
 static uint64_t *identity_of(struct run *run, const struct thread *thread,
 			     const struct symbol *variable)
 {
-	uint64_t *identity = MAP_GET(&run->check->run_arena, &run->identities,
+	uint64_t *identity = MAP_GET(run->arena, &run->identities,
 				     (uint64_t)variable->index << 32 | thread->index, uint64_t);
 
 	ptx_spend(run->check, MAP_WORK);
@@ -43,14 +58,18 @@ struct term *ptx_argument(struct run *run, const struct thread *thread,
 	uint64_t key = ptx_hash(ptx_hash(*identity_of(run, thread, variable), offset), size);
 
 	ptx_spend(run->check, MAP_WORK);
-	return MAP_GET(&run->check->run_arena, &run->arguments, key, struct term);
+	return MAP_GET(run->arena, &run->arguments, key, struct term);
 }
 
+/* NULL unless the formal is a register in the thread's slice. */
 static struct term *formal_register(const struct frame *frame, const struct symbol *formal)
 {
-	uint32_t slot = formal->kind == SYMBOL_REGISTER ? frame->slice->slots[formal->index] : NONE;
+	const struct slice *slice = frame->slice;
 
-	return slot == NONE ? NULL : &frame->registers[slot];
+	if (formal->kind != SYMBOL_REGISTER || slice->levels[formal->index] > frame->level ||
+	    slice->slots[formal->index] & 1)
+		return NULL;
+	return &frame->registers[slice->slots[formal->index] / 2];
 }
 
 static void pass(struct run *run, const struct thread *thread, const struct operand *actual,
@@ -73,7 +92,7 @@ void ptx_pass_arguments(struct run *run, struct thread *thread, struct frame *ca
 {
 	uint32_t results = 0, params = 0;
 
-	for_each_operand(operand, current_insn(thread->frame)) {
+	for_each_operand(operand, current_insn(thread)) {
 		if (!operand->position && is_symbol(operand, SYMBOL_VARIABLE))
 			*identity_of(run, thread, operand->symbol) = 0;
 		if (callee && operand->position == 0)
@@ -87,7 +106,7 @@ void ptx_pass_arguments(struct run *run, struct thread *thread, struct frame *ca
 
 void ptx_pass_results(const struct thread *thread, const struct frame *callee)
 {
-	const struct operand *actual = current_insn(thread->frame)->operands;
+	const struct operand *actual = current_insn(thread)->operands;
 
 	for_each_item(formal, callee->slice->function->results) {
 		const struct term *reg = formal_register(callee, *formal);

@@ -48,6 +48,7 @@ static void analyse_flow(struct check *check, void *arg)
 	ptx_find_facts(check, function);
 	ptx_check_definitions(check, function);
 	ptx_check_addresses(check, function);
+	ptx_check_accumulators(check, function);
 	ptx_check_loops(check, function);
 }
 
@@ -55,15 +56,13 @@ static void check_function(struct check *check, struct function *function)
 {
 	ptx_check_operands(check, function);
 	if (function->is_broken) {
-		report_note(check, AT_FUNCTION(function), NOT_ANALYSED,
-			    "the flow of '" NAME "' was not analysed, for the reasons given in it",
-			    function->name);
+		ptx_report_unchecked(check, function,
+				     "its flow cannot be followed, for the reasons given in it");
 	} else if (!ptx_run_within(check, (int64_t)WORK_PER_INSN * function->insns.count,
 				   analyse_flow, function)) {
 		function->flow = NULL;
-		report_note(check, AT_FUNCTION(function), NOT_ANALYSED,
-			    "the flow of '" NAME "' is too complex to analyse in linear time",
-			    function->name);
+		ptx_report_unchecked(check, function,
+				     "its flow is too complex to analyse in linear time");
 	}
 	ptx_release(&check->scratch);
 }
@@ -80,7 +79,7 @@ static void check_entry_points(struct check *check)
 	else if (check->module.variable_count)
 		report_note(check, top, NO_ENTRY, "no kernel: this is a module of variables");
 	else
-		report_error(check, top, NO_ENTRY, "the module defines no kernel and nothing else");
+		report_note(check, top, NO_ENTRY, "no kernel: the module has no device code");
 }
 
 static void check_options(struct check *check)
@@ -88,8 +87,10 @@ static void check_options(struct check *check)
 	const struct accel_ptx_opts *opts = &check->opts;
 	uint64_t threads = 1;
 
-	if (opts->reserved || (opts->secret_count && !opts->secrets))
-		ptx_fail(check, EINVAL, "a reserved option is set, or the secrets are NULL");
+	if (opts->reserved || opts->flags & ~ACCEL_PTX_PARTIAL ||
+	    (opts->secret_count && !opts->secrets) || (opts->block_count && !opts->blocks) ||
+	    (opts->assumption_count && !opts->assumptions))
+		ptx_fail(check, EINVAL, "a reserved option is set, or a list of options is NULL");
 	for (int i = 0; i < 3; i++)
 		threads *= MIN(MAX(opts->block[i], 1), MAX_THREADS + 1);
 	if (threads > MAX_THREADS || (threads > 1 && !opts->block[0]))
@@ -105,6 +106,7 @@ static void run_passes(struct check *check, const char *text, size_t length)
 	check->text = ptx_strndup(&check->arena, length ? text : "", length);
 	check->length = length;
 	ptx_read(check);
+	ptx_apply_options(check);
 	check_entry_points(check);
 	for_each_item(function, check->module.functions)
 		if ((*function)->has_body)
@@ -153,6 +155,7 @@ int accel_ptx_validate(const char *text, size_t length, const struct accel_ptx_o
 	check.result->arena = check.scratch = check.run_arena = check.arena;
 
 	err = run_or_fail(&check, text, length);
+	free(check.demangled);
 	ptx_release(&check.arena);
 	ptx_release(&check.scratch);
 	ptx_release(&check.run_arena);

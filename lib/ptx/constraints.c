@@ -8,8 +8,12 @@
 #define UNKNOWN_MASK ((1ULL << UNKNOWN_BITS) - 1)
 #define WIDEST (1LL << 50)
 #define LARGEST_CONSTANT (1LL << 40)
-/* Or a stride that doubles while this is halved would wrap around. */
+/* A count that is halved stays below this, so that a stride that doubles meanwhile does not wrap.
+ */
 #define LARGEST_HALVED (1 << 16)
+
+/* Enough for each stage of a deep pipeline to be used again. */
+#define PIPELINE_ITERATIONS 8
 
 struct interval {
 	int64_t low, high;
@@ -18,8 +22,9 @@ struct interval {
 /* The assumed range of a linear combination of symbols, shared with its negation. */
 struct constraint {
 	struct interval range;
-	struct term origin; /* if it is this, shifted right */
-	unsigned int shift;
+	struct term dividend; /* if the symbol is a quotient */
+	int64_t divisor;
+	bool is_dividend;
 	bool is_set;
 };
 
@@ -37,8 +42,8 @@ static struct interval negate_if(bool negate, struct interval interval)
 static struct view view_of(struct run *run, struct term term)
 {
 	uint64_t key = term.unknown, negative = -key & UNKNOWN_MASK;
-	struct constraint *constraint = MAP_GET(&run->check->run_arena, &run->constraints,
-						MIN(key, negative), struct constraint);
+	struct constraint *constraint =
+		MAP_GET(run->arena, &run->constraints, MIN(key, negative), struct constraint);
 
 	ptx_spend(run->check, MAP_WORK);
 	if (!constraint->is_set)
@@ -67,99 +72,172 @@ static bool restrict_to(struct view view, __int128 low, __int128 high)
 	return true;
 }
 
+static int64_t floor_quotient(int64_t dividend, int64_t divisor)
+{
+	return dividend / divisor - (dividend % divisor < 0);
+}
+
 static struct interval range_of(struct run *run, struct view view)
 {
 	struct constraint *constraint = view.constraint;
 
-	if (constraint->origin.unknown) {
-		struct interval origin = own_range(view_of(run, constraint->origin));
+	if (constraint->divisor) {
+		struct interval dividend = own_range(view_of(run, constraint->dividend));
 
 		restrict_to((struct view){ .constraint = constraint },
-			    origin.low >> constraint->shift, origin.high >> constraint->shift);
+			    floor_quotient(dividend.low, constraint->divisor),
+			    floor_quotient(dividend.high, constraint->divisor));
 	}
 	return own_range(view);
 }
 
 static void narrow(struct run *run, struct view view, __int128 low, __int128 high)
 {
-	while (restrict_to(view, low, high) && view.constraint->origin.unknown) {
+	while (restrict_to(view, low, high) && view.constraint->divisor) {
 		const struct constraint *constraint = view.constraint;
-		__int128 unit = 1LL << constraint->shift;
+		__int128 unit = constraint->divisor;
 
 		low = constraint->range.low * unit;
 		high = (constraint->range.high + 1) * unit - 1;
-		view = view_of(run, constraint->origin);
+		view = view_of(run, constraint->dividend);
 	}
 }
 
-static bool is_small(uint64_t number)
+static bool is_modest(uint64_t number)
 {
 	return (int64_t)number > -LARGEST_CONSTANT && (int64_t)number < LARGEST_CONSTANT;
 }
 
-/* Loops that halve a count and loops that double up to it must agree on their iterations. */
-struct term ptx_shift_right(struct run *run, struct term term, unsigned int shift)
+void ptx_constrain(struct run *run, struct term term, int64_t low, int64_t high)
+{
+	if (is_modest(term.known))
+		narrow(run, view_of(run, term), low, high);
+}
+
+/* A quotient is a new symbol, whose range is kept consistent with the dividend's. */
+struct term ptx_divide(struct run *run, struct term term, uint64_t divisor)
 {
 	/* Without its top bit, the hash is its own key. */
-	struct term result = symbol_term(hash_term(shift, term) & UNKNOWN_MASK >> 1, term.flags);
+	struct term result = symbol_term(hash_term(divisor, term) & UNKNOWN_MASK >> 1, term.flags);
 	struct constraint *constraint = view_of(run, result).constraint;
 
-	if (is_small(term.known)) {
-		constraint->origin = term;
-		constraint->shift = shift;
-		if (shift <= 2)
-			narrow(run, view_of(run, term), -LARGEST_HALVED, LARGEST_HALVED);
+	if (is_modest(term.known) && !constraint->divisor && !constraint->is_dividend) {
+		struct view dividend = view_of(run, term);
+
+		dividend.constraint->is_dividend = true;
+		constraint->divisor = dividend.constraint == constraint ? 0 : divisor;
+		constraint->dividend = term;
+		narrow(run, dividend, 0, divisor <= 4 ? LARGEST_HALVED : WIDEST);
 	}
 	return result;
 }
 
-struct term ptx_concretize(struct run *run, struct term term)
+/* 1 if @term is negative, which it is assumed to be only if the constraints require that. */
+struct term ptx_sign_of(struct run *run, struct term term)
+{
+	struct view view;
+
+	if (!is_modest(term.known))
+		return UNTRACKED;
+	view = view_of(run, term);
+	narrow(run, view, 0, WIDEST);
+	run->has_assumptions = true;
+	return known_term(range_of(run, view).low < 0, term.flags);
+}
+
+/* Gives @term the value nearest to @preferred that the constraints allow. */
+struct term ptx_concretize(struct run *run, struct term term, int64_t preferred)
 {
 	struct interval range;
 	struct view view;
 	int64_t value;
 
-	if (!term.unknown || !is_small(term.known))
+	if (!term.unknown || !is_modest(term.known))
 		return term;
 	view = view_of(run, term);
 	range = range_of(run, view);
-	/* Whole warps, and enough for each thread to have several iterations of a strided loop. */
-	value = view.offset + (4LL + run->number % 4) * run->explorer->thread_count;
-	value = MIN(MAX(value, range.low), range.high);
+	value = MIN(MAX(preferred, range.low), range.high);
 	narrow(run, view, value, value);
 	run->has_assumptions = true;
 	return known_term(value, term.flags);
 }
 
-/* The outcome to assume if the constraints so far allow both. */
-static bool preferred_outcome(const struct run *run, const struct thread *thread, bool may_differ)
+/* What to assume if the constraints so far allow both outcomes of a comparison. */
+enum preference {
+	PREFER_FALSE,
+	PREFER_TRUE,
+	PREFER_LARGE, /* whichever holds for a large input: whole tiles, and more work to prefetch
+		       */
+	PREFER_SMALL,
+};
+
+static uint32_t wanted_iterations(const struct run *run, const struct slice *slice, uint32_t header)
+{
+	if (slice->blocks[header].is_pipeline)
+		return run->number ? 1 + (run->number - 1) % PIPELINE_ITERATIONS :
+				     PIPELINE_ITERATIONS;
+	/* In two iterations, the end of one meets the start of the next. */
+	return run->number ? 1 + ptx_hash(run->number, header) % 3 : 2;
+}
+
+static bool has_iterated_enough(const struct run *run, const struct frame *frame, uint32_t header)
+{
+	uint32_t inner = frame->slice->blocks[header].inner_pipeline;
+
+	/* Nested pipelines share their iterations. */
+	if (inner && frame->iterations[header] && frame->visits[inner] >= PIPELINE_ITERATIONS)
+		return true;
+	return frame->iterations[header] + 1 >= wanted_iterations(run, frame->slice, header);
+}
+
+/* Once a loop around the comparison has tried to end, assuming more input would keep it going. */
+static bool should_leave_a_loop(const struct run *run, const struct frame *frame)
+{
+	const struct block *blocks = frame->slice->function->flow->blocks;
+
+	for (uint32_t loop = blocks[frame->step->block].loop; loop != NONE;
+	     loop = blocks[loop].outer_loop)
+		if ((frame->slice->blocks[loop].has_tried_to_end ||
+		     frame->iterations[loop] > PIPELINE_ITERATIONS) &&
+		    has_iterated_enough(run, frame, loop))
+			return true;
+	return false;
+}
+
+static enum preference preferred_outcome(const struct run *run, const struct thread *thread,
+					 unsigned int flags)
 {
 	const struct frame *frame = thread->frame;
 	const struct slice *slice = frame->slice;
+	const struct step *step = frame->step;
 	const struct flow *flow = slice->function->flow;
-	struct branch_use use = slice->branch_uses[frame->at];
-	uint64_t random = ptx_hash(ptx_hash(run->number, slice->function->index), frame->at);
-	const struct block *block = &flow->blocks[use.block];
-	/* Half of the comparisons split each warp, and warps from each other, from run 2 on. */
-	bool diverges = may_differ && run->number >= 2 && random & 2 &&
+	const struct block *block = &flow->blocks[step->branch_block];
+	uint64_t random = ptx_hash(run->number, step->insn->place.start);
+	/* From run 2 on, half of the comparisons split each warp, and warps from each other. */
+	bool diverges = flags & PER_THREAD && run->number >= 2 && random & 2 &&
 			(thread->index ^ thread->index / WARP_SIZE) & 1;
-	uint32_t taken, other;
 
-	if (!use.block)
-		return (random & 1) ^ diverges;
-	taken = block->edges[FORWARD].at[0];
-	other = block->edges[FORWARD].at[1];
-	if (block->loop != NONE &&
-	    ptx_in_loop(flow, taken, block->loop) != ptx_in_loop(flow, other, block->loop)) {
-		bool stays = frame->iterations[block->loop] + diverges < 1 + (random >> 2 & 1);
+	if (step->branch_block) {
+		uint32_t taken = block->edges[FORWARD].at[0], other = block->edges[FORWARD].at[1];
+		int order = slice->blocks[taken].priority - slice->blocks[other].priority;
 
-		return use.takes_it == (stays == ptx_in_loop(flow, taken, block->loop));
+		if (block->loop != NONE && ptx_in_loop(flow, taken, block->loop) !=
+						   ptx_in_loop(flow, other, block->loop)) {
+			bool stays = !has_iterated_enough(run, frame, block->loop) && !diverges;
+
+			slice->blocks[block->loop].has_tried_to_end |= !stays;
+			return step->takes_branch ==
+			       (stays == ptx_in_loop(flow, taken, block->loop));
+		}
+		/* A thread that simply leaves shows nothing. */
+		diverges &= !order ||
+			    (!ptx_only_leaves(slice, taken) && !ptx_only_leaves(slice, other));
+		if (order)
+			return (step->takes_branch == (order > 0)) ^ diverges;
 	}
-	if (slice->priorities[taken] == slice->priorities[other])
-		return (random & 1) ^ diverges;
-	/* A thread that simply leaves shows nothing. */
-	diverges &= !ptx_only_leaves(slice, taken) && !ptx_only_leaves(slice, other);
-	return (use.takes_it == (slice->priorities[taken] > slice->priorities[other])) ^ diverges;
+	if (!(flags & IS_ASSUMED) && should_leave_a_loop(run, frame))
+		return PREFER_SMALL;
+	return run->number || flags & IS_ASSUMED ? (random & 1) ^ diverges : PREFER_LARGE;
 }
 
 static bool holds(enum mode comparison, bool is_unsigned, int64_t value, int64_t limit, int sign)
@@ -172,14 +250,23 @@ static bool holds(enum mode comparison, bool is_unsigned, int64_t value, int64_t
 
 /* Decides "value OP limit", or with a @sign of -1 "limit OP value". */
 static bool decide(struct run *run, struct view view, enum mode comparison, bool is_unsigned,
-		   int64_t limit, int sign, bool wanted)
+		   int64_t limit, int sign, enum preference preference)
 {
 	/* The outcome changes only at these points. Larger values are tried first. */
 	const int64_t cuts[] = { MAX(limit + 1, 0), limit < 0 ? limit + 1 : limit, MIN(limit, 0),
 				 INT64_MIN };
 	struct interval range = range_of(run, view);
 	int64_t high = range.high, top = high, bottom = 0;
-	bool is_found = false;
+	bool is_found = false, wanted = preference == PREFER_TRUE;
+
+	if (preference >= PREFER_LARGE) {
+		bool is_high_larger = range.high - view.offset >= view.offset - range.low;
+
+		wanted = holds(comparison, is_unsigned,
+			       is_high_larger == (preference == PREFER_LARGE) ? range.high :
+										range.low,
+			       limit, sign);
+	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(cuts); i++) {
 		int64_t low = MAX(cuts[i], range.low);
@@ -206,10 +293,10 @@ struct term ptx_compare(struct run *run, const struct thread *thread, enum mode 
 	unsigned int flags = left.flags | right.flags;
 	struct term value = left.unknown ? left : right;
 	int64_t limit = left.unknown ? right.known : left.known;
-	unsigned int bits = current_insn(thread->frame)->opcode->type.bits;
+	unsigned int bits = current_insn(thread)->opcode->type.bits;
 	int sign = left.unknown ? 1 : -1;
 
-	flags = (flags & (PER_THREAD | IS_ASSUMED)) | (flags & IS_PRIVATE ? IS_ASSUMED : 0);
+	flags = (flags & ~SYMBOL_FLAGS) | (flags & IS_PRIVATE ? IS_ASSUMED : 0);
 	if (left.unknown && right.unknown) {
 		value.known -= right.known;
 		value.unknown -= right.unknown;
@@ -219,10 +306,10 @@ struct term ptx_compare(struct run *run, const struct thread *thread, enum mode 
 	limit = ptx_extend(limit, bits, true);
 	if (!value.unknown)
 		return known_term(holds(comparison, false, value.known, 0, 1), flags);
-	if (!is_small(value.known) || !is_small(limit))
+	if (!is_modest(value.known) || !is_modest(limit))
 		return UNTRACKED;
 	run->has_assumptions = true;
 	return known_term(decide(run, view_of(run, value), comparison, is_unsigned, limit, sign,
-				 preferred_outcome(run, thread, flags & PER_THREAD)),
+				 preferred_outcome(run, thread, flags)),
 			  flags);
 }

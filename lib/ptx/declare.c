@@ -112,6 +112,9 @@ void ptx_name_function(struct reader *reader, struct name *name, struct place pl
 
 	function->name = ptx_strndup(&reader->check->result->arena, name->text, name->length);
 	function->place = place;
+	/* nvcc does not mark these as .noreturn. */
+	function->never_returns =
+		!strcmp(name->text, "__assertfail") || !strcmp(name->text, "__assert_fail");
 	reader->list_role = LIST_PARAMS;
 	if (name->symbol && name->symbol->kind == SYMBOL_FUNCTION) {
 		reader->function_symbol = name->symbol;
@@ -163,11 +166,15 @@ void ptx_begin_body(struct reader *reader)
 
 	if (symbol->function->has_body)
 		reject(reader, function->place, symbol->name, "is defined twice");
+	function->never_returns |= symbol->function->never_returns;
 	symbol->function = function;
 	reader->list_role = LIST_NONE;
 	reader->in_body = true;
-	if (function->is_kernel)
-		PUSH(&result->arena, result->kernels, function->name);
+	if (!function->is_kernel)
+		return;
+	function->kernel_index = result->kernels.count;
+	PUSH(&result->arena, result->kernels,
+	     (struct kernel_record){ function->name, { .is_checked = true } });
 }
 
 static void end_body(struct reader *reader, struct place brace)

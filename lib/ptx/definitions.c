@@ -147,6 +147,18 @@ static void check_carry(const struct pass *pass, const struct insn *insn, uint32
 			       state & MAY_BE_DESTROYED ? "destroyed by a call" : "never set");
 }
 
+/* Compilers build a word from its bytes by inserting each into a register that starts undefined. */
+static bool merges_defined_bytes(const struct pass *pass, const struct insn *insn,
+				 const struct operand *operand)
+{
+	const struct operand *other;
+
+	if (!(insn->opcode->traits & MOVES_BYTES) || operand->position - 1U >= 2)
+		return false;
+	other = operand_at(insn, 3 - operand->position);
+	return !reads_register(other) || pass->states[other->before] & MAY_BE_SET;
+}
+
 /* Compilers move undefined values about: padding, empty structs, variables not yet assigned. */
 static bool only_moves(const struct function *function, const struct insn *insn,
 		       const struct operand *operand)
@@ -179,7 +191,7 @@ static void check_register(const struct pass *pass, const struct insn *insn,
 
 	if (pass->states[operand->before] & MAY_BE_SET)
 		return;
-	if (only_moves(pass->function, insn, operand))
+	if (only_moves(pass->function, insn, operand) || merges_defined_bytes(pass, insn, operand))
 		report_note(pass->check, site, UNDEFINED_REGISTER,
 			    "no path defines '" NAME "', which is only copied here",
 			    symbol->name->text);

@@ -1,124 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Symbolic execution of one thread block, which find divergence and races together with the threads
- * that show them.
+ * Symbolic execution of one thread block. It finds divergence, races and deadlocks, together with
+ * the threads that show them.
  *
- * Only the instructions that lead to a branch, a shared address or a member mask are run. Thread
- * ids are numbers; whatever comes from outside is a symbol, so "base + 4 * tid + n" compares
- * exactly between threads. A comparison that involves a symbol is assumed true or false,
- * which constrains the symbol. Each run makes different assumptions. What cannot be followed is
- * left out and counted, never assumed.
+ * Only a slice of the kernel is run: what leads to a branch, an address or a synchronisation.
+ * Thread ids and shared addresses are numbers. Parameters and loaded values are symbols, so
+ * "base + 4 * tid + n" compares exactly between threads. A comparison on a symbol is assumed true
+ * or false, which constrains the symbol, and each run makes different assumptions. Races are found
+ * by happens-before order, so they do not depend on how a run schedules its threads.
  */
 #ifndef LIB_PTX_EXECUTION_H
 #define LIB_PTX_EXECUTION_H
 
-#include "flow.h"
+#include "clocks.h"
+#include "slice.h"
 
-/* The threads that an inferred shape of several dimensions surely has. */
+#define BARRIER_IDS 16
+#define ALL_LANES UINT32_MAX
+
+/* A generic address into shared memory is this plus the shared address. */
+#define SHARED_WINDOW (1ULL << 46)
+
+/* An inferred block of several dimensions surely has the threads below (4, 2, 2). */
 #define SURE_COLUMNS 4
 #define SURE_ROWS 2
 
-enum term_flag {
-	IS_TRACKED = 1 << 0, /* without this nothing is known, not even whether threads agree */
-	PER_THREAD = 1 << 1, /* depends on the thread's id */
-	IS_PRIVATE = 1 << 2, /* its symbol stands for data of this thread's own */
-	IS_ASSUMED = 1 << 3, /* follows from an assumption about such data */
-	FROM_BLOCK_SIZE = 1 << 4,
-	POINTS_TO_SHARED = 1 << 5,
-};
-
-#define UNKNOWN_BITS 58
-
-/* Work is counted in instructions run. A look-up in a table counts as this many. */
-#define MAP_WORK 2
-
-/*
- * A number plus a linear combination of symbols. Each symbol is a hash of what it stands for, so
- * combinations add and scale as integers do, and are equal only if they are the same.
- */
-struct term {
-	uint64_t known;
-	uint64_t unknown : UNKNOWN_BITS;
-	uint64_t flags : 64 - UNKNOWN_BITS;
-};
-
-#define UNTRACKED ((struct term){ 0 })
-
-static inline struct term known_term(uint64_t number, unsigned int flags)
-{
-	return (struct term){ number, 0, flags | IS_TRACKED };
-}
-
-static inline struct term symbol_term(uint64_t hash, unsigned int flags)
-{
-	return (struct term){ 0, hash | 1, flags | IS_TRACKED };
-}
-
-static inline bool is_known(struct term term)
-{
-	return term.flags & IS_TRACKED && !term.unknown;
-}
-
-static inline uint64_t hash_term(uint64_t seed, struct term term)
-{
-	return ptx_hash(ptx_hash(seed, term.unknown), term.known);
-}
-
-/* What a function, or one that it calls, does. Sizes are sets of powers of two. */
-struct summary {
-	uint32_t flags;
-	uint32_t compared[3]; /* block sizes that the constants compared with %tid imply */
-	uint32_t shared_words; /* of the shared variables that it names */
-	uint32_t strides; /* bit c is set for "%ctaid * c + %tid" */
-};
-
-enum summary_flag {
-	HAS_COLLECTIVE = 1 << 0,
-	USES_SHARED = 1 << 1,
-	HAS_EVENT = 1 << 2,
-	READS_Y = 1 << 3,
-	READS_Z = 1 << 4,
-	FLATTENS_IDS = 1 << 5, /* computes a thread's rank, so any shape will do */
-	HAS_BYTE_ACCESS = 1 << 6,
-};
-
-enum role {
-	IS_EVENT = 1 << 0, /* threads meet at it, or share memory through it */
-	ORDERS = 1 << 1, /* may synchronise in a way that runs do not model */
-	WAS_REACHED = 1 << 2,
-	WAS_SKIPPED = 1 << 3, /* reached, but not checked */
-};
-
-/* The branch that a comparison feeds. */
-struct branch_use {
-	uint32_t block; /* 0 if none */
-	bool takes_it; /* what the comparison must give for the branch to be taken */
-};
-
-/* What runs need of a function. */
-struct slice {
-	const struct function *function;
-	struct summary summary;
-	VECTOR(struct slice *) callers;
-	uint32_t *slots; /* for each register, its place in a frame, or NONE */
-	uint32_t slot_count;
-	uint32_t *next; /* for each instruction, the first from there on that is run */
-	uint8_t *roles; /* for each instruction */
-	struct branch_use *branch_uses; /* for each instruction */
-	uint8_t *priorities; /* for each block: leads to no event, to one, or to one not yet reached
-			      */
-	bool *has_event; /* for each loop's header */
-	bool *has_work; /* for each block: it does more than leave */
-	uint64_t *stamps; /* for each block, for walks */
-	uint64_t last_run;
-	const struct function *last_root;
-};
+/* Work is counted in simple instructions. These are the costs of the other kinds of step. */
+#define MAP_WORK 3
+#define SYMBOLIC_WORK 4
 
 struct frame {
 	struct slice *slice;
 	struct frame *caller;
-	uint32_t at; /* the instruction that it runs or waits at */
+	struct step *step; /* the one that it runs or waits at */
 	bool is_active;
+	enum level level; /* the thread's */
 	struct term *registers;
 	uint32_t *visits; /* for each block */
 	uint32_t *iterations; /* for each loop's header, since the loop was entered */
@@ -126,88 +42,163 @@ struct frame {
 
 enum thread_state {
 	RUNNING,
-	AT_BARRIER,
+	AT_BARRIER, /* of the whole block */
+	AT_COUNTED_BARRIER, /* for the rest of its warp */
+	IN_COUNTED_BARRIER, /* its warp has arrived, and waits for other warps */
 	AT_WARP_OP,
+	AT_MBARRIER,
 	EXITED,
+};
+
+/* The code between a branch and its post-dominator. */
+struct control_region {
+	const struct frame *frame; /* NULL if the thread is in none */
+	uint32_t end;
+};
+
+/* A thread's asynchronous operations of one kind, as indices into run.async_ops. 0 is none. */
+struct async_queue {
+	uint32_t first_unwaited, first_unsignalled, last;
+	uint32_t commits;
+	uint32_t *signals; /* for each mbarrier, the latest phase that some of them complete; or
+			      NULL */
 };
 
 struct thread {
 	uint32_t index;
 	enum thread_state state;
 	struct frame *frame;
-	const struct insn *last_warp_op; /* its latest warp operation */
+	enum level level;
+	bool checks_global;
+	uint32_t last_store_time;
+
+	const struct insn *last_warp_op;
 	uint32_t mask; /* of that */
-	uint32_t clock[WARP_SIZE]; /* how limit each lane had come when this one last heard of it */
-	/* While set, the thread is on a path that was chosen by an assumption about its own data.
-	 */
-	const struct frame *assumed_frame;
-	uint32_t assumed_end;
-	bool is_unordered; /* since the last barrier it may have synchronised unseen */
-	bool is_imprecise; /* it may have passed collectives unseen */
+	struct mbarrier *mbarrier; /* while it waits for one */
+	uint32_t awaited; /* the parity of that one's phase, or the id of a counted barrier */
+	struct thread_clock clock;
+	struct async_queue queues[QUEUE_COUNT];
+
+	struct control_region by_data; /* entered by an assumption about the thread's own data */
+	struct control_region by_input; /* entered by any assumption */
+	bool is_imprecise; /* it may have passed barriers or warp operations unseen */
 	bool is_excused[2]; /* its exit was found harmless: for warp operations, for barriers */
 };
 
+/* A finding that is dropped if the exploration starts again. */
 struct candidate {
 	struct site site;
 	enum accel_ptx_severity severity;
 	enum accel_ptx_class bug_class;
 	char message[MESSAGE_SIZE];
+	struct site other; /* of a race: the earlier access, if that is another instruction */
+	/* Surplus threads often load what others store, and drop it. Set until the reader stores
+	 * anything. */
+	struct epoch unused_read;
 };
 
-/* The runs of one kernel, or of one device function that no kernel led to. */
+struct shared_variable {
+	const struct symbol *symbol;
+	uint32_t address, size;
+	bool is_dynamic;
+	uint64_t written_in; /* the stamp of the latest run that stored to it */
+};
+
+/* The runs of one kernel, or of one device function that no kernel calls. */
 struct explorer {
 	struct check *check;
 	struct slice *slices; /* for each function of the module */
-	bool has_shared; /* the module does */
 	uint64_t serial; /* source of stamps */
 
 	struct slice *root;
-	VECTOR(struct slice *) visited;
+	uint64_t stamp; /* changes when the exploration starts again */
 	uint32_t shape[3], thread_count;
 	bool is_shape_given;
 	uint32_t evident_threads; /* how many a real launch surely has */
-	uint32_t shrink_to; /* if set, the block turned out to be at most this large */
-	VECTOR(struct candidate) candidates; /* dropped if the block shrinks */
+	VECTOR(struct shared_variable *) variables;
+	struct map variables_by_index;
+	uint32_t static_bytes;
+
+	/* A run sets one of these to have the exploration start again. */
+	uint32_t shrink_to; /* the block turned out to be at most this large */
+	bool wants_values; /* two threads store to one place, which is harmless if the values agree
+			    */
+	bool tracks_values;
+
+	/* Why a probe is worth a run; see explore.c. */
+	bool has_symbolic_address, has_unwritten_read;
+	uint32_t probe_value; /* for every parameter */
+	uint32_t probed_from; /* during a probe, the thread count of the other runs */
+
+	VECTOR(struct candidate *) candidates;
 	struct map seen_candidates;
 	bool has_race;
-	int64_t allowance;
+	uint32_t progress; /* how many steps have been analysed */
+	bool has_finished_run;
+	const char *gap; /* the first reason why synchronisation was not followed */
+	uint32_t gap_line;
+};
+
+struct counted_barrier {
+	uint32_t arrived;
+	struct clock *clock;
 };
 
 struct run {
 	struct explorer *explorer;
 	struct check *check;
+	struct arena *arena;
 	uint32_t number;
 	uint64_t stamp;
 	struct thread *threads;
-	uint32_t barriers; /* passed so far */
-	struct map frames, identities, arguments, constraints, variables, cells;
-	index_vector pending;
+	struct timeline timeline;
+	uint32_t barriers; /* of the whole block, passed so far */
+	struct counted_barrier counted[BARRIER_IDS];
+	struct map mbarriers;
+	uint32_t mbarrier_count;
+	uint32_t timeouts; /* in a row */
+	VECTOR(struct async_op) async_ops;
+	struct map frames, identities, arguments, constraints, granules;
+	index_vector worklist;
+
 	bool has_assumptions;
 	bool has_choices; /* another run could go differently */
 	bool has_read_size;
-	bool has_unseen_writes; /* to shared memory */
+	bool has_partial_writes; /* some shared bytes were written, but not recorded */
+	uint32_t unknown_write_time; /* of the first write to an unknown shared address, or 0 */
+	bool has_lost_async; /* the state of mbarriers and asynchronous operations is unknown */
 	bool is_over;
 };
 
-static inline struct insn *current_insn(const struct frame *frame)
+#define for_each_lane(lane, mask)                                        \
+	for (uint32_t left_##lane = (mask), lane;                        \
+	     left_##lane && ((lane) = __builtin_ctz(left_##lane), true); \
+	     left_##lane &= left_##lane - 1)
+
+static inline struct step *current_step(const struct thread *thread)
 {
-	return &frame->slice->function->insns.at[frame->at];
+	return thread->frame->step;
 }
 
-static inline uint32_t current_block(const struct frame *frame)
+static inline const struct insn *current_insn(const struct thread *thread)
 {
-	return frame->slice->function->flow->block_of[frame->at];
+	return thread->frame->step->insn;
 }
 
-static inline void mark_skipped(const struct frame *frame)
+static inline bool is_linear(const struct explorer *explorer)
 {
-	frame->slice->roles[frame->at] |= WAS_SKIPPED;
+	return explorer->thread_count == explorer->shape[0];
 }
 
-/* In an inferred shape of several dimensions, nothing says which threads make up a warp. */
+/* Whether the block's shape, and with it each thread's index, can be relied on. */
+static inline bool knows_shape(const struct explorer *explorer)
+{
+	return explorer->is_shape_given || is_linear(explorer);
+}
+
 static inline bool knows_warps(const struct explorer *explorer)
 {
-	return explorer->is_shape_given || explorer->thread_count == explorer->shape[0];
+	return knows_shape(explorer) || explorer->shape[0] == WARP_SIZE;
 }
 
 static inline enum accel_ptx_severity error_if(bool is_proved)
@@ -215,40 +206,53 @@ static inline enum accel_ptx_severity error_if(bool is_proved)
 	return is_proved ? ACCEL_PTX_ERROR : ACCEL_PTX_WARNING;
 }
 
-/* What this run shows happens in a real launch, whatever the input. */
+/* Whether what this run shows, of @thread if given, happens in every launch and on any input. */
 static inline bool is_certain(const struct run *run, const struct thread *thread)
 {
-	/* Every block has a thread 0, which goes the same way in all that it does not measure. */
+	/* Every block has a thread 0, and its path is the same unless it reads the block's size. */
 	return !run->has_assumptions &&
 	       (run->explorer->is_shape_given || (thread && !thread->index && !run->has_read_size));
 }
 
-/* summary.c */
-void ptx_summarize_functions(struct explorer *explorer);
-bool ptx_is_entered(const struct explorer *explorer, const struct insn *call);
-bool ptx_is_sync_point(const struct function *function, const struct insn *insn);
+static inline bool is_shared_pointer(struct term term)
+{
+	return term.flags & IS_TRACKED && llabs((int64_t)(term.known - SHARED_WINDOW) >> 32) <= 1;
+}
 
-/* slice.c */
-void ptx_prepare_slice(struct run *run, struct slice *slice);
-bool ptx_only_leaves(const struct slice *slice, uint32_t block);
+static inline void mark_analysed(struct run *run, const struct thread *thread)
+{
+	struct step *step = current_step(thread);
+
+	run->explorer->progress += !(step->status & WAS_ANALYSED);
+	step->status |= WAS_ANALYSED;
+}
+
+static inline void note_unknown_write(struct run *run)
+{
+	run->has_partial_writes = true;
+	run->unknown_write_time = run->unknown_write_time ?: run->timeline.now;
+}
 
 /* terms.c */
 struct term ptx_read_term(struct run *run, const struct thread *thread,
 			  const struct operand *operand);
+struct term ptx_operand_term(struct run *run, const struct thread *thread, unsigned int position);
 void ptx_write_term(const struct thread *thread, const struct operand *operand, struct term term);
-void ptx_write_results(const struct thread *thread, const struct insn *insn, struct term term);
+void ptx_write_results(const struct thread *thread, const struct step *step, struct term term);
 void ptx_compute(struct run *run, const struct thread *thread);
 
 /* constraints.c */
 struct term ptx_compare(struct run *run, const struct thread *thread, enum mode comparison,
 			bool is_unsigned, struct term left, struct term right);
-struct term ptx_concretize(struct run *run, struct term term);
-struct term ptx_shift_right(struct run *run, struct term term, unsigned int shift);
+void ptx_constrain(struct run *run, struct term term, int64_t low, int64_t high);
+struct term ptx_concretize(struct run *run, struct term term, int64_t preferred);
+struct term ptx_divide(struct run *run, struct term term, uint64_t divisor);
+struct term ptx_sign_of(struct run *run, struct term term);
 
-/* step.c */
+/* interpret.c */
 void ptx_start_thread(struct run *run, struct thread *thread);
 void ptx_run_thread(struct run *run, struct thread *thread);
-void ptx_resume_thread(struct run *run, struct thread *thread);
+void ptx_resume_thread(struct thread *thread);
 
 /* calls.c */
 struct frame *ptx_frame_of(struct run *run, const struct thread *thread, struct slice *slice);
@@ -257,25 +261,84 @@ void ptx_pass_results(const struct thread *thread, const struct frame *callee);
 struct term *ptx_argument(struct run *run, const struct thread *thread,
 			  const struct symbol *variable, uint64_t offset, uint32_t size);
 
-/* meet.c */
-bool ptx_arrive(struct run *run, struct thread *thread);
-bool ptx_release_warp(struct run *run, struct thread *lanes, uint32_t count);
-void ptx_release_block(struct run *run);
-
-/* races.c */
+/* memory.c */
+struct term ptx_shared_address(struct run *run, const struct symbol *variable);
+struct term ptx_address_operand(struct run *run, const struct thread *thread,
+				unsigned int position);
 void ptx_access_memory(struct run *run, struct thread *thread);
+void ptx_access_matrix(struct run *run, struct thread *thread);
 
-/* explorer.c */
-void ptx_add_candidate(struct run *run, const struct thread *thread,
-		       enum accel_ptx_severity severity, enum accel_ptx_class bug_class,
-		       const char *format, ...) PRINTF(5);
+/* warp.c */
+bool ptx_enter_warp_op(struct run *run, struct thread *thread);
+bool ptx_release_warp_ops(struct run *run, struct thread *lanes, uint32_t count);
+bool ptx_report_stuck_lanes(struct run *run, struct thread *lanes, uint32_t count);
+
+/* The predicates that a group of threads brings to a vote or a barrier's reduction. */
+struct tally {
+	uint32_t yes, no, ballot;
+	unsigned int flags;
+	bool is_untracked;
+};
+
+void ptx_add_vote(struct tally *tally, const struct thread *thread, struct term vote);
+struct term ptx_vote_result(const struct tally *tally, enum mode mode);
+
+/* barriers.c */
+bool ptx_arrive_counted(struct run *run, struct thread *lanes, uint32_t count);
+bool ptx_release_block(struct run *run);
+
+/* divergence.c */
+void ptx_check_exited(struct run *run, const struct thread *waiter, struct thread *gone);
+void ptx_report_apart(struct run *run, const struct thread *waiter, const struct thread *other);
+void ptx_report_deadlock(struct run *run, const struct thread *waiter, const char *what);
+
+/* async.c; false if the operation cannot be followed */
+bool ptx_execute_async(struct run *run, struct thread *thread);
+void ptx_signal_ops(struct run *run, struct thread *thread, struct epoch completion,
+		    struct clock *clock);
+bool ptx_has_async_state(const struct run *run, const struct thread *thread);
+
+/* mbarrier.c */
+bool ptx_execute_mbarrier(struct run *run, struct thread *thread);
+bool ptx_complete_copy(struct run *run, struct thread *thread, struct term address,
+		       struct term bytes, struct epoch *completion);
+bool ptx_poll_mbarrier(struct run *run, struct thread *thread);
+bool ptx_unblock_mbarriers(struct run *run);
+void ptx_report_stuck_mbarrier(struct run *run, const struct thread *thread);
+
+/* scheduler.c; returns whether another run could go differently */
+bool ptx_run_block(struct explorer *explorer, uint32_t number);
+
+/* launch.c */
+void ptx_choose_shape(struct explorer *explorer);
+void ptx_set_shape(struct explorer *explorer, uint32_t x, uint32_t y, uint32_t z);
 void ptx_shrink_block(struct run *run, uint32_t threads);
 uint32_t ptx_coordinate(const struct explorer *explorer, uint32_t thread, unsigned int axis);
+bool ptx_surely_exists(const struct explorer *explorer, uint32_t thread);
+struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t offset,
+			  struct term symbol);
 
 struct thread_name {
 	char text[40];
 };
 
 struct thread_name ptx_name_thread(const struct explorer *explorer, uint32_t thread);
+
+#define NAME_OF(run, thread) (ptx_name_thread((run)->explorer, (thread)->index).text)
+
+/* explore.c */
+bool ptx_has_candidate(const struct run *run, const struct insn *insn,
+		       enum accel_ptx_class bug_class, enum accel_ptx_severity severity);
+/* Returns NULL if it is not kept. */
+struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread,
+				    enum accel_ptx_severity severity,
+				    enum accel_ptx_class bug_class, const char *format, ...)
+	PRINTF(5);
+
+/* coverage.c */
+void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason);
+bool ptx_is_covered(struct explorer *explorer);
+bool ptx_has_analysed_all(struct explorer *explorer);
+void ptx_report_coverage(struct explorer *explorer);
 
 #endif

@@ -160,10 +160,12 @@ static struct fact fact_of_symbol(const struct function *function, const struct 
 
 		if (symbol->index <= SPECIAL_TID_Z)
 			fact = between(0, (size > 1 ? size : MAX_THREADS) - 1);
+		else if (symbol->index <= SPECIAL_NTID_Z)
+			fact = between(1, MAX_THREADS);
 		else if (symbol->index == SPECIAL_LANEID)
 			fact = between(0, WARP_SIZE - 1);
 		else if (symbol->index < SPECIAL_LANEID)
-			fact = between(0, UNBOUNDED);
+			fact = between(symbol->index == SPECIAL_NCTAID, UNBOUNDED);
 		fact.special = symbol->index + 1;
 	}
 	return fact;
@@ -210,6 +212,25 @@ static struct fact shift_right(struct fact a, struct fact b)
 	return between(a.low >> b.low, a.high == UNBOUNDED ? UNBOUNDED : a.high >> b.low);
 }
 
+/* Decides a comparison if it has one outcome for all the values in both ranges. */
+static struct fact compare(const struct opcode *opcode, struct fact a, struct fact b)
+{
+	int least, most;
+
+	if (opcode->combine || !has_proved_range(&a) || !has_proved_range(&b))
+		return anything;
+	a = read_as(a, opcode->type);
+	b = read_as(b, opcode->type);
+	if (opcode->type.kind != TYPE_SIGNED && MIN(a.low, b.low) < 0)
+		return anything;
+	least = (a.low > b.high) - (a.low < b.high);
+	most = (a.high > b.low) - (a.high < b.low);
+	for (int order = least; order <= most; order++)
+		if (ptx_holds(opcode->mode, order) != ptx_holds(opcode->mode, least))
+			return anything;
+	return constant(ptx_holds(opcode->mode, least));
+}
+
 static struct fact evaluate_ranges(const struct opcode *opcode, struct fact in[FOLD_INPUTS])
 {
 	if (opcode->traits & IS_WIDE) {
@@ -237,6 +258,8 @@ static struct fact evaluate_ranges(const struct opcode *opcode, struct fact in[F
 		return mask(in[0], in[1]);
 	case OP_OR:
 		return set_bits(in[0], in[1]);
+	case OP_SETP:
+		return compare(opcode, in[0], in[1]);
 	case OP_SELP:
 		return is_constant(&in[2]) ? in[!in[2].low] : join(in[0], in[1]);
 	case OP_CVT:

@@ -129,6 +129,14 @@ static inline bool is_constant(const struct fact *fact)
 	return fact->is_set && !fact->base && !fact->space && fact->low == fact->high;
 }
 
+/* A range with an open end rests on the assumption that nothing wraps, unless the hardware sets it.
+ */
+static inline bool has_proved_range(const struct fact *fact)
+{
+	return !fact->base && !fact->space && fact->low != -UNBOUNDED &&
+	       (fact->high != UNBOUNDED || fact->special);
+}
+
 void ptx_build_cfg(struct check *check, struct function *function);
 void ptx_find_dominators(struct check *check, struct flow *flow, enum direction direction);
 void ptx_build_ssa(struct check *check, struct function *function);

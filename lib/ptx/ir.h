@@ -125,12 +125,15 @@ struct insn {
 
 struct function {
 	const char *name; /* in the result's arena */
+	const char *display_name; /* see ptx_function_name() */
 	struct place place;
 	uint32_t index;
+	uint32_t kernel_index; /* among the kernels of the result */
 	VECTOR(struct symbol *) params, results, registers;
 	VECTOR(struct insn) insns; /* the last is a "ret" that stands for the closing brace */
 	VECTOR(struct insn *) target_lists;
-	uint32_t required_block[3];
+	uint32_t required_block[3]; /* from .reqntid, or all 0 */
+	uint32_t block[3]; /* the same, or else from the options */
 	uint32_t max_threads;
 	uint64_t local_bytes;
 	bool is_kernel;
@@ -144,6 +147,7 @@ struct module {
 	VECTOR(struct function *) functions;
 	struct map files; /* .file numbers to names */
 	uint32_t variable_count;
+	uint32_t shared_variable_count;
 	uint64_t insn_count;
 	bool is_complete; /* the parser reached the end */
 };
@@ -229,6 +233,7 @@ static inline struct function *callee_of(const struct insn *insn)
 /* An identifier or mnemonic, kept once. */
 struct name {
 	const char *text;
+	const char *display_text; /* see ptx_variable_name() */
 	struct symbol *symbol; /* the innermost declaration */
 	struct symbol *range; /* the innermost range of which this is the stem */
 	struct name *stem; /* this without its final digits, once looked up */

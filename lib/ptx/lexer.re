@@ -127,10 +127,25 @@ static int scan(struct reader *reader, PTX_YYSTYPE *value)
 	}
 }
 
+/* "call" is a keyword only where an instruction can start: after a statement, label, guard or .loc. */
+static bool starts_instruction(const struct reader *reader)
+{
+	int last = reader->last_token;
+
+	if (*reader->cursor == ':')
+		return false;
+	return reader->in_body && (last == ';' || last == '{' || last == '}' || last == ':' || last == NUMBER ||
+				   last == STRING || (last == WORD && reader->is_after_guard));
+}
+
 int ptx_yylex(PTX_YYSTYPE *value, struct place *place, struct reader *reader)
 {
 	int token = scan(reader, value);
 
+	if (token == CALL && !starts_instruction(reader))
+		token = WORD;
+	reader->is_after_guard = reader->last_token == '@' || reader->last_token == '!';
+	reader->last_token = token;
 	reader->token.end = (const char *)reader->cursor - reader->check->text;
 	*place = reader->token;
 	return token;

@@ -71,7 +71,7 @@ static void scan_insn(const struct pass *pass, const struct insn *insn, uint32_t
 		if (operand->flags & IS_WRITTEN)
 			pass->depths[operand->after] = MIN(depth, block->loop_depth);
 	}
-	if (opcode->traits & (IS_STRONG | MAY_ORDER) || opcode->op == OP_CALL ||
+	if (opcode->traits & (IS_STRONG | MAY_ORDER) || opcode->op == OP_CALL || is_async(opcode) ||
 	    (opcode->op == OP_OTHER && !(opcode->traits & IS_PURE)))
 		for (uint32_t at = block->loop; at != NONE; at = pass->flow->blocks[at].outer_loop)
 			pass->loops[at].communicates = true;
@@ -140,8 +140,13 @@ static void scan_edges(const struct pass *pass, uint32_t index)
 	}
 }
 
-static void check_loop(const struct pass *pass, const struct loop *loop)
+static void check_loop(const struct pass *pass, uint32_t header)
 {
+	const struct block *block = &pass->flow->blocks[header];
+	const struct loop *loop = &pass->loops[header];
+	bool is_empty = loop->latch == &pass->function->insns.at[block->first];
+	bool is_inevitable =
+		pass->function->is_kernel && !pass->flow->blocks[exit_block(pass->flow)].is_live;
 	struct site site = AT(pass->function, loop->stuck_exit ?: loop->latch);
 
 	if (!loop->repeats)
@@ -158,9 +163,13 @@ static void check_loop(const struct pass *pass, const struct loop *loop)
 	else if (loop->communicates)
 		report_note(pass->check, site, ENDLESS_LOOP,
 			    "the loop has no exit; it may be meant to serve until it is stopped");
+	else if (is_empty && !is_inevitable)
+		report_note(
+			pass->check, site, ENDLESS_LOOP,
+			"the loop is empty and has no exit; it may be meant to halt the thread");
 	else
-		report_error(pass->check, site, ENDLESS_LOOP,
-			     "the loop has no exit that can be taken");
+		ptx_report(pass->check, site, is_inevitable ? ACCEL_PTX_ERROR : ACCEL_PTX_WARNING,
+			   ACCEL_PTX_ENDLESS_LOOP, "the loop has no exit that can be taken");
 }
 
 /* For "add r, r, x" and the like, the operand that holds the running total; or else NULL. */
@@ -267,12 +276,11 @@ static void check_unreachable(const struct pass *pass)
 	for (uint32_t i = 0; i < pass->flow->block_count; i++) {
 		const struct block *block = &pass->flow->blocks[i];
 		const struct insn *first = &pass->function->insns.at[block->first];
-		enum op op = first->opcode->op;
 
 		if (block->is_live)
 			is_reported = false;
 		if (block->is_live || is_reported || block->first == block->end ||
-		    (op >= OP_BRANCH && op <= OP_TRAP && op != OP_CALL))
+		    is_jump(first->opcode))
 			continue;
 		is_reported = true;
 		report_note(pass->check, AT(pass->function, first), UNREACHABLE, "%s",
@@ -302,7 +310,7 @@ void ptx_check_loops(struct check *check, const struct function *function)
 		if (!flow->blocks[*index].is_live)
 			continue;
 		if (flow->blocks[*index].loop == *index)
-			check_loop(&pass, &pass.loops[*index]);
+			check_loop(&pass, *index);
 		check_sums(&pass, *index);
 	}
 	check_unreachable(&pass);

@@ -53,20 +53,22 @@ static const struct {
 
 static uint32_t special_named(const char *text)
 {
+	static const char axes[] = "xyzrgb";
+
 	if (*text != '%')
 		return NONE;
 	for (size_t i = 0; i < ARRAY_SIZE(specials); i++) {
 		size_t length = strlen(specials[i].name);
 		uint32_t special = specials[i].special;
-		const char *rest = text + length;
+		const char *rest = text + length, *axis;
 
 		if (strncmp(text, specials[i].name, length) != 0)
 			continue;
 		if (!*rest)
 			return specials[i].has_axes ? SPECIAL_CHANGING : special;
-		if (specials[i].has_axes && rest[0] == '.' && rest[1] >= 'x' && rest[1] <= 'z' &&
-		    !rest[2])
-			return special <= SPECIAL_NTID_X ? special + (rest[1] - 'x') : special;
+		axis = rest[0] == '.' && rest[1] && !rest[2] ? strchr(axes, rest[1]) : NULL;
+		if (specials[i].has_axes && axis)
+			return special <= SPECIAL_NTID_X ? special + (axis - axes) % 3 : special;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		if (!strncmp(text, families[i].prefix, strlen(families[i].prefix)))
@@ -123,6 +125,7 @@ struct symbol *ptx_bind(struct reader *reader, struct name *name, const struct s
 
 	if (symbol->kind == SYMBOL_VARIABLE) {
 		symbol->index = reader->check->module.variable_count++;
+		reader->check->module.shared_variable_count += symbol->space == SPACE_SHARED;
 	} else if (symbol->kind == SYMBOL_REGISTER && depth) {
 		symbol->index = reader->function->registers.count;
 		PUSH(reader->arena, reader->function->registers, symbol);

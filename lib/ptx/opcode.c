@@ -49,13 +49,14 @@ static const struct form {
 	{ "shl", "Ttu", OP_SHL, PURE },
 	{ "shr", "Ttu", OP_SHR, PURE },
 	{ "bfe", "Ttuu", OP_BFE, PURE },
-	{ "bfi", "Tttuu", OP_BFI, PURE },
+	{ "bfi", "Tttuu", OP_BFI, PURE | MOVES_BYTES },
 	{ "popc", "Ut", OP_POPC, PURE },
 	{ "clz", "Ut", OP_CLZ, PURE },
 	{ "bfind", "Ut", OP_OTHER, PURE | LOOSE },
 	{ "brev cnot sin cos lg2 ex2 tanh", "Tt", OP_OTHER, PURE },
 	{ "mul24 copysign bmsk szext", "Ttt", OP_OTHER, PURE | LOOSE },
-	{ "mad24 sad prmt shf fns dp4a dp2a", "Tttt", OP_OTHER, PURE | LOOSE },
+	{ "mad24 sad fns dp4a dp2a", "Tttt", OP_OTHER, PURE | LOOSE },
+	{ "prmt shf", "Tttt", OP_OTHER, PURE | LOOSE | MOVES_BYTES },
 	{ "lop3", "Ttttx?p", OP_OTHER, PURE },
 	{ "testp", "Pt", OP_OTHER, PURE | LOOSE },
 	{ "set", "Xss?p", OP_OTHER, PURE },
@@ -67,22 +68,40 @@ static const struct form {
 	{ "cvta", "Tt", OP_CVTA, PURE },
 	{ "isspacep", "Px", OP_ISSPACEP, PURE },
 	{ "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 "
-	  "vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4 mapa getctarank istypep "
+	  "vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4 getctarank istypep "
 	  "clusterlaunchcontrol.query_cancel",
 	  "X*", OP_OTHER, PURE | LOOSE },
 
-	{ "st.async red.async st.bulk", "m*", OP_OTHER, WRITES | MAY_ORDER },
+	{ "st.bulk tensormap.replace tcgen05.alloc", "m*", OP_OPAQUE_WRITE, WRITES },
+	{ "st.async red.async clusterlaunchcontrol.try_cancel", "m*", OP_OPAQUE_WRITE,
+	  WRITES | IS_REMOTE },
 	{ "ld ldu", "Rm?x", OP_LOAD, READS_MEMORY },
 	{ "st", "mr?x", OP_STORE, WRITES_MEMORY },
 	{ "atom", "Tmt?xx", OP_ATOMIC, UPDATES | IS_STRONG },
 	{ "red", "mt?x", OP_ATOMIC, UPDATES | IS_STRONG },
 	{ "tex tld4 txq suld suq multimem.ld_reduce", "X*", OP_OTHER, READS },
 	{ "sust sured multimem tensormap discard", "*", OP_OTHER, UPDATES },
-	{ "cp clusterlaunchcontrol.try_cancel", "*", OP_OTHER, UPDATES | MAY_ORDER },
-	{ "mbarrier.init mbarrier.inval", "m*", OP_OTHER, WRITES },
-	{ "mbarrier.expect_tx mbarrier.complete_tx", "m*", OP_OTHER, UPDATES },
-	{ "mbarrier", "X*", OP_OTHER, UPDATES | IS_STRONG | MAY_ORDER },
-	{ "alloca stacksave createpolicy", "X*", OP_OTHER, LOOSE },
+	{ "cp.async.bulk.prefetch", "*", OP_OTHER, LOOSE },
+	{ "cp.async.commit_group cp.async.bulk.commit_group wgmma.commit_group", "",
+	  OP_COMMIT_GROUP, LOOSE },
+	{ "cp.async.wait_group cp.async.bulk.wait_group wgmma.wait_group", "x", OP_WAIT_GROUP,
+	  LOOSE },
+	{ "cp.async.wait_all", "", OP_WAIT_GROUP, LOOSE },
+	{ "cp.async.mbarrier.arrive", "m", OP_ASYNC_ARRIVE, UPDATES },
+	{ "cp.async.bulk cp.reduce.async.bulk", "mm*", OP_BULK_COPY, UPDATES },
+	{ "cp.async", "mmx*", OP_ASYNC_COPY, UPDATES },
+	{ "wgmma.mma_async", "Xxx*", OP_ASYNC_MMA, READS | UPDATES_RESULT },
+	{ "tcgen05.mma", "mxx*", OP_ASYNC_MMA, UPDATES },
+	{ "tcgen05.cp", "mx", OP_ASYNC_MMA, UPDATES },
+	{ "tcgen05.commit", "m?x", OP_ASYNC_ARRIVE, UPDATES | NO_INCREMENT },
+	{ "tcgen05.shift", "m", OP_OTHER, UPDATES },
+	{ "tcgen05.fence", "", OP_OTHER, LOOSE },
+	{ "mbarrier.init", "mx", OP_MBARRIER_INIT, WRITES },
+	{ "mbarrier.inval", "m", OP_MBARRIER_INIT, WRITES },
+	{ "mbarrier.expect_tx mbarrier.complete_tx", "mx", OP_MBARRIER_TX, UPDATES },
+	{ "mbarrier.arrive mbarrier.arrive_drop", "Xm?x", OP_MBARRIER_ARRIVE, UPDATES | IS_STRONG },
+	{ "mbarrier.test_wait mbarrier.try_wait", "Xmx*", OP_MBARRIER_WAIT, READS | IS_STRONG },
+	{ "alloca stacksave createpolicy mapa mbarrier.pending_count", "X*", OP_OTHER, LOOSE },
 	{ "activemask", "T", OP_ACTIVE_MASK, 0 },
 	{ "nanosleep", "u", OP_OTHER, IS_VARIABLE_TIME },
 	{ "membar fence prefetch prefetchu applypriority stackrestore pmevent brkpt setmaxnreg "
@@ -108,13 +127,19 @@ static const struct form {
 	  HAS_MEMBER_MASK },
 	{ "match", "Xtu", OP_WARP_OTHER, HAS_MEMBER_MASK },
 	{ "redux", "Ttu", OP_WARP_OTHER, HAS_MEMBER_MASK | LOOSE },
-	{ "elect", "Xu", OP_WARP_OTHER, HAS_MEMBER_MASK },
+	{ "elect", "Xu", OP_ELECT, HAS_MEMBER_MASK },
 	{ "shfl vote", "X*", OP_OTHER, MAY_ORDER }, /* the forms from before sm_70, with no mask */
-	{ "wmma.load ldmatrix", "X*", OP_WARP_OTHER, READS | IS_ALIGNED },
-	{ "wmma.store stmatrix", "m*", OP_WARP_OTHER, WRITES | IS_ALIGNED },
+	{ "ldmatrix", "Xm", OP_MATRIX_ROWS, READS | IS_ALIGNED },
+	{ "stmatrix", "mx", OP_MATRIX_ROWS, WRITES | IS_ALIGNED },
+	{ "wmma.load", "Xm*", OP_MATRIX_TILE, READS | IS_ALIGNED },
+	{ "wmma.store", "m*", OP_MATRIX_TILE, WRITES | IS_ALIGNED },
 	{ "wmma.mma mma movmatrix", "X*", OP_WARP_OTHER, LOOSE | IS_ALIGNED },
-	{ "wgmma.mma_async", "X*", OP_WARP_OTHER, READS | IS_ALIGNED | UPDATES_RESULT },
-	{ "wgmma", "*", OP_WARP_OTHER, LOOSE | IS_ALIGNED },
+	{ "tcgen05.ld.red", "XXm?x", OP_WARP_OTHER, READS | IS_ALIGNED },
+	{ "tcgen05.ld", "Xm?x", OP_WARP_OTHER, READS | IS_ALIGNED },
+	{ "tcgen05.st", "mx?x", OP_WARP_OTHER, WRITES | IS_ALIGNED },
+	{ "tcgen05.dealloc", "uu", OP_WARP_OTHER, LOOSE | IS_ALIGNED },
+	{ "wgmma.fence tcgen05.wait tcgen05.relinquish_alloc_permit", "", OP_WARP_OTHER,
+	  LOOSE | IS_ALIGNED },
 };
 
 static const struct modifier {
@@ -130,6 +155,15 @@ static const struct modifier {
 	{ "sat satfinite relu", IS_INEXACT, 0 },
 	{ "volatile relaxed release mmio", IS_STRONG, 0 },
 	{ "acquire acq_rel", IS_STRONG | MAY_ORDER, 0 },
+	{ "tensor", IS_TENSOR, 0 },
+	{ "multicast", IS_REMOTE, 0 },
+	{ "arrive", ONLY_ARRIVES, 0 },
+	{ "noinc", NO_INCREMENT, 0 },
+	{ "expect_tx", EXPECTS_TX, 0 },
+	{ "parity", WAITS_FOR_PARITY, 0 },
+	{ "arrive_drop", DROPS_OUT, 0 },
+	{ "nc", IS_READ_ONLY, 0 },
+	{ "exch", EXCHANGES, 0 },
 	{ "eq", 0, MODE_EQ },
 	{ "ne", 0, MODE_NE },
 	{ "lt lo", 0, MODE_LT },
@@ -147,7 +181,7 @@ static const struct modifier {
 	{ "bfly", 0, MODE_BUTTERFLY },
 	{ "idx", 0, MODE_INDEX },
 	{ "equ neu ltu leu gtu geu num nan rn rna rz rm rp rs rni rzi rmi rpi ftz noftz approx "
-	  "full NaN xorsign abs oob sync arrive red warp wait weak cta cluster gpu sys nc ca cg cs "
+	  "full NaN xorsign abs oob sync red warp wait weak cta cluster gpu sys ca cg cs "
 	  "lu cv wb wt L1 L2",
 	  0, 0 },
 };
@@ -186,14 +220,14 @@ static const char *const space_names[] = {
 	[SPACE_PARAM] = "param",     [SPACE_TEX] = "tex",
 };
 
-/* Whether one of the words in @names is @text, or all of it before some dot. */
+/* Whether one of the words in @names is @text, or all of it before some dot or colon. */
 static bool starts_with_one_of(const char *text, size_t length, const char *names)
 {
 	while (*names) {
 		size_t size = strcspn(names, " ");
 
 		if (size <= length && !memcmp(text, names, size) &&
-		    (size == length || text[size] == '.'))
+		    (size == length || text[size] == '.' || text[size] == ':'))
 			return true;
 		names += size + (names[size] == ' ');
 	}
@@ -236,7 +270,7 @@ static bool apply_modifier(struct opcode *opcode, const char *text, size_t lengt
 		opcode->space = space;
 		return true;
 	}
-	if (starts_with_one_of(text, length, "v2 v4 v8")) {
+	if (starts_with_one_of(text, length, opcode->op == OP_MATRIX_ROWS ? "x2 x4" : "v2 v4 v8")) {
 		opcode->vector = text[1] - '0';
 		return true;
 	}
@@ -251,6 +285,15 @@ static bool apply_modifier(struct opcode *opcode, const char *text, size_t lengt
 	return opcode->traits & TAKES_ANY_MODIFIER;
 }
 
+static enum queue queue_of(const char *text, size_t length)
+{
+	if (starts_with_one_of(text, length, "cp.async.bulk cp.reduce"))
+		return QUEUE_BULK;
+	if (starts_with_one_of(text, length, "wgmma"))
+		return QUEUE_WGMMA;
+	return starts_with_one_of(text, length, "tcgen05") ? QUEUE_TCGEN : QUEUE_COPY;
+}
+
 void ptx_decode(const char *text, struct opcode *opcode)
 {
 	const struct opcode unknown = { text, "*", .op = OP_UNKNOWN, .traits = MAY_ORDER };
@@ -260,8 +303,14 @@ void ptx_decode(const char *text, struct opcode *opcode)
 	while (!starts_with_one_of(text, length, forms[i].names))
 		if (++i == ARRAY_SIZE(forms))
 			return;
-	*opcode = (struct opcode){ text, forms[i].signature, forms[i].traits, forms[i].op,
+	*opcode = (struct opcode){ text,
+				   forms[i].signature,
+				   forms[i].traits,
+				   forms[i].op,
+				   .queue = queue_of(text, length),
 				   .vector = 1 };
+	if (strstr(text, ".cta_group::2"))
+		opcode->traits |= IS_REMOTE;
 	for (const char *dot = strchr(text, '.'); dot; dot = strchr(dot + 1, '.')) {
 		/* What follows "::" only refines a modifier. */
 		if (!apply_modifier(opcode, dot + 1, strcspn(dot + 1, ".:"))) {

@@ -67,18 +67,42 @@ enum op {
 	OP_LOAD,
 	OP_STORE,
 	OP_ATOMIC,
+	OP_ASYNC_COPY,
+	OP_BULK_COPY,
+	OP_ASYNC_MMA, /* reads shared memory through matrix descriptors */
+	OP_COMMIT_GROUP,
+	OP_WAIT_GROUP,
+	OP_ASYNC_ARRIVE, /* arrives at an mbarrier once the thread's earlier operations are done */
+	OP_MBARRIER_INIT,
+	OP_MBARRIER_ARRIVE,
+	OP_MBARRIER_TX,
+	OP_OPAQUE_WRITE, /* writes shared memory in a way that is not modelled */
+	/* Each of the rest ends a basic block. */
 	OP_BRANCH,
 	OP_SWITCH,
 	OP_CALL,
 	OP_RETURN,
 	OP_EXIT,
 	OP_TRAP,
+	OP_MBARRIER_WAIT,
 	OP_BARRIER,
 	OP_CLUSTER_WAIT,
 	OP_WARP_BARRIER,
 	OP_SHUFFLE,
 	OP_VOTE,
+	OP_ELECT,
+	OP_MATRIX_ROWS, /* ldmatrix, stmatrix */
+	OP_MATRIX_TILE, /* wmma.load, wmma.store */
 	OP_WARP_OTHER,
+};
+
+/* A thread commits and waits for each kind of asynchronous operation separately. */
+enum queue {
+	QUEUE_COPY,
+	QUEUE_BULK,
+	QUEUE_WGMMA,
+	QUEUE_TCGEN,
+	QUEUE_COUNT,
 };
 
 /* Set by the operation, or by a modifier. */
@@ -99,6 +123,16 @@ enum trait {
 	IS_INEXACT = 1 << 13, /* saturates, packs or the like, so ptx_fold() does not apply */
 	TAKES_ANY_MODIFIER = 1 << 14,
 	UPDATES_RESULT = 1 << 15,
+	IS_TENSOR = 1 << 16, /* a bulk copy whose size is in a tensor map */
+	IS_REMOTE = 1 << 17, /* involves other blocks of the cluster */
+	ONLY_ARRIVES = 1 << 18, /* bar.arrive */
+	NO_INCREMENT = 1 << 19,
+	EXPECTS_TX = 1 << 20,
+	WAITS_FOR_PARITY = 1 << 21,
+	DROPS_OUT = 1 << 22, /* mbarrier.arrive_drop */
+	IS_READ_ONLY = 1 << 23, /* ld.global.nc */
+	EXCHANGES = 1 << 24, /* atom.exch */
+	MOVES_BYTES = 1 << 25, /* may leave some bytes of an operand out of its result */
 };
 
 enum mode {
@@ -126,8 +160,9 @@ struct opcode {
 	const char *signature; /* see opcode.c */
 	uint32_t traits;
 	uint8_t op;
-	uint8_t space;
-	uint8_t vector; /* 1 for a scalar */
+	uint8_t space; /* the last that it names, which for a copy is the source's */
+	uint8_t queue;
+	uint8_t vector; /* 1 for a scalar; for ldmatrix and stmatrix, the number of matrices */
 	uint8_t mode; /* the first of the modifiers that name one */
 	uint8_t combine; /* the second, as in setp.lt.and */
 	struct type type;
@@ -156,6 +191,19 @@ static inline uint32_t access_size(const struct opcode *opcode)
 static inline bool is_access(const struct opcode *opcode)
 {
 	return opcode->op >= OP_LOAD && opcode->op <= OP_ATOMIC;
+}
+
+/* Asynchronous operations, and the instructions that complete them. */
+static inline bool is_async(const struct opcode *opcode)
+{
+	return (opcode->op >= OP_ASYNC_COPY && opcode->op <= OP_MBARRIER_TX) ||
+	       opcode->op == OP_MBARRIER_WAIT;
+}
+
+/* Branches, returns and exits, but not calls. */
+static inline bool is_jump(const struct opcode *opcode)
+{
+	return opcode->op >= OP_BRANCH && opcode->op <= OP_TRAP && opcode->op != OP_CALL;
 }
 
 /* Does it wait for other threads? */

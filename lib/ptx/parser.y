@@ -72,6 +72,9 @@ static void yyerror(const struct place *place, struct reader *reader, const char
 %type <int64_t> offset
 %type <uint32_t> open_brace open_bracket open_list
 
+/* A prototype needs no ';'. A .pragma after a signature belongs to it. */
+%precedence PROTOTYPE
+%precedence ".pragma"
 %right '?' ':'
 %left "||"
 %left "&&"
@@ -171,10 +174,18 @@ initial_name: WORD {
 
 function:
   signature ';'					{ ptx_end_function(reader, @2); }
+| signature {
+	/* At the end of the text this is no prototype: the body was cut off. */
+	if (yychar == END) {
+		ptx_reject_token(reader, "; expected ';' or '{'");
+		YYABORT;
+	}
+	ptx_end_function(reader, @1);
+}
 | signature '{'					{ ptx_begin_body(reader); }
   statements '}'				{ ptx_end_function(reader, @5); }
 ;
-signature: function_kind function_name formals tunings;
+signature: function_kind function_name formals tunings %prec PROTOTYPE;
 function_kind:
   ".entry"					{ ptx_begin_function(reader, true); }
 | func formals

@@ -1,286 +1,455 @@
 // SPDX-License-Identifier: MIT
-/* A thread's loads and stores, and the races among those to shared memory. */
+#include "races.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-#include "execution.h"
-
-/* An index that runs out of its array this early says nothing about the size of the block. */
-#define SMALLEST_BLOCK 8
 
 #define REPORT_WORK 8
+#define CELL_WORK 2
+
+/* Without a given block, a global race is reported only between threads this close. */
+#define NEAR_THREADS 4
 
 struct access {
-	const struct insn *insn; /* NULL if there was none */
-	uint32_t clock;
+	struct step *step; /* NULL if there was none */
+	uint32_t time; /* or the index of its asynchronous operation */
 	uint16_t thread;
-	bool is_assumed;
-	bool scales; /* its address follows the block's size */
-	bool reads_own; /* what the same thread wrote */
+	uint16_t flags;
 };
 
-/* The accesses to a word or byte since the last barrier. Two readers are enough to show a race. */
+/* The latest write to some bytes, and two of the reads since: enough to show most races. */
 struct cell {
-	int64_t offset;
-	uint32_t barriers;
-	bool was_written; /* at any time */
 	struct access write, reads[2];
-	struct term value;
+	uint64_t value; /* a hash of what was stored, or 0 if that is not tracked */
+	uint32_t writing_warps; /* those that stored this value with nothing to order them */
+	uint16_t version; /* counts the writes that were ordered after the one before */
+	bool is_initialised; /* by more than an atomic update */
+};
+
+/* Its cells are as large as the smallest access to it so far. */
+struct granule {
+	struct cell *cells;
+	uint16_t cell_size;
+	uint16_t constant_mask; /* which of the bytes hold a known constant */
+	uint8_t bytes[GRANULE_SIZE];
 };
 
 struct attempt {
 	struct run *run;
 	const struct thread *thread;
+	const struct request *request;
 	struct access access;
-	struct term address;
-	const struct symbol *variable; /* if the offset into it is a number */
+	uint64_t address; /* of the current cell */
+	uint32_t cell_size;
+	bool saw_written, saw_unwritten;
 };
 
-static bool is_strong(const struct access *access)
+static bool is_ordered(const struct attempt *attempt, const struct access *earlier)
 {
-	return access->insn->opcode->traits & IS_STRONG;
+	const struct run *run = attempt->run;
+	const struct thread *thread = attempt->thread;
+	const struct async_op *op;
+
+	if (!(earlier->flags & IS_ASYNC))
+		return ptx_is_after(run, thread,
+				    (struct epoch){ earlier->thread, earlier->time }) ||
+		       ((earlier->flags | attempt->access.flags) & BY_WHOLE_WARP &&
+			earlier->thread / WARP_SIZE == thread->index / WARP_SIZE);
+	op = &run->async_ops.at[earlier->time];
+	return ptx_is_after(run, thread, op->waited) || ptx_is_after(run, thread, op->signalled) ||
+	       run->has_lost_async;
 }
 
 static bool conflicts(const struct attempt *attempt, const struct access *earlier)
 {
-	const struct thread *thread = attempt->thread;
-	const struct access *access = &attempt->access;
+	unsigned int both, either;
 
-	if (!earlier->insn || earlier->thread == thread->index)
+	if (!earlier->step || is_ordered(attempt, earlier))
 		return false;
-	if (is_strong(earlier) && is_strong(access) &&
-	    (earlier->insn->opcode->op == OP_ATOMIC || access->insn->opcode->op == OP_ATOMIC))
+	both = earlier->flags & attempt->access.flags;
+	either = earlier->flags | attempt->access.flags;
+	/* Volatile global memory is how threads and blocks signal each other. */
+	if ((both & IS_VOLATILE && either & IS_ATOMIC) ||
+	    (either & IS_VOLATILE && either & IS_GLOBAL))
 		return false;
-	return earlier->thread / WARP_SIZE != thread->index / WARP_SIZE ||
-	       earlier->clock >= thread->clock[earlier->thread % WARP_SIZE];
+	/* The data may well keep two such accesses apart. */
+	return !(both & IS_APPROXIMATE);
 }
 
 /* Whether both threads are in a real launch. If not, a race means that the block is smaller. */
 static bool is_credible(const struct explorer *explorer, const struct access *a,
 			const struct access *b)
 {
-	return explorer->is_shape_given || !knows_warps(explorer) || a->scales || b->scales ||
-	       MAX(a->thread, b->thread) < explorer->evident_threads ||
-	       abs(a->thread - b->thread) < WARP_SIZE;
+	int distance = abs(a->thread - b->thread);
+
+	if (explorer->is_shape_given || !is_linear(explorer) ||
+	    (a->flags | b->flags) & (FOLLOWS_BLOCK_SIZE | IS_ASYNC))
+		return true;
+	if (a->flags & IS_GLOBAL)
+		return distance < NEAR_THREADS;
+	return MAX(a->thread, b->thread) < explorer->evident_threads || distance < WARP_SIZE;
 }
 
 static const char *verb(const struct access *access)
 {
-	return access->insn->opcode->op == OP_LOAD ? "reads" : "writes";
+	return access->flags & DOES_WRITE ? "writes" : "reads";
 }
 
-static void report_race(const struct attempt *attempt, const struct cell *cell,
-			const struct access *earlier)
+static enum accel_ptx_class class_of(unsigned int flags)
+{
+	if (flags & IS_ASYNC)
+		return ACCEL_PTX_ASYNC_RACE;
+	return flags & IS_GLOBAL ? ACCEL_PTX_GLOBAL_RACE : ACCEL_PTX_SHARED_RACE;
+}
+
+static const char *missing_order(const struct run *run, const struct access *access)
+{
+	const struct async_op *op = &run->async_ops.at[access->time];
+
+	if (op->waited.time && op->waited.agent == access->thread)
+		return "no barrier follows the wait for it";
+	return "no wait for it comes between";
+}
+
+static void report_race(const struct attempt *attempt, const struct access *earlier)
+{
+	const struct access *access = &attempt->access;
+	const struct request *request = attempt->request;
+	struct run *run = attempt->run;
+	struct explorer *explorer = run->explorer;
+	unsigned int either = access->flags | earlier->flags;
+	/* Before Volta the lanes of a warp ran in step, and much code still relies on that. */
+	bool is_lockstep = access->flags & earlier->flags & IS_VOLATILE &&
+			   access->thread / WARP_SIZE == earlier->thread / WARP_SIZE;
+	bool is_proved =
+		is_certain(run, NULL) && !(either & IS_APPROXIMATE) && !explorer->probed_from;
+	enum accel_ptx_severity severity = is_lockstep ? ACCEL_PTX_NOTE : error_if(is_proved);
+	enum accel_ptx_class bug_class = class_of(either);
+	char where[MESSAGE_SIZE / 2], how[MESSAGE_SIZE / 2];
+	struct candidate *candidate;
+
+	explorer->has_race |= !is_lockstep;
+	ptx_spend(run->check, REPORT_WORK);
+	if (ptx_has_candidate(run, access->step->insn, bug_class, severity))
+		return;
+	if (request->variable)
+		snprintf(where, sizeof(where), "byte %" PRId64 " of '" NAME "'",
+			 attempt->address - request->variable->address,
+			 ptx_variable_name(run->check, request->variable->symbol));
+	else
+		snprintf(where, sizeof(where), "a %s address",
+			 either & IS_GLOBAL ? "global" : "shared");
+	if (earlier->flags & IS_ASYNC)
+		snprintf(how, sizeof(how),
+			 "the asynchronous operation of thread %s on line %u may still be %s: %s",
+			 ptx_name_thread(explorer, earlier->thread).text,
+			 earlier->step->insn->place.line,
+			 earlier->flags & DOES_WRITE ? "writing" : "reading",
+			 missing_order(run, earlier));
+	else
+		snprintf(how, sizeof(how), "thread %s %s on line %u, with no barrier between",
+			 ptx_name_thread(explorer, earlier->thread).text, verb(earlier),
+			 earlier->step->insn->place.line);
+	candidate = ptx_add_candidate(run, attempt->thread, severity, bug_class,
+				      "thread %s %s %s, which %s%s%s",
+				      NAME_OF(run, attempt->thread), verb(access), where, how,
+				      is_lockstep ? "; both are volatile, and in one warp" : "",
+				      either & IS_APPROXIMATE ? ", for some data" : "");
+	if (candidate && earlier->step != access->step)
+		candidate->other.insn = earlier->step->insn;
+	if (candidate && either & IS_GLOBAL && !(access->flags & earlier->flags & DOES_WRITE)) {
+		const struct access *read = access->flags & DOES_WRITE ? earlier : access;
+
+		candidate->unused_read = (struct epoch){ read->thread, read->time };
+	}
+}
+
+static void handle_conflict(const struct attempt *attempt, const struct cell *cell,
+			    const struct access *earlier)
 {
 	const struct access *access = &attempt->access;
 	struct run *run = attempt->run;
 	struct explorer *explorer = run->explorer;
-	bool is_volatile = is_strong(access) && is_strong(earlier);
-	/* Without the later thread, the earlier one would read what nobody has written. */
-	bool is_needed =
-		!cell->was_written && !run->has_unseen_writes && earlier->thread < access->thread;
-	char where[MESSAGE_SIZE / 2] = "a shared address";
+	enum uncertainty uncertainty = MAX(access->flags, earlier->flags) / UNCERTAINTY_UNIT;
+	/* Without the write, the reader would read what nobody wrote. So the writer exists if the
+	 * reader does. */
+	const struct access *reader = access->flags & DOES_WRITE ? earlier : access;
+	bool is_only_source = cell->version == (reader == access) && !run->has_partial_writes &&
+			      reader->thread < MAX(access->thread, earlier->thread) &&
+			      !(access->flags & IS_GLOBAL);
 
-	/* The data may well pick just one of the two. */
-	if (access->is_assumed && earlier->is_assumed) {
-		mark_skipped(attempt->thread->frame);
+	earlier->step->status |= READ_WRITTEN;
+	if (explorer->probed_from && !(is_only_source && reader->thread < explorer->probed_from))
 		return;
+	if (uncertainty) {
+		if (uncertainty == AFTER_UNKNOWN_SYNC && !(access->flags & IS_GLOBAL))
+			ptx_note_gap(
+				run, access->step->insn,
+				"only a flag, lock or call that is not modelled could order the accesses");
+	} else if (is_only_source || is_credible(explorer, access, earlier)) {
+		report_race(attempt, earlier);
+	} else if (!explorer->has_race && !(access->flags & IS_GLOBAL)) {
+		/* If nearer threads have raced, as those in the middle of a reversal do, the size
+		 * is right. */
+		ptx_shrink_block(run, MAX(access->thread, earlier->thread));
 	}
-	if (!is_needed && !is_credible(explorer, access, earlier)) {
-		/* Unless nearer threads have collided, as those around the middle of a reversal do.
-		 */
-		if (!explorer->has_race)
-			ptx_shrink_block(run, MAX(access->thread, earlier->thread));
-		return;
-	}
-	explorer->has_race |= !is_volatile;
-	ptx_spend(run->check, REPORT_WORK);
-	if (attempt->variable)
-		snprintf(where, sizeof(where), "byte %" PRId64 " of '" NAME "'", cell->offset,
-			 attempt->variable->name->text);
-	ptx_add_candidate(
-		run, attempt->thread,
-		is_volatile ? ACCEL_PTX_NOTE : error_if(is_certain(run, NULL)),
-		ACCEL_PTX_SHARED_RACE,
-		"thread %s %s %s, which thread %s %s on line %u, with no barrier between%s",
-		ptx_name_thread(explorer, access->thread).text, verb(access), where,
-		ptx_name_thread(explorer, earlier->thread).text, verb(earlier),
-		earlier->insn->place.line, is_volatile ? "; both are volatile" : "");
 }
 
-static bool is_same_value(struct term a, struct term b)
+/* The operand that a store puts at byte @at of its access, or NULL. */
+static const struct operand *stored_operand(const struct insn *insn, uint32_t at)
 {
-	return a.flags & b.flags & IS_TRACKED && a.known == b.known && a.unknown == b.unknown;
+	const struct operand *first = operand_at(insn, 1);
+	uint32_t member = at / MAX(insn->opcode->type.bits / 8, 1);
+
+	return insn->opcode->op == OP_STORE &&
+			       member < insn->operands + insn->operand_count - first ?
+		       first + member :
+		       NULL;
 }
 
-static void write_cell(const struct attempt *attempt, struct cell *cell, struct term value)
+/* A hash of what the store puts in the current cell, or 0. Adds the terms' flags to @flags. */
+static uint64_t stored_value(const struct attempt *attempt, unsigned int *flags)
 {
-	/* Threads that all store one value are harmless, and so is reading it back. */
-	bool changes = !cell->write.insn || !is_same_value(cell->value, value);
+	const struct insn *insn = attempt->access.step->insn;
+	uint32_t first = attempt->address - attempt->request->address.known;
+	uint64_t hash = 0;
 
-	if (changes && conflicts(attempt, &cell->write)) {
-		if (cell->write.insn != attempt->access.insn || value.flags & IS_TRACKED ||
-		    attempt->access.insn->opcode->op != OP_STORE)
-			report_race(attempt, cell, &cell->write);
-		else
-			mark_skipped(attempt->thread->frame);
+	for (uint32_t at = first; at < first + attempt->cell_size;
+	     at += MAX(insn->opcode->type.bits / 8, 1)) {
+		const struct operand *operand = stored_operand(insn, at);
+		struct term term =
+			operand ? ptx_read_term(attempt->run, attempt->thread, operand) : UNTRACKED;
+
+		*flags |= term.flags;
+		if (!(term.flags & IS_TRACKED))
+			return 0;
+		hash = hash_term(hash, term);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(cell->reads); i++)
-		if ((changes || !cell->reads[i].reads_own) && conflicts(attempt, &cell->reads[i]))
-			report_race(attempt, cell, &cell->reads[i]);
-	cell->write = attempt->access;
-	cell->value = value;
-	cell->was_written = true;
+	return hash | 1;
+}
+
+/* Whether the store may leave in the cell what the unordered store before it did. */
+static bool repeats_value(const struct attempt *attempt, const struct cell *cell, uint64_t value,
+			  unsigned int flags)
+{
+	const struct access *access = &attempt->access, *earlier = &cell->write;
+	struct explorer *explorer = attempt->run->explorer;
+	uint32_t mixed_lanes = flags >> MIXED_LANES_SHIFT;
+
+	if (value && value == cell->value)
+		return true;
+	if (access->step->op != OP_STORE || earlier->step->op != OP_STORE)
+		return access->step == earlier->step && access->step->op != OP_ATOMIC &&
+		       !(earlier->flags & IS_ASYNC && earlier->thread == access->thread);
+	if ((!value || !cell->value) && !explorer->tracks_values && !explorer->probed_from) {
+		explorer->wants_values = attempt->run->is_over = true;
+		return true;
+	}
+	/* After a butterfly the lanes hold one result, though each computed it in its own order. */
+	return access->step == earlier->step &&
+	       (!value || !cell->value || !((access->thread ^ earlier->thread) & ~mixed_lanes));
+}
+
+static bool is_constant_store(const struct attempt *attempt, uint64_t value, unsigned int flags)
+{
+	return value && !(flags & (PER_THREAD | FROM_INPUT)) &&
+	       attempt->access.step->op == OP_STORE;
+}
+
+static void write_cell(const struct attempt *attempt, struct cell *cell)
+{
+	const struct access *access = &attempt->access;
+	unsigned int flags = 0;
+	uint64_t value = stored_value(attempt, &flags);
+	bool is_concurrent = conflicts(attempt, &cell->write);
+	bool is_repeat = is_concurrent && repeats_value(attempt, cell, value, flags);
+	/* As in "if (!*found) *found = 1". */
+	bool sets_flag = access->flags & IS_GLOBAL && is_constant_store(attempt, value, flags);
+
+	if (is_concurrent && !is_repeat)
+		handle_conflict(attempt, cell, &cell->write);
+	for (struct access *read = cell->reads; read < cell->reads + ARRAY_SIZE(cell->reads);
+	     read++) {
+		if (!conflicts(attempt, read))
+			continue;
+		if (!sets_flag && !(is_repeat && read->flags & READS_BACK))
+			handle_conflict(attempt, cell, read);
+	}
+	if (!is_repeat) {
+		cell->version += !is_concurrent && cell->version < UINT16_MAX;
+		cell->value = value;
+		cell->writing_warps = 0;
+	}
+	cell->writing_warps |= 1U << access->thread / WARP_SIZE;
+	cell->write = *access;
+	if (sets_flag)
+		cell->write.flags |= IS_VOLATILE;
+	cell->is_initialised |= !(access->flags & DOES_READ);
 }
 
 static void read_cell(const struct attempt *attempt, struct cell *cell)
 {
-	struct access *slot = &cell->reads[cell->reads[0].insn &&
-					   cell->reads[0].thread != attempt->access.thread];
+	const struct access *access = &attempt->access, *write = &cell->write;
+	bool own_warp_wrote = cell->writing_warps >> access->thread / WARP_SIZE & 1;
+	bool is_replica = own_warp_wrote && write->thread / WARP_SIZE != access->thread / WARP_SIZE;
+	bool is_racing = !is_replica && conflicts(attempt, write);
+	/* The first read that is still unordered stays, and the latest takes the other place. */
+	struct access *slot =
+		&cell->reads[cell->reads[0].step && !is_ordered(attempt, &cell->reads[0])];
 
-	if (conflicts(attempt, &cell->write))
-		report_race(attempt, cell, &cell->write);
-	*slot = attempt->access;
-	slot->reads_own = cell->write.insn && cell->write.thread == slot->thread;
+	if (is_racing)
+		handle_conflict(attempt, cell, write);
+	*slot = *access;
+	slot->flags |= own_warp_wrote && !is_racing ? READS_BACK : 0;
 }
 
-/* False if the access is outside its variable, which tells that the block is smaller. */
-static bool is_inside(const struct attempt *attempt, uint32_t size)
+static uint64_t key_of(struct term address, uint64_t at, bool is_global)
 {
-	const struct explorer *explorer = attempt->run->explorer;
-	const struct symbol *variable = attempt->variable;
-	uint64_t offset = attempt->address.known;
-	uint32_t thread = attempt->access.thread;
+	uint64_t index = at / GRANULE_SIZE;
 
-	if (!variable ||
-	    ((int64_t)offset >= 0 && (!variable->size || offset + size <= variable->size)))
-		return true;
-	if (variable->size && is_certain(attempt->run, attempt->thread) &&
-	    !attempt->thread->is_imprecise)
-		ptx_add_candidate(attempt->run, attempt->thread, ACCEL_PTX_ERROR,
-				  ACCEL_PTX_OUT_OF_BOUNDS,
-				  "thread %s %s %u bytes at offset %" PRId64
-				  ", outside the %" PRIu64 " bytes of shared '" NAME "'",
-				  ptx_name_thread(explorer, thread).text, verb(&attempt->access),
-				  size, (int64_t)offset, variable->size, variable->name->text);
-	if (explorer->is_shape_given || !knows_warps(explorer) || attempt->access.is_assumed)
-		return false;
-	if (attempt->access.scales && explorer->thread_count > WARP_SIZE)
-		ptx_shrink_block(attempt->run, explorer->thread_count / 2);
-	else if (thread >= SMALLEST_BLOCK && attempt->address.flags & PER_THREAD)
-		ptx_shrink_block(attempt->run, thread);
-	return false;
+	return address.unknown || is_global ? ptx_hash(address.unknown + is_global, index) : index;
 }
 
-static bool surely_exists(const struct explorer *explorer, uint32_t thread)
+static void split_granule(struct run *run, struct granule *granule, uint32_t cell_size)
 {
-	return knows_warps(explorer) || (ptx_coordinate(explorer, thread, 0) < SURE_COLUMNS &&
-					 ptx_coordinate(explorer, thread, 1) < SURE_ROWS &&
-					 ptx_coordinate(explorer, thread, 2) < SURE_ROWS);
+	struct cell *cells = NEW(run->arena, struct cell, GRANULE_SIZE / cell_size);
+
+	ptx_spend(run->check, (int64_t)CELL_WORK * (GRANULE_SIZE / cell_size));
+	for (uint32_t i = 0; granule->cells && i < GRANULE_SIZE / cell_size; i++)
+		cells[i] = granule->cells[i * cell_size / granule->cell_size];
+	granule->cells = cells;
+	granule->cell_size = cell_size;
 }
 
-/* What a store puts at byte @at of its access. */
-static struct term stored_term(const struct attempt *attempt, uint32_t at)
+/* Warp-specialised kernels hand out their roles through shared memory. */
+static void keep_constants(const struct attempt *attempt, struct granule *granule)
 {
-	const struct insn *insn = attempt->access.insn;
-	const struct operand *operand = operand_at(insn, 1);
-	uint32_t member = at / MAX(insn->opcode->type.bits / 8, 1);
+	const struct insn *insn = attempt->access.step->insn;
+	uint32_t first = attempt->address % GRANULE_SIZE,
+		 size = MAX(insn->opcode->type.bits / 8, 1);
 
-	if (insn->opcode->op != OP_STORE ||
-	    operand + member >= insn->operands + insn->operand_count)
-		return UNTRACKED;
-	return ptx_read_term(attempt->run, attempt->thread, operand + member);
+	granule->constant_mask &= ~(((1U << attempt->cell_size) - 1) << first);
+	for (uint32_t i = 0; i < attempt->cell_size && size <= sizeof(uint64_t); i++) {
+		uint32_t at = attempt->address + i - attempt->request->address.known;
+		const struct operand *operand = stored_operand(insn, at);
+		struct term term =
+			operand ? ptx_read_term(attempt->run, attempt->thread, operand) : UNTRACKED;
+
+		if (!is_known(term) || attempt->access.flags & IS_APPROXIMATE)
+			return;
+		granule->bytes[first + i] = term.known >> at % size * 8;
+		granule->constant_mask |= 1U << (first + i);
+	}
 }
 
-static void access_shared(struct run *run, const struct thread *thread, struct term address)
+/* The access has @size bytes in the granule, from attempt->address on. */
+static void access_granule(struct attempt *attempt, uint32_t size)
 {
-	const struct explorer *explorer = run->explorer;
-	const struct insn *insn = current_insn(thread->frame);
-	const struct symbol *const *variable = ptx_map_find(&run->variables, address.unknown);
-	uint32_t size = access_size(insn->opcode);
-	uint32_t grain = explorer->root->summary.flags & HAS_BYTE_ACCESS ? 1 : sizeof(uint32_t);
-	const struct attempt attempt = {
+	struct run *run = attempt->run;
+	unsigned int flags = attempt->access.flags;
+	struct granule *granule =
+		MAP_GET(run->arena, &run->granules,
+			key_of(attempt->request->address, attempt->address, flags & IS_GLOBAL),
+			struct granule);
+	uint32_t first = attempt->address % GRANULE_SIZE,
+		 needed = 1U << __builtin_ctz(first | size | GRANULE_SIZE);
+	struct cell *cell, *end;
+
+	if (!granule->cells || granule->cell_size > needed)
+		split_granule(run, granule, needed);
+	attempt->cell_size = granule->cell_size;
+	cell = granule->cells + (first >> __builtin_ctz(granule->cell_size));
+	end = cell + (size >> __builtin_ctz(granule->cell_size));
+	ptx_spend(run->check, MAP_WORK + CELL_WORK * (end - cell));
+	for (; cell < end; cell++, attempt->address += attempt->cell_size) {
+		attempt->saw_written |= cell->is_initialised;
+		attempt->saw_unwritten |= !cell->write.step;
+		if (!(flags & DOES_WRITE)) {
+			read_cell(attempt, cell);
+			continue;
+		}
+		write_cell(attempt, cell);
+		if (!(flags & IS_GLOBAL) && run->explorer->root->summary.flags & IS_PIPELINED)
+			keep_constants(attempt, granule);
+	}
+}
+
+/*
+ * Correct code often reads bytes that were never written, and ignores them. So an instruction is
+ * reported only if none of its first reads finds anything; see report_uninitialised().
+ */
+static void note_initialisation(const struct attempt *attempt)
+{
+	const struct shared_variable *variable = attempt->request->variable;
+	const struct thread *thread = attempt->thread;
+	struct step *step = attempt->access.step;
+	struct run *run = attempt->run;
+	uint32_t loop = thread->frame->slice->function->flow->blocks[step->block].loop;
+	bool is_first = loop == NONE || !thread->frame->iterations[loop];
+
+	if (attempt->saw_written || !variable || run->has_partial_writes) {
+		step->status |= is_first ? READ_WRITTEN : 0;
+	} else if (attempt->saw_unwritten && !run->explorer->probed_from) {
+		run->explorer->has_unwritten_read |= variable->is_dynamic;
+		/* Unless the run is certain, a write to any part of the variable might have covered
+		 * it. */
+		if (variable->written_in != run->stamp ||
+		    (is_certain(run, NULL) && !(attempt->access.flags & IS_APPROXIMATE)))
+			step->status |= READ_UNWRITTEN;
+	}
+}
+
+void ptx_record_access(struct run *run, const struct thread *thread, const struct request *request)
+{
+	struct step *step = current_step(thread);
+	struct attempt attempt = {
 		.run = run,
 		.thread = thread,
-		.access = { insn, thread->clock[thread->index % WARP_SIZE], thread->index,
-			    thread->assumed_frame || address.flags & (IS_ASSUMED | IS_PRIVATE),
-			    address.flags & FROM_BLOCK_SIZE, false },
-		.address = address,
-		.variable = variable ? *variable : NULL,
+		.request = request,
+		.access = { step, request->flags & IS_ASYNC ? request->async_op : run->timeline.now,
+			    thread->index,
+			    request->flags | thread->clock.uncertainty * UNCERTAINTY_UNIT },
+		.address = request->address.known,
 	};
 
-	if (!(address.flags & IS_TRACKED) || address.flags & IS_PRIVATE || thread->is_unordered ||
-	    !explorer->root->function->is_kernel) {
-		run->has_unseen_writes |= insn->opcode->op != OP_LOAD;
-		mark_skipped(thread->frame);
-		return;
-	}
-	if (!is_inside(&attempt, size) || !surely_exists(explorer, thread->index))
-		return;
-	for (uint32_t at = 0; at < size; at += grain) {
-		int64_t offset = address.known + at;
-		struct cell *cell = MAP_GET(&run->check->run_arena, &run->cells,
-					    ptx_hash(address.unknown, offset), struct cell);
+	if (step->insn->opcode->traits & IS_STRONG || request->flags & IS_ATOMIC)
+		attempt.access.flags |= IS_VOLATILE;
+	if (request->address.flags & FROM_BLOCK_SIZE)
+		attempt.access.flags |= FOLLOWS_BLOCK_SIZE;
+	if (thread->by_data.frame || request->address.flags & IS_ASSUMED)
+		attempt.access.flags |= IS_APPROXIMATE;
+	for (uint32_t left = request->size; left;) {
+		uint32_t size = MIN(left, GRANULE_SIZE - attempt.address % GRANULE_SIZE);
 
-		ptx_spend(run->check, MAP_WORK);
-		if (cell->barriers != run->barriers)
-			*cell = (struct cell){ .barriers = run->barriers,
-					       .was_written = cell->was_written };
-		cell->offset = offset;
-		if (insn->opcode->op == OP_LOAD)
-			read_cell(&attempt, cell);
-		else
-			write_cell(&attempt, cell, stored_term(&attempt, at));
+		access_granule(&attempt, size);
+		left -= size;
 	}
+	if (request->flags & DOES_READ && step->role & IS_SHARED_ACCESS &&
+	    !(request->flags & IS_GLOBAL))
+		note_initialisation(&attempt);
+	if (!(request->flags & DOES_READ) && request->variable)
+		request->variable->written_in = run->stamp;
 }
 
-/* Threads that load from one address between the same barriers are taken to get one value. */
-static struct term loaded_term(const struct run *run, const struct thread *thread,
-			       struct term address, bool is_shared)
+struct term ptx_shared_contents(struct run *run, const struct thread *thread, struct term address,
+				uint32_t size)
 {
-	const struct opcode *opcode = current_insn(thread->frame)->opcode;
+	const struct granule *granule =
+		ptx_map_find(&run->granules, key_of(address, address.known, false));
+	uint32_t first = address.known % GRANULE_SIZE, mask = ((1U << MIN(size, GRANULE_SIZE)) - 1)
+							      << first;
+	const struct opcode *opcode = current_insn(thread)->opcode;
 	unsigned int flags = address.flags & (PER_THREAD | IS_ASSUMED);
+	uint64_t number = 0,
+		 version = granule ? granule->cells[first / granule->cell_size].version : 0;
 
-	if (opcode->op == OP_ATOMIC)
-		return symbol_term(ptx_hash(5, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
-	if (!(address.flags & IS_TRACKED) || opcode->space == SPACE_LOCAL)
-		return UNTRACKED;
-	return symbol_term(
-		hash_term(ptx_hash(is_shared ? run->barriers : NONE, opcode->type.bits), address),
-		flags & PER_THREAD ? flags | IS_PRIVATE : flags);
-}
-
-void ptx_access_memory(struct run *run, struct thread *thread)
-{
-	const struct insn *insn = current_insn(thread->frame);
-	const struct opcode *opcode = insn->opcode;
-	const struct operand *base = address_of(insn);
-	struct term address = ptx_read_term(run, thread, base);
-	uint32_t size = opcode->type.bits / 8;
-	bool is_argument = opcode->space == SPACE_PARAM && is_symbol(base, SYMBOL_VARIABLE) &&
-			   !(address.flags & IS_TRACKED);
-	bool is_shared = opcode->space == SPACE_SHARED ||
-			 (!opcode->space && address.flags & POINTS_TO_SHARED);
-
-	if (is_shared)
-		access_shared(run, thread, address);
-	else if (!opcode->space && !(address.flags & IS_TRACKED))
-		mark_skipped(thread->frame);
-	for_each_operand(operand, insn) {
-		if (operand->position != (opcode->op == OP_STORE))
-			continue;
-		if (is_argument) {
-			struct term *slot =
-				ptx_argument(run, thread, base->symbol, address.known, size);
-
-			if (opcode->op == OP_STORE)
-				*slot = ptx_read_term(run, thread, operand);
-			ptx_write_term(thread, operand, *slot);
-		} else if (operand->flags & IS_WRITTEN) {
-			ptx_write_term(thread, operand,
-				       loaded_term(run, thread, address, is_shared));
-		}
-		address.known += size;
-	}
+	if (!granule || (granule->constant_mask & mask) != mask || size > sizeof(number) ||
+	    opcode->traits & IS_STRONG || address.unknown ||
+	    (run->unknown_write_time && run->unknown_write_time <= run->timeline.block_synced_at))
+		return symbol_term(
+			hash_term(ptx_hash(ptx_hash(run->barriers, version), size), address),
+			flags & PER_THREAD ? flags | IS_PRIVATE : flags);
+	for (uint32_t i = 0; i < size; i++)
+		number |= (uint64_t)granule->bytes[first + i] << 8 * i;
+	return known_term(ptx_extend(number, 8 * size, opcode->type.kind == TYPE_SIGNED), flags);
 }

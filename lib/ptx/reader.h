@@ -34,6 +34,8 @@ struct reader {
 
 	const unsigned char *cursor;
 	struct place token; /* the latest */
+	int last_token;
+	bool is_after_guard;
 	uint32_t line;
 	uint32_t nesting;
 

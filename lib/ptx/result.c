@@ -37,6 +37,11 @@ static const char *const class_names[CLASS_COUNT] = {
 	[ACCEL_PTX_SECRET_UNPROVED] = "secret-unproved",
 	[ACCEL_PTX_UNKNOWN_INSTRUCTION] = "unknown-instruction",
 	[ACCEL_PTX_NOT_ANALYSED] = "not-analysed",
+	[ACCEL_PTX_ASYNC_RACE] = "async-race",
+	[ACCEL_PTX_GLOBAL_RACE] = "global-race",
+	[ACCEL_PTX_UNINITIALISED_SHARED] = "uninitialised-shared",
+	[ACCEL_PTX_DEADLOCK] = "deadlock",
+	[ACCEL_PTX_NOT_CHECKED] = "not-checked",
 };
 
 static const char *const severity_names[] = { "note", "warning", "error" };
@@ -56,50 +61,97 @@ static const char *quote(struct check *check, struct place place)
 	return ptx_strndup(&check->result->arena, text, length);
 }
 
-static void list(struct check *check, struct site site, struct accel_ptx_bug bug)
+/* A finding about a whole function is located at the function's first line of source. */
+static const struct source_loc *source_of(struct site site)
 {
-	struct accel_ptx_result *result = check->result;
-
-	bug.line = MAX(site.place.line, 1);
-	bug.offset = site.place.start;
-	bug.kernel = site.function ? site.function->name : NULL;
-	bug.instruction = site.insn ? quote(check, site.place) : NULL;
-	bug.message = ptx_strndup(&result->arena, bug.message, strlen(bug.message));
-	PUSH(&result->arena, result->findings,
-	     (struct finding){ bug, site.insn ? site.insn->origin : NULL, result->findings.count });
+	if (site.insn)
+		return site.insn->origin;
+	if (site.function && site.function->has_body &&
+	    site.place.start == site.function->place.start)
+		return site.function->insns.at[0].origin;
+	return NULL;
 }
 
-void ptx_report(struct check *check, struct site site, enum accel_ptx_severity severity,
-		enum accel_ptx_class bug_class, const char *format, ...)
+static struct finding describe(struct check *check, struct site site, const char *message)
+{
+	struct place place = site.insn ? site.insn->place : site.place;
+
+	return (struct finding){
+		.bug = {
+			.size = sizeof(struct accel_ptx_bug),
+			.line = MAX(place.line, 1),
+			.offset = place.start,
+			.kernel = site.function ? site.function->name : NULL,
+			.instruction = site.insn ? quote(check, place) : NULL,
+			.message = ptx_strndup(&check->result->arena, message, strlen(message)),
+		},
+		.origin = source_of(site),
+		.sequence = check->result->findings.count,
+	};
+}
+
+struct finding *ptx_report(struct check *check, struct site site, enum accel_ptx_severity severity,
+			   enum accel_ptx_class bug_class, const char *format, ...)
 {
 	struct accel_ptx_result *result = check->result;
+	uint64_t offset = site.insn ? site.insn->place.start : site.place.start;
+	bool *seen = MAP_GET(&check->arena, &check->reported,
+			     offset << 32 | bug_class << 8 | severity, bool);
+	bool is_ignored = check->opts.ignored >> bug_class & 1, is_past_limit;
 	char message[MESSAGE_SIZE];
+	struct finding finding;
 	va_list args;
-	bool *seen;
 
-	if (site.insn)
-		site.place = site.insn->place;
-	seen = MAP_GET(&check->arena, &check->reported,
-		       (uint64_t)site.place.start << 32 | bug_class << 8 | severity, bool);
 	if (*seen)
-		return;
+		return NULL;
 	*seen = true;
+	result->suppressed += is_ignored;
+	if (is_ignored)
+		return NULL;
 	result->by_class[bug_class]++;
 	if (++result->by_severity[severity] > ACCEL_PTX_MAX_LISTED + 1)
-		return;
+		return NULL;
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	if (result->by_severity[severity] > ACCEL_PTX_MAX_LISTED) {
+	is_past_limit = result->by_severity[severity] > ACCEL_PTX_MAX_LISTED;
+	if (is_past_limit) {
 		snprintf(message, sizeof(message), "only the first %d %ss are listed",
 			 ACCEL_PTX_MAX_LISTED, severity_names[severity]);
 		severity = ACCEL_PTX_NOTE;
 		bug_class = ACCEL_PTX_NOT_ANALYSED;
 		result->by_class[bug_class]++;
+		result->by_severity[severity]++;
 	}
-	list(check, site,
-	     (struct accel_ptx_bug){
-		     .bug_class = bug_class, .severity = severity, .message = message });
+	finding = describe(check, site, message);
+	finding.bug.bug_class = bug_class;
+	finding.bug.severity = severity;
+	PUSH(&result->arena, result->findings, finding);
+	return is_past_limit ? NULL : &result->findings.at[finding.sequence];
+}
+
+void ptx_add_step(struct check *check, struct finding *finding, struct site site,
+		  const char *message)
+{
+	struct finding step = describe(check, site, message);
+
+	step.bug.bug_class = finding->bug.bug_class;
+	PUSH(&check->result->arena, finding->path, step);
+}
+
+void ptx_report_unchecked(struct check *check, const struct function *function, const char *format,
+			  ...)
+{
+	char reason[MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason, sizeof(reason), format, args);
+	va_end(args);
+	report_note(check, AT_FUNCTION(function), NOT_CHECKED, "'" NAME "' was not checked: %s",
+		    ptx_function_name(check, function), reason);
+	if (function->is_kernel)
+		check->result->kernels.at[function->kernel_index].coverage.is_checked = false;
 }
 
 static void locate(const struct check *check, const struct source_loc *origin, const char **file,
@@ -123,19 +175,35 @@ static int compare_findings(const void *left, const void *right)
 	return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
+static void locate_finding(const struct check *check, struct finding *finding)
+{
+	struct accel_ptx_bug *bug = &finding->bug;
+
+	locate(check, finding->origin, &bug->cuda_file, &bug->cuda_line);
+	if (finding->origin)
+		locate(check, finding->origin->caller, &bug->caller_file, &bug->caller_line);
+	finding->origin = NULL;
+}
+
 void ptx_finish_result(struct check *check)
 {
 	struct accel_ptx_result *result = check->result;
+	uint32_t kept = 0;
 
 	for_each_item(finding, result->findings) {
-		struct accel_ptx_bug *bug = &finding->bug;
-
-		locate(check, finding->origin, &bug->cuda_file, &bug->cuda_line);
-		if (finding->origin)
-			locate(check, finding->origin->caller, &bug->caller_file,
-			       &bug->caller_line);
-		finding->origin = NULL;
+		locate_finding(check, finding);
+		for_each_item(step, finding->path)
+			locate_finding(check, step);
+		if (check->opts.suppress &&
+		    check->opts.suppress(check->opts.hook_arg, &finding->bug)) {
+			result->by_class[finding->bug.bug_class]--;
+			result->by_severity[finding->bug.severity]--;
+			result->suppressed++;
+		} else {
+			result->findings.at[kept++] = *finding;
+		}
 	}
+	result->findings.count = kept;
 	if (result->findings.at)
 		qsort(result->findings.at, result->findings.count, sizeof(struct finding),
 		      compare_findings);
@@ -150,7 +218,8 @@ void accel_ptx_free(struct accel_ptx_result *result)
 
 bool accel_ptx_is_valid(const struct accel_ptx_result *result)
 {
-	return !result->by_severity[ACCEL_PTX_ERROR] && !result->by_severity[ACCEL_PTX_WARNING];
+	return !result->by_severity[ACCEL_PTX_ERROR] && !result->by_severity[ACCEL_PTX_WARNING] &&
+	       !result->by_class[ACCEL_PTX_NOT_CHECKED];
 }
 
 size_t accel_ptx_count(const struct accel_ptx_result *result, enum accel_ptx_class bug_class)
@@ -177,9 +246,38 @@ int accel_ptx_get_bug(const struct accel_ptx_result *result, size_t index,
 	return FILL_SIZED(bug, &result->findings.at[index].bug, caller_line);
 }
 
+int accel_ptx_get_step(const struct accel_ptx_result *result, size_t index, size_t number,
+		       struct accel_ptx_bug *step)
+{
+	if (index >= result->findings.count || number >= result->findings.at[index].path.count)
+		return -ENOENT;
+	return FILL_SIZED(step, &result->findings.at[index].path.at[number].bug, caller_line);
+}
+
+size_t accel_ptx_count_suppressed(const struct accel_ptx_result *result)
+{
+	return result->suppressed;
+}
+
+bool accel_ptx_option_matched(const struct accel_ptx_result *result, const char *option)
+{
+	for_each_item(matched, result->matched_options)
+		if (!strcmp(*matched, option))
+			return true;
+	return false;
+}
+
+int accel_ptx_get_coverage(const struct accel_ptx_result *result, size_t index,
+			   struct accel_ptx_coverage *coverage)
+{
+	if (index >= result->kernels.count)
+		return -ENOENT;
+	return FILL_SIZED(coverage, &result->kernels.at[index].coverage, is_checked);
+}
+
 const char *accel_ptx_kernel(const struct accel_ptx_result *result, size_t index)
 {
-	return index < result->kernels.count ? result->kernels.at[index] : NULL;
+	return index < result->kernels.count ? result->kernels.at[index].name : NULL;
 }
 
 size_t accel_ptx_lines(const struct accel_ptx_result *result)

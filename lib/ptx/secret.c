@@ -17,9 +17,9 @@ struct step {
 	const struct insn *insn;
 };
 
-#define report_leak(step, name, what, secret)                                            \
-	report_warning((step)->tracker->check, AT((step)->function, (step)->insn), name, \
-		       what " the secret '" NAME "'", (secret)->text)
+/* A long path is shown by its last instructions, and the loads, stores and calls before them. */
+#define PATH_TAIL 4
+#define MAX_PATH_STEPS 12
 
 #define report_unproved(step, ...)                                                 \
 	report_warning((step)->tracker->check, AT((step)->function, (step)->insn), \
@@ -116,6 +116,9 @@ static struct taint add_index(const struct step *step, struct taint sum)
 			others &= step->tracker->secret_bits;
 		if (pointer.regions && !others && !range.space) {
 			pointer.secret = sum.secret;
+			pointer.origin = taint_of(step, index).origin.region ?
+						 taint_of(step, index).origin :
+						 pointer.origin;
 			return moved(pointer, range.low, range.high);
 		}
 	}
@@ -252,23 +255,57 @@ static bool controls_flow(const struct insn *insn, const struct operand *operand
 	return opcode->op == OP_SWITCH || (opcode->op == OP_CALL && operand->position == 1);
 }
 
+static const char *step_message(const struct trace *trace)
+{
+	if (!trace->previous)
+		return "the secret is loaded here";
+	switch (trace->site.insn->opcode->op) {
+	case OP_LOAD:
+		return "loaded again here";
+	case OP_STORE:
+		return "stored here";
+	case OP_CALL:
+		return "passed here";
+	default:
+		return "flows through here";
+	}
+}
+
+static void report_leak(const struct step *step, enum accel_ptx_class bug_class, const char *what,
+			const struct trace *trace)
+{
+	struct check *check = step->tracker->check;
+	struct finding *finding = ptx_report(
+		check, AT(step->function, step->insn), ACCEL_PTX_WARNING, bug_class,
+		"%s depends on the secret '" NAME "'", what, trace->secret->where.option);
+	const struct trace *path[MAX_PATH_STEPS], *source = trace->source;
+	unsigned int count = 0;
+
+	if (!finding)
+		return;
+	for (; trace && trace != source && count + 1 < MAX_PATH_STEPS;
+	     trace = count < PATH_TAIL ? trace->previous : trace->last_hop)
+		path[count++] = trace;
+	path[count++] = source;
+	while (count--)
+		ptx_add_step(check, finding, path[count]->site, step_message(path[count]));
+}
+
 static void find_leaks(const struct step *step)
 {
-	const struct opcode *opcode = step->insn->opcode;
-
 	for_each_operand(operand, step->insn) {
-		const struct secret *secret =
+		const struct trace *trace =
 			reads_register(operand) ? step->taints[operand->before].secret : NULL;
 
-		if (!secret)
+		if (!trace)
 			continue;
 		if (controls_flow(step->insn, operand))
-			report_leak(step, SECRET_BRANCH, "control flow depends on", secret);
+			report_leak(step, ACCEL_PTX_SECRET_BRANCH, "control flow", trace);
 		else if (operand->flags & IN_ADDRESS)
-			report_leak(step, SECRET_ADDRESS, "the address depends on", secret);
-		else if (opcode->traits & IS_VARIABLE_TIME)
-			report_leak(step, SECRET_DIVISION, "the time that this takes depends on",
-				    secret);
+			report_leak(step, ACCEL_PTX_SECRET_ADDRESS, "the address", trace);
+		else if (step->insn->opcode->traits & IS_VARIABLE_TIME)
+			report_leak(step, ACCEL_PTX_SECRET_DIVISION, "the time that this takes",
+				    trace);
 	}
 }
 
@@ -277,7 +314,9 @@ static void visit(const struct step *step)
 	const struct opcode *opcode = step->insn->opcode;
 	struct taint taint;
 
-	find_leaks(step);
+	step->tracker->site = AT(step->function, step->insn);
+	if (step->tracker->reports)
+		find_leaks(step);
 	if (opcode->op == OP_LOAD || opcode->op == OP_STORE) {
 		transfer(step);
 		return;
@@ -302,6 +341,7 @@ static void visit(const struct step *step)
 
 static void visit_phis(const struct step *step, const struct block *block)
 {
+	step->tracker->site.insn = NULL;
 	for_each_item(phi, block->phis) {
 		struct taint taint = { 0 };
 
@@ -318,6 +358,7 @@ static void sweep(struct tracker *tracker, const struct function *function)
 	struct step step = { tracker, function, taints_of(tracker, function), NULL };
 
 	ptx_spend(tracker->check, (int64_t)function->insns.count + flow->values.count);
+	tracker->site.insn = NULL;
 	for (uint32_t i = 0; i < flow->values.count; i++) {
 		const struct value *value = &flow->values.at[i];
 
@@ -336,11 +377,8 @@ static void sweep(struct tracker *tracker, const struct function *function)
 	}
 }
 
-static void track(struct check *check, void *arg)
+static void propagate(struct tracker *tracker)
 {
-	struct tracker *tracker = arg;
-
-	(void)check;
 	taints_of(tracker, tracker->kernel);
 	do {
 		tracker->changed = false;
@@ -349,10 +387,26 @@ static void track(struct check *check, void *arg)
 	} while (tracker->changed);
 }
 
+static void track(struct check *check, void *arg)
+{
+	struct tracker *tracker = arg;
+
+	(void)check;
+	propagate(tracker);
+	if (ptx_restart_with_counters(tracker)) {
+		for_each_item(function, tracker->functions)
+			memset(taints_of(tracker, *function), 0,
+			       (*function)->flow->values.count * sizeof(struct taint));
+		propagate(tracker);
+	}
+	tracker->reports = true;
+	propagate(tracker);
+}
+
 static bool has_secret(const struct tracker *tracker)
 {
 	for (size_t i = 0; i < tracker->secret_count; i++)
-		if (ptx_secret_param(&tracker->secrets[i], tracker->kernel))
+		if (ptx_find_param(tracker->check, &tracker->secrets[i].where, tracker->kernel))
 			return true;
 	return false;
 }
@@ -360,13 +414,13 @@ static bool has_secret(const struct tracker *tracker)
 static void check_used(struct check *check, const struct secret *secret)
 {
 	for_each_item(function, check->module.functions) {
-		const struct symbol *param = ptx_secret_param(secret, *function);
+		const struct symbol *param = ptx_find_param(check, &secret->where, *function);
 
 		if (param && !secret->is_used) {
 			report_warning(check, AT_FUNCTION(*function), SECRET_UNPROVED,
 				       "no kernel is seen to touch the secret '" NAME
 				       "'; is that the right place?",
-				       secret->text);
+				       secret->where.option);
 			return;
 		}
 	}
@@ -390,7 +444,7 @@ void ptx_check_secrets(struct check *check)
 		     !ptx_run_within(check, check->work_left, track, &tracker)))
 			report_warning(check, AT_FUNCTION(*function), SECRET_UNPROVED,
 				       "the secrets of '" NAME "' could not be followed to the end",
-				       (*function)->name);
+				       ptx_function_name(check, *function));
 		ptx_release(&check->scratch);
 	}
 	for (size_t i = 0; i < check->opts.secret_count; i++)

@@ -4,23 +4,38 @@
 #define LIB_PTX_SECRET_H
 
 #include "flow.h"
+#include "options.h"
 
-/* One of the caller's secrets, parsed. */
-struct secret {
-	const char *text;
-	const char *kernel, *param; /* not terminated */
-	size_t kernel_length, param_length;
-	uint64_t offset, length;
-	bool is_pointee;
-	bool is_used; /* some kernel reads it, or accesses the memory */
+/* An instruction through which a secret reached a value. */
+struct trace {
+	struct secret *secret;
+	struct site site;
+	const struct trace *previous;
+	const struct trace *last_hop; /* the nearest before it that is more than arithmetic */
+	const struct trace *source;
 };
 
-#define MAX_OFFSET INT32_MAX
+/* The word of a variable from which a value was loaded. */
+struct field {
+	struct region *region;
+	int32_t offset;
+};
 
 struct taint {
 	uint64_t regions; /* where it may point, as a set of region bits */
 	int32_t low, high; /* at which offsets in them, up to MAX_OFFSET */
-	struct secret *secret; /* one that it may depend on */
+	struct field origin; /* one that it was computed from, if any */
+	const struct trace *secret; /* how one that it may depend on got here */
+};
+
+/*
+ * A word with both uses is a counter, like the length beside a buffer. A store at a variable index
+ * is assumed to stay within its array, as C requires, and so not to overwrite a counter.
+ */
+enum word_use {
+	INDEXES_STORE = 1 << 0, /* into its own region */
+	IS_ASSIGNED = 1 << 1, /* at a constant offset */
+	IS_COUNTER = INDEXES_STORE | IS_ASSIGNED,
 };
 
 /* A variable, or all the memory behind one pointer parameter. What is stored stays for good. */
@@ -28,11 +43,14 @@ struct region {
 	const struct symbol *variable;
 	struct region *sharing_bit;
 	uint64_t bit; /* 0 until its address is taken */
-	struct secret *declared; /* it was named as a secret */
+	struct secret *declared; /* all of it was named as a secret */
+	VECTOR(struct secret *) secret_parts;
 	struct taint everywhere; /* stored at no known offset */
 	struct taint anywhere; /* all that was stored */
 	struct taint *words;
 	uint32_t word_count;
+	uint8_t *uses; /* for each word, a set of enum word_use */
+	bool has_counters;
 };
 
 #define REGION_BITS 64
@@ -44,6 +62,7 @@ struct tracker {
 	struct secret *secrets;
 	size_t secret_count;
 	struct map regions;
+	VECTOR(struct region *) all_regions;
 	struct region *by_bit[REGION_BITS];
 	uint32_t bits_given;
 	uint64_t secret_bits;
@@ -51,14 +70,15 @@ struct tracker {
 	struct taint stored_to_global; /* to any global memory that was not named as a secret */
 	struct map taints; /* each function's, by value */
 	VECTOR(const struct function *) functions;
+	struct site site; /* the instruction being visited */
 	bool changed;
+	bool spares_counters; /* once a first pass has found them */
+	bool reports;
 };
 
-/* secret_names.c */
-struct secret *ptx_parse_secrets(struct check *check);
-const struct symbol *ptx_secret_param(const struct secret *secret, const struct function *kernel);
-
 /* secret_memory.c */
+/* Forgets what memory holds, if any counter was found. Returns whether one was. */
+bool ptx_restart_with_counters(struct tracker *tracker);
 struct taint ptx_join_taints(struct taint a, struct taint b);
 void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more);
 struct region *ptx_region_of(struct tracker *tracker, const struct symbol *variable);

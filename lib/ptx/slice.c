@@ -1,264 +1,395 @@
 // SPDX-License-Identifier: MIT
-/* Slices a function down to the instructions that symbolic execution needs. */
+/* Slices a function backwards from its branches and events, and decodes what remains into steps. */
+#include "slice.h"
+
 #include <string.h>
 
-#include "execution.h"
-
-/* A value is followed this many steps back from its use. Beyond that it is untracked. */
+/* A value is followed this many instructions back from its use. Beyond that it is untracked. */
 #define MAX_SLICE_DEPTH 48
-#define MAX_USE_DEPTH 3
-#define MAX_HOPS 8
+
+struct usage {
+	index_vector writers;
+	bool crosses_blocks; /* it may be live when another thread runs */
+};
 
 struct slicer {
 	struct check *check;
+	const struct slice *slices;
 	struct slice *slice;
-	index_vector *writers; /* for each register */
-	index_vector queue; /* of registers */
+	const struct function *function;
+	struct usage *usage; /* for each register */
+	index_vector queue; /* the registers in the slice, by level */
 	uint32_t done;
-	bool *runs; /* for each instruction */
+	enum level level; /* the one being built */
+	uint8_t *levels, *roles; /* for each instruction */
+	bool is_converged; /* while steps are emitted: the whole warp is known to be together */
 };
+
+static void need_register(struct slicer *slicer, uint32_t reg)
+{
+	if (slicer->slice->levels[reg] < LEVEL_COUNT)
+		return;
+	slicer->slice->levels[reg] = slicer->level;
+	PUSH(&slicer->check->scratch, slicer->queue, reg);
+}
 
 static void need(struct slicer *slicer, const struct operand *operand)
 {
-	struct slice *slice = slicer->slice;
-
-	if (!operand || operand->kind != OPERAND_REGISTER || operand->position == POSITION_CARRY ||
-	    slice->slots[operand->symbol->index] != NONE)
-		return;
-	slice->slots[operand->symbol->index] = slice->slot_count++;
-	PUSH(&slicer->check->run_arena, slicer->queue, operand->symbol->index);
+	if (operand && operand->kind == OPERAND_REGISTER && operand->position != POSITION_CARRY)
+		need_register(slicer, operand->symbol->index);
 }
 
 static void need_inputs(struct slicer *slicer, const struct insn *insn)
 {
 	for_each_operand(operand, insn)
-		if (operand->flags & IS_READ && !(insn->opcode->traits & READS_CARRY))
+		if (operand->flags & IS_READ)
 			need(slicer, operand);
+}
+
+/* Whether the instruction's result can be known from its inputs. */
+static bool is_followed(const struct opcode *opcode)
+{
+	return (opcode->traits & (IS_PURE | READS_CARRY)) == IS_PURE || opcode->op == OP_LOAD ||
+	       opcode->op == OP_SHUFFLE || opcode->op == OP_VOTE || opcode->op == OP_BARRIER;
+}
+
+static void include(struct slicer *slicer, uint32_t index)
+{
+	slicer->levels[index] = MIN(slicer->levels[index], slicer->level);
+	need(slicer, guard_of(&slicer->function->insns.at[index]));
 }
 
 static void close_slice(struct slicer *slicer)
 {
-	const struct function *function = slicer->slice->function;
-	uint32_t level_end = slicer->queue.count, depth = 0;
+	uint32_t depth_end = slicer->queue.count, depth = 0;
 
 	for (; slicer->done < slicer->queue.count; slicer->done++) {
-		if (slicer->done == level_end) {
-			level_end = slicer->queue.count;
+		if (slicer->done == depth_end) {
+			depth_end = slicer->queue.count;
 			depth++;
 		}
-		for_each_item(writer, slicer->writers[slicer->queue.at[slicer->done]]) {
-			slicer->runs[*writer] = true;
-			if (depth < MAX_SLICE_DEPTH)
-				need_inputs(slicer, &function->insns.at[*writer]);
+		for_each_item(writer, slicer->usage[slicer->queue.at[slicer->done]].writers) {
+			const struct insn *insn = &slicer->function->insns.at[*writer];
+
+			include(slicer, *writer);
+			if (depth < MAX_SLICE_DEPTH && is_followed(insn->opcode))
+				need_inputs(slicer, insn);
 		}
 	}
 }
 
-static bool may_be_shared(const struct explorer *explorer, const struct function *function,
-			  const struct insn *insn)
+static void find_usage(struct slicer *slicer)
 {
-	enum space space = insn->opcode->space;
+	const struct function *function = slicer->function;
 
-	if (!is_access(insn->opcode) || space)
-		return is_access(insn->opcode) && space == SPACE_SHARED;
-	space = ptx_fact_of(function, address_of(insn)).space;
-	return explorer->has_shared && (!space || space == SPACE_SHARED);
+	for (uint32_t i = 0; i < function->insns.count; i++) {
+		const struct insn *insn = &function->insns.at[i];
+		bool may_wait = insn->opcode->op >= OP_BRANCH && !is_jump(insn->opcode);
+
+		for_each_operand(operand, insn) {
+			const struct value *source;
+			struct usage *usage;
+
+			if (operand->kind != OPERAND_REGISTER)
+				continue;
+			usage = &slicer->usage[operand->symbol->index];
+			source = &function->flow->values.at[operand->before];
+			if (operand->flags & IS_WRITTEN)
+				PUSH(&slicer->check->scratch, usage->writers, i);
+			usage->crosses_blocks |= may_wait || operand->symbol->is_formal ||
+						 (operand->flags & (IS_READ | KEEPS_OLD) &&
+						  (source->kind != VALUE_INSN ||
+						   source->block != function->flow->block_of[i]));
+		}
+	}
+}
+
+/* Whether an event uses the operand for more than the data that it moves or computes with. */
+static bool is_control_operand(const struct function *function, const struct insn *insn,
+			       const struct operand *operand)
+{
+	const struct opcode *opcode = insn->opcode;
+	struct fact fact;
+
+	switch (opcode->op) {
+	case OP_STORE:
+		/* Constants cost little, and threads signal each other with them. */
+		fact = ptx_fact_of(function, operand);
+		return operand->flags & IN_ADDRESS || opcode->space == SPACE_PARAM ||
+		       is_constant(&fact);
+	case OP_LOAD:
+	case OP_ATOMIC:
+	case OP_MATRIX_ROWS:
+	case OP_MATRIX_TILE:
+		return operand->flags & IN_ADDRESS;
+	case OP_ASYNC_COPY:
+		return !operand->position;
+	case OP_BULK_COPY:
+		return operand->position != (opcode->space == SPACE_GLOBAL);
+	case OP_ASYNC_MMA:
+		return operand->position - 1U < 2 && !(operand->flags & (IN_VECTOR | IN_ADDRESS));
+	case OP_SHUFFLE:
+		return operand->position >= 2;
+	case OP_VOTE ... OP_ELECT:
+	case OP_WARP_OTHER:
+		return opcode->traits & HAS_MEMBER_MASK && operand->position + 1 == insn->positions;
+	default:
+		return opcode->op > OP_ATOMIC && opcode->op != OP_OPAQUE_WRITE;
+	}
+}
+
+static void include_event(struct slicer *slicer, uint32_t index)
+{
+	const struct insn *insn = &slicer->function->insns.at[index];
+
+	include(slicer, index);
+	for_each_operand(operand, insn)
+		if (operand->flags & IS_READ && is_control_operand(slicer->function, insn, operand))
+			need(slicer, operand);
 }
 
 /* The slice so far must hold only what the branches need. */
-static uint8_t find_role(const struct explorer *explorer, const struct slicer *slicer,
-			 uint32_t index)
+static uint8_t find_role(const struct slicer *slicer, uint32_t index)
 {
-	const struct function *function = slicer->slice->function;
-	const struct insn *insn = &function->insns.at[index];
-	const struct opcode *opcode = insn->opcode;
-	uint8_t role = 0;
+	const struct insn *insn = &slicer->function->insns.at[index];
+	uint8_t role = ptx_role_of(slicer->check, slicer->function, insn);
 
-	if (opcode->op == OP_CALL && !callee_of(insn))
-		return ORDERS;
-	if (opcode->op == OP_CALL)
-		return explorer->slices[callee_of(insn)->index].summary.flags & HAS_EVENT ?
-			       IS_EVENT :
-			       0;
+	if (insn->opcode->op == OP_CALL && callee_of(insn) &&
+	    slicer->slices[callee_of(insn)->index].summary.flags & HAS_EVENT)
+		role |= HIDES_EVENTS;
 	/* A branch on what another thread may be writing is a lock or a flag. */
-	if (opcode->traits & MAY_ORDER || (opcode->traits & IS_STRONG && slicer->runs[index]))
-		role = ORDERS;
-	return ptx_is_sync_point(function, insn) || may_be_shared(explorer, function, insn) ?
-		       role | IS_EVENT :
-		       role;
+	if (is_access(insn->opcode) && insn->opcode->traits & IS_STRONG &&
+	    slicer->levels[index] < LEVEL_COUNT)
+		role |= MAY_SYNC;
+	return role;
 }
 
-static void seed_event(struct slicer *slicer, const struct insn *insn)
+static void slice_control(struct slicer *slicer)
 {
-	const struct opcode *opcode = insn->opcode;
+	const struct function *function = slicer->function;
 
-	need(slicer, guard_of(insn));
-	if (opcode->traits & HAS_MEMBER_MASK) {
-		need(slicer, operand_at(insn, insn->positions - 1));
-		if (opcode->op == OP_SHUFFLE)
-			need(slicer, operand_at(insn, 2));
-	} else if (opcode->op != OP_WARP_OTHER) {
-		need_inputs(slicer, insn);
-	}
-}
-
-static void compute_slice(const struct explorer *explorer, struct slicer *slicer)
-{
-	struct slice *slice = slicer->slice;
-	const struct function *function = slice->function;
-
-	for (uint32_t i = 0; i < function->insns.count; i++) {
-		const struct insn *insn = &function->insns.at[i];
-
-		for_each_operand(operand, insn)
-			if (writes_register(operand) && operand->position != POSITION_CARRY)
-				PUSH(&slicer->check->run_arena,
-				     slicer->writers[operand->symbol->index], i);
-		if (insn->opcode->op >= OP_BRANCH && insn->opcode->op <= OP_TRAP &&
-		    insn->opcode->op != OP_CALL)
-			need_inputs(slicer, insn);
-	}
+	for (uint32_t i = 0; i < function->insns.count; i++)
+		if (is_jump(function->insns.at[i].opcode))
+			include_event(slicer, i);
 	close_slice(slicer);
 	for (uint32_t i = 0; i < function->insns.count; i++) {
-		const struct insn *insn = &function->insns.at[i];
-		const struct opcode *opcode = insn->opcode;
+		const struct opcode *opcode = function->insns.at[i].opcode;
 
-		slice->roles[i] = find_role(explorer, slicer, i);
-		if (slice->roles[i] || opcode->op == OP_CALL ||
-		    (opcode->op == OP_STORE && opcode->space == SPACE_PARAM)) {
-			slicer->runs[i] = true;
-			seed_event(slicer, insn);
-		}
+		slicer->roles[i] = find_role(slicer, i);
+		if (slicer->roles[i] & ~IS_GLOBAL_ACCESS || opcode->op == OP_CALL ||
+		    opcode->op == OP_OPAQUE_WRITE ||
+		    (opcode->op == OP_STORE && opcode->space == SPACE_PARAM))
+			include_event(slicer, i);
 	}
 	for_each_item(result, function->results)
 		if ((*result)->kind == SYMBOL_REGISTER)
-			need(slicer, &(struct operand){ .symbol = *result });
-	close_slice(slicer);
-	for (uint32_t i = function->insns.count; i--;) {
-		const struct flow *flow = function->flow;
+			need_register(slicer, (*result)->index);
+}
 
-		slice->next[i] = slicer->runs[i] || flow->blocks[flow->block_of[i]].end == i + 1 ?
-					 i :
-					 slice->next[i + 1];
+static void slice_level(struct slicer *slicer)
+{
+	for (uint32_t i = 0; i < slicer->function->insns.count; i++) {
+		const struct insn *insn = &slicer->function->insns.at[i];
+
+		if (slicer->level == LEVEL_GLOBAL && slicer->roles[i] & IS_GLOBAL_ACCESS)
+			include_event(slicer, i);
+		else if (slicer->level == LEVEL_VALUES && slicer->roles[i] &&
+			 insn->opcode->op == OP_STORE)
+			need_inputs(slicer, insn);
 	}
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_USE_DEPTH deep */
-static void find_branch_uses(struct slice *slice, const struct operand *predicate,
-			     struct branch_use use, unsigned int depth)
+static uint32_t add_common(struct slicer *slicer, struct term term)
 {
-	const struct function *function = slice->function;
-	const struct insn *insn = definition_of(function, predicate->before);
-
-	if (!insn || !reads_register(predicate))
-		return;
-	use.takes_it ^= !!(predicate->flags & (IS_NEGATED));
-	use.takes_it ^= insn->opcode->op == OP_NOT;
-	if (!slice->branch_uses[insn - function->insns.at].block)
-		slice->branch_uses[insn - function->insns.at] = use;
-	if (insn->opcode->type.kind == TYPE_PRED && depth < MAX_USE_DEPTH)
-		for (unsigned int position = 1; position < MIN(insn->positions, 3); position++)
-			find_branch_uses(slice, operand_at(insn, position), use, depth + 1);
+	PUSH(&slicer->check->arena, slicer->slice->common, term);
+	return 2 * slicer->slice->common.count - 1;
 }
 
-static void analyse_block(struct slice *slice, uint32_t index)
+static void assign_slots(struct slicer *slicer)
 {
-	const struct function *function = slice->function;
-	const struct block *blocks = function->flow->blocks, *block = &blocks[index];
-	const struct insn *last = last_insn(function, block);
+	struct slice *slice = slicer->slice;
 
-	if (!last)
-		return;
-	if (guard_of(last) && block->edges[FORWARD].count == 2)
-		find_branch_uses(slice, guard_of(last), (struct branch_use){ index, true }, 0);
-	slice->has_work[index] = block->end - block->first > 1 || last->opcode->op < OP_BRANCH ||
-				 last->opcode->op == OP_CALL || is_collective(last->opcode);
-	for (uint32_t i = block->first; i < block->end; i++)
-		for (uint32_t loop = block->loop;
-		     slice->roles[i] & IS_EVENT && loop != NONE && !slice->has_event[loop];
-		     loop = blocks[loop].outer_loop)
-			slice->has_event[loop] = true;
+	add_common(slicer, UNTRACKED);
+	add_common(slicer, known_term(0, 0));
+	add_common(slicer, known_term(1, 0));
+	for_each_item(reg, slicer->queue) {
+		if (!slicer->usage[*reg].crosses_blocks) {
+			slice->slots[*reg] = add_common(slicer, UNTRACKED);
+			continue;
+		}
+		slice->slots[*reg] = 2 * slice->frame_size[LEVEL_VALUES];
+		for (int level = slice->levels[*reg]; level < LEVEL_COUNT; level++)
+			slice->frame_size[level]++;
+	}
 }
 
-static void make_slice(struct run *run, struct slice *slice)
+static uint32_t slot_of(struct slicer *slicer, const struct operand *operand, enum level level)
 {
-	const struct function *function = slice->function;
-	uint32_t insns = function->insns.count, blocks = function->flow->block_count;
-	struct arena *arena = &run->check->arena;
-	struct slicer slicer = {
-		.check = run->check,
-		.slice = slice,
-		.writers = NEW(&run->check->run_arena, index_vector, function->registers.count),
-		.runs = NEW(&run->check->run_arena, bool, insns),
+	const struct slice *slice = slicer->slice;
+
+	if (operand->kind == OPERAND_INTEGER)
+		return add_common(slicer, known_term(operand->number, 0));
+	if (operand->kind != OPERAND_REGISTER || slice->levels[operand->symbol->index] > level)
+		return SLOT_UNTRACKED;
+	return slice->slots[operand->symbol->index];
+}
+
+/* Integer arithmetic from whole registers and constants to one register. */
+static bool is_plain_arithmetic(const struct insn *insn)
+{
+	const struct opcode *opcode = insn->opcode;
+
+	if (opcode->op < OP_MOV || opcode->op > OP_SELP || opcode->op == OP_CVTA ||
+	    opcode->op == OP_ISSPACEP ||
+	    opcode->traits & (READS_CARRY | WRITES_CARRY | IS_INEXACT) ||
+	    !is_integer(opcode->type) || !is_integer(opcode->source) ||
+	    insn->positions > STEP_INPUTS + 1 || !writes_register(insn->operands) ||
+	    !is_integer(insn->operands->symbol->type))
+		return false;
+	for_each_operand(operand, insn) {
+		if (operand != insn->operands && !operand->position)
+			return false;
+		if (operand->position == POSITION_GUARD ||
+		    (operand->kind == OPERAND_INTEGER && operand->flags == IS_READ))
+			continue;
+		if (operand->kind != OPERAND_REGISTER || operand->number ||
+		    operand->symbol->vector > 1 ||
+		    operand->flags & ~(IS_READ | IS_WRITTEN | KEEPS_OLD))
+			return false;
+	}
+	return true;
+}
+
+static void decode_arithmetic(struct slicer *slicer, struct step *step)
+{
+	const struct insn *insn = step->insn;
+
+	step->kind = STEP_ARITHMETIC;
+	step->result = slot_of(slicer, insn->operands, step->level);
+	step->result_bits = insn->operands->symbol->type.bits;
+	for (unsigned int i = 0; i < STEP_INPUTS; i++)
+		step->inputs[i] = i + 1 < insn->positions ?
+					  slot_of(slicer, &insn->operands[i + 1], step->level) :
+					  SLOT_ZERO;
+	/* The interpreter's shortcuts are for the low half of a product. */
+	if (insn->opcode->traits & (IS_WIDE | IS_HIGH))
+		step->op = OP_OTHER;
+}
+
+static enum level result_level(const struct slicer *slicer, const struct insn *insn)
+{
+	enum level level = LEVEL_COUNT;
+
+	for_each_operand(operand, insn)
+		if (writes_register(operand))
+			level = MIN(level, slicer->slice->levels[operand->symbol->index]);
+	return level;
+}
+
+static const struct symbol *variable_of(const struct function *function, const struct insn *access)
+{
+	const struct symbol *base = ptx_fact_of(function, address_of(access)).base;
+
+	return base && (base->space == SPACE_SHARED || base->space == SPACE_PARAM) ? base : NULL;
+}
+
+static void emit_insn(struct slicer *slicer, uint32_t index)
+{
+	const struct insn *insn = &slicer->function->insns.at[index];
+	const struct operand *guard = guard_of(insn);
+	struct step step = {
+		.insn = insn,
+		.block = slicer->function->flow->block_of[index],
+		.guard = guard ? slot_of(slicer, guard, slicer->levels[index]) : SLOT_TRUE,
+		.kind = STEP_GENERAL,
+		.level = slicer->levels[index],
+		.role = slicer->roles[index],
+		.op = insn->opcode->op,
+		.result_level = result_level(slicer, insn),
+		.is_guard_negated = guard && guard->flags & IS_NEGATED,
 	};
 
-	slice->slots = memset(NEW(arena, uint32_t, function->registers.count), 0xff,
-			      function->registers.count * sizeof(uint32_t));
-	slice->next = NEW(arena, uint32_t, insns);
-	slice->roles = NEW(arena, uint8_t, insns);
-	slice->branch_uses = NEW(arena, struct branch_use, insns);
-	slice->priorities = NEW(arena, uint8_t, blocks);
-	slice->has_event = NEW(arena, bool, blocks);
-	slice->has_work = NEW(arena, bool, blocks);
-	slice->stamps = NEW(arena, uint64_t, blocks);
-	compute_slice(run->explorer, &slicer);
-	for_each_item(index, function->flow->order)
-		analyse_block(slice, *index);
-}
-
-/* Gives @priority to each block that leads to an event whose role has none of @excluded. */
-static void spread_priority(struct run *run, struct slice *slice, uint8_t priority,
-			    uint8_t excluded)
-{
-	const struct flow *flow = slice->function->flow;
-	index_vector pending = { 0 };
-
-	for (uint32_t i = 0; i < slice->function->insns.count; i++)
-		if ((slice->roles[i] & (IS_EVENT | excluded)) == IS_EVENT)
-			PUSH(&run->check->run_arena, pending, flow->block_of[i]);
-	while (pending.count) {
-		uint32_t block = pending.at[--pending.count];
-
-		if (slice->priorities[block] == priority || !flow->blocks[block].is_live)
-			continue;
-		slice->priorities[block] = priority;
-		for_each_item(from, flow->blocks[block].edges[BACKWARD])
-			PUSH(&run->check->run_arena, pending, *from);
+	/* Of a run of matrix instructions, only the first needs to wait for the warp. */
+	if (step.role & IS_WARP_OP && insn->opcode->traits & IS_ALIGNED && !guard) {
+		step.is_converged = slicer->is_converged;
+		slicer->is_converged = true;
+		if (step.is_converged && !(step.role & IS_SHARED_ACCESS) &&
+		    step.result_level == LEVEL_COUNT)
+			return;
 	}
+	if (is_plain_arithmetic(insn))
+		decode_arithmetic(slicer, &step);
+	else if (is_access(insn->opcode))
+		step.variable = variable_of(slicer->function, insn);
+	slicer->slice->global_steps += step.level == LEVEL_GLOBAL;
+	PUSH(&slicer->check->arena, slicer->slice->steps, step);
 }
 
-void ptx_prepare_slice(struct run *run, struct slice *slice)
+static void emit_block(struct slicer *slicer, uint32_t index)
 {
-	struct explorer *explorer = run->explorer;
+	const struct block *block = &slicer->function->flow->blocks[index];
+	const struct insn *last = last_insn(slicer->function, block);
+	struct slice *slice = slicer->slice;
 
-	if (slice->last_run == run->stamp)
+	slice->blocks[index].first_step = slice->steps.count;
+	for (uint32_t i = block->first; i < block->end; i++)
+		if (slicer->levels[i] < LEVEL_COUNT)
+			emit_insn(slicer, i);
+	/* A block that is only ever entered from this one simply continues its steps. */
+	if (last && (is_jump(last->opcode) || last->opcode->op == OP_CALL || guard_of(last) ||
+		     block[1].edges[BACKWARD].count != 1)) {
+		slicer->is_converged = false;
+		PUSH(&slicer->check->arena, slice->steps,
+		     (struct step){ last, index, SLOT_TRUE, .kind = STEP_FALL_THROUGH });
+	}
+	slice->blocks[index].end_step = slice->steps.count;
+}
+
+static uint8_t *new_levels(struct arena *arena, uint32_t count)
+{
+	return memset(NEW(arena, uint8_t, count), LEVEL_COUNT, count);
+}
+
+static void build_slice(struct check *check, const struct slice *slices, struct slice *slice)
+{
+	const struct function *function = slice->function;
+	struct slicer slicer = {
+		.check = check,
+		.slices = slices,
+		.slice = slice,
+		.function = function,
+		.usage = NEW(&check->scratch, struct usage, function->registers.count),
+		.levels = new_levels(&check->scratch, function->insns.count),
+		.roles = NEW(&check->scratch, uint8_t, function->insns.count),
+	};
+
+	slice->slots = NEW(&check->arena, uint32_t, function->registers.count);
+	slice->levels = new_levels(&check->arena, function->registers.count);
+	slice->blocks = NEW(&check->arena, struct block_info, function->flow->block_count);
+	find_usage(&slicer);
+	for (; slicer.level < LEVEL_COUNT; slicer.level++) {
+		if (slicer.level == LEVEL_CONTROL)
+			slice_control(&slicer);
+		else
+			slice_level(&slicer);
+		close_slice(&slicer);
+	}
+	assign_slots(&slicer);
+	for (uint32_t i = 0; i < function->flow->block_count; i++)
+		emit_block(&slicer, i);
+	ptx_analyse_branches(slice);
+}
+
+void ptx_prepare_slice(struct check *check, struct slice *slices, struct slice *slice,
+		       uint64_t stamp)
+{
+	if (slice->status_stamp == stamp)
 		return;
-	ptx_spend(run->check, slice->function->insns.count / 4);
-	slice->last_run = run->stamp;
 	if (!slice->slots)
-		make_slice(run, slice);
-	if (slice->last_root != explorer->root->function) {
-		slice->last_root = explorer->root->function;
-		PUSH(&run->check->scratch, explorer->visited, slice);
-		for (uint32_t i = 0; i < slice->function->insns.count; i++)
-			slice->roles[i] &= ~(WAS_REACHED | WAS_SKIPPED);
-	}
-	memset(slice->priorities, 0, slice->function->flow->block_count);
-	spread_priority(run, slice, 1, 0);
-	/* Not in every run, or an event that none can reach would draw them all one way. */
-	if (run->number % 2)
-		spread_priority(run, slice, 2, WAS_REACHED);
-}
-
-/* Whether a thread that enters @block returns, exits or traps with nothing more to do. */
-bool ptx_only_leaves(const struct slice *slice, uint32_t block)
-{
-	const struct block *blocks = slice->function->flow->blocks;
-
-	for (int hops = 0; hops < MAX_HOPS && !slice->has_work[block]; hops++) {
-		if (blocks[block].edges[FORWARD].count != 1)
-			return !blocks[block].edges[FORWARD].count;
-		block = blocks[block].edges[FORWARD].at[0];
-	}
-	return false;
+		build_slice(check, slices, slice);
+	slice->status_stamp = stamp;
+	for_each_item(step, slice->steps)
+		step->status = 0;
+	for (uint32_t i = 0; i < slice->function->flow->block_count; i++)
+		slice->blocks[i].was_entered = false;
 }

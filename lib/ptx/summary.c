@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* What each function does with threads: whether runs need it, and what block it expects. */
+/* Function summaries: what each does with threads, and what it implies about the size of a block.
+ */
 #include <string.h>
 
-#include "execution.h"
+#include "slice.h"
 
 /* A call to anything larger is followed only for the events in it. */
 #define SMALL_FUNCTION 200
@@ -81,42 +82,127 @@ static void find_stride(struct summary *summary, const struct function *function
 }
 
 /* An operation among the lanes that activemask has just named waits for nobody. */
-bool ptx_is_sync_point(const struct function *function, const struct insn *insn)
+static bool waits_for_lanes(const struct function *function, const struct insn *insn)
 {
 	const struct insn *source;
 
 	if (!(insn->opcode->traits & HAS_MEMBER_MASK) || insn->opcode->op == OP_WARP_BARRIER)
-		return is_collective(insn->opcode);
+		return true;
 	source = definition_of(function, operand_at(insn, insn->positions - 1)->before);
 	return !source || source->opcode->op != OP_ACTIVE_MASK ||
 	       block_at(function, source) != block_at(function, insn);
 }
 
-static void summarize_insn(struct summary *summary, const struct function *function,
+static uint8_t access_role(const struct check *check, const struct function *function,
 			   const struct insn *insn)
 {
 	const struct opcode *opcode = insn->opcode;
+	enum space space = opcode->space ?: ptx_fact_of(function, address_of(insn)).space;
+	bool may_be_shared =
+		space == SPACE_SHARED || (!space && check->module.shared_variable_count);
+	bool may_race_globally = (!space || space == SPACE_GLOBAL) && is_access(opcode) &&
+				 !(opcode->traits & IS_READ_ONLY);
 
-	for_each_operand(operand, insn) {
-		if (is_symbol(operand, SYMBOL_VARIABLE) && operand->symbol->space == SPACE_SHARED) {
-			summary->flags |= USES_SHARED;
-			summary->shared_words |= power_above(MAX(operand->symbol->size / 4, 1) - 1);
-		} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
-			summary->flags |= operand->symbol->index == SPECIAL_TID_Y ? READS_Y : 0;
-			summary->flags |= operand->symbol->index == SPECIAL_TID_Z ? READS_Z : 0;
-		}
+	return (may_be_shared ? IS_SHARED_ACCESS : 0) | (may_race_globally ? IS_GLOBAL_ACCESS : 0);
+}
+
+/* The functions of CUDA's own runtime neither synchronise nor write shared memory. */
+static bool is_harmless(const struct insn *call)
+{
+	static const char *const names[] = { "vprintf", "malloc", "free", "__assertfail" };
+	const struct operand *target = call_target(call);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && is_symbol(target, SYMBOL_FUNCTION); i++)
+		if (!strcmp(target->symbol->name->text, names[i]))
+			return true;
+	return false;
+}
+
+/* All of the role but HIDES_EVENTS, which needs the summaries. */
+uint8_t ptx_role_of(const struct check *check, const struct function *function,
+		    const struct insn *insn)
+{
+	const struct opcode *opcode = insn->opcode;
+	uint8_t role = opcode->traits & MAY_ORDER ? MAY_SYNC : 0;
+
+	switch (opcode->op) {
+	case OP_LOAD ... OP_ATOMIC:
+		return role | access_role(check, function, insn);
+	case OP_ASYNC_COPY ... OP_ASYNC_MMA:
+	case OP_MBARRIER_INIT:
+		return IS_SHARED_ACCESS;
+	case OP_COMMIT_GROUP ... OP_ASYNC_ARRIVE:
+	case OP_MBARRIER_ARRIVE ... OP_MBARRIER_TX:
+	case OP_MBARRIER_WAIT ... OP_WARP_BARRIER:
+		return IS_SYNC;
+	case OP_OPAQUE_WRITE:
+		return opcode->traits & IS_REMOTE ? IS_SYNC : 0;
+	case OP_CALL:
+		return callee_of(insn) || is_harmless(insn) ? 0 : MAY_SYNC;
+	case OP_MATRIX_ROWS:
+	case OP_MATRIX_TILE:
+		return IS_WARP_OP | access_role(check, function, insn);
+	default:
+		if (is_collective(opcode))
+			return waits_for_lanes(function, insn) ? IS_WARP_OP : 0;
+		/* A fence that acquires does so only through a load, which has a role of its own.
+		 */
+		return opcode->traits & IS_STRONG ? 0 : role;
 	}
-	if (ptx_is_sync_point(function, insn))
-		summary->flags |= HAS_COLLECTIVE | HAS_EVENT;
-	if (is_access(opcode) && opcode->space == SPACE_SHARED)
+}
+
+static void summarize_operand(struct summary *summary, const struct operand *operand)
+{
+	if (is_symbol(operand, SYMBOL_VARIABLE) && operand->symbol->space == SPACE_SHARED) {
 		summary->flags |= USES_SHARED;
-	if (is_access(opcode) && (!opcode->space || opcode->space == SPACE_SHARED)) {
-		summary->flags |= HAS_EVENT;
-		summary->flags |= access_size(opcode) < sizeof(uint32_t) ? HAS_BYTE_ACCESS : 0;
+		summary->shared_words |= power_above(MAX(operand->symbol->size / 4, 1) - 1);
+	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
+		enum special special = operand->symbol->index;
+
+		summary->flags |=
+			special <= SPECIAL_TID_Z || special == SPECIAL_WARPID ? READS_THREAD_ID : 0;
+		summary->flags |= special == SPECIAL_LANEID ? READS_LANE_ID : 0;
+		summary->flags |= special == SPECIAL_TID_Y ? READS_Y : 0;
+		summary->flags |= special == SPECIAL_TID_Z ? READS_Z : 0;
 	}
-	if (opcode->traits & (MAY_ORDER | IS_STRONG) || opcode->op == OP_EXIT ||
-	    (opcode->op == OP_CALL && !callee_of(insn)))
+}
+
+/* A barrier or mbarrier that waits for so many threads implies a block that has them. */
+static void find_count_hint(struct summary *summary, const struct function *function,
+			    const struct operand *count)
+{
+	struct fact fact = count ? ptx_fact_of(function, count) : (struct fact){ 0 };
+
+	if (is_constant(&fact) && fact.low > WARP_SIZE)
+		summary->compared[0] |= power_above(fact.low - 1);
+}
+
+static void summarize_insn(const struct check *check, struct slice *slice, const struct insn *insn)
+{
+	const struct function *function = slice->function;
+	const struct opcode *opcode = insn->opcode;
+	struct summary *summary = &slice->summary;
+	uint8_t role = ptx_role_of(check, function, insn);
+
+	for_each_operand(operand, insn)
+		summarize_operand(summary, operand);
+	if (role & IS_WARP_OP || opcode->op == OP_WARP_BARRIER)
+		summary->flags |= HAS_WARP_OP;
+	if (role & IS_SYNC)
+		summary->flags |= HAS_BARRIER;
+	if (is_async(opcode) || (opcode->op == OP_BARRIER && barrier_count(insn)))
+		summary->flags |= IS_PIPELINED;
+	if (role & IS_SHARED_ACCESS && (opcode->space == SPACE_SHARED || is_async(opcode)))
+		summary->flags |= USES_SHARED;
+	if (role & IS_GLOBAL_ACCESS && opcode->op == OP_STORE)
+		summary->flags |= STORES_GLOBAL;
+	if (role & ~IS_GLOBAL_ACCESS || opcode->traits & IS_STRONG || opcode->op == OP_EXIT ||
+	    opcode->op == OP_OPAQUE_WRITE)
 		summary->flags |= HAS_EVENT;
+	if (opcode->op == OP_BARRIER)
+		find_count_hint(summary, function, barrier_count(insn));
+	else if (opcode->op == OP_MBARRIER_INIT)
+		find_count_hint(summary, function, operand_at(insn, 1));
 	find_size_hints(summary, function, insn);
 	find_stride(summary, function, insn);
 }
@@ -133,14 +219,14 @@ static bool inherit(struct summary *caller, const struct summary *callee)
 	return memcmp(&old, caller, sizeof(old)) != 0;
 }
 
-void ptx_summarize_functions(struct explorer *explorer)
+struct slice *ptx_summarize_functions(struct check *check)
 {
-	struct check *check = explorer->check;
+	struct slice *slices = NEW(&check->arena, struct slice, check->module.functions.count);
 	VECTOR(struct slice *) pending = { 0 };
 
 	for_each_item(each, check->module.functions) {
 		const struct function *function = *each;
-		struct slice *slice = &explorer->slices[function->index];
+		struct slice *slice = &slices[function->index];
 
 		if (!function->flow)
 			continue;
@@ -148,12 +234,11 @@ void ptx_summarize_functions(struct explorer *explorer)
 		for_each_item(insn, function->insns) {
 			if (!function->flow->blocks[block_at(function, insn)].is_live)
 				continue;
-			summarize_insn(&slice->summary, function, insn);
+			summarize_insn(check, slice, insn);
 			if (insn->opcode->op == OP_CALL && callee_of(insn))
-				PUSH(&check->arena,
-				     explorer->slices[callee_of(insn)->index].callers, slice);
+				PUSH(&check->arena, slices[callee_of(insn)->index].callers, slice);
 		}
-		explorer->has_shared |= slice->summary.flags & USES_SHARED;
+
 		PUSH(&check->arena, pending, slice);
 	}
 	while (pending.count) {
@@ -163,12 +248,13 @@ void ptx_summarize_functions(struct explorer *explorer)
 			if (inherit(&(*caller)->summary, &callee->summary))
 				PUSH(&check->arena, pending, *caller);
 	}
+	return slices;
 }
 
-bool ptx_is_entered(const struct explorer *explorer, const struct insn *call)
+bool ptx_is_entered(const struct slice *slices, const struct insn *call)
 {
 	const struct function *callee = callee_of(call);
 
-	return callee && (explorer->slices[callee->index].summary.flags & HAS_EVENT ||
+	return callee && (slices[callee->index].summary.flags & HAS_EVENT ||
 			  (callee->results.count && callee->insns.count <= SMALL_FUNCTION));
 }

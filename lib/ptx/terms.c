@@ -4,6 +4,10 @@
 
 #define GRID_SIZE 4
 
+/* Counts for successive runs: one that fills a pipeline, then each remainder of an unrolled loop.
+ */
+static const uint8_t counts[] = { 16, 15, 14, 13, 3, 2, 1, 4, 7, 6, 5, 8, 11, 10, 9, 12 };
+
 static struct term lane_term(enum special special, uint32_t thread)
 {
 	uint32_t own = 1U << thread % WARP_SIZE, below = own - 1;
@@ -32,10 +36,10 @@ static struct term special_term(struct run *run, uint32_t thread, const struct s
 	case SPECIAL_CTAID:
 		run->has_assumptions |= run->number;
 		run->has_choices = true;
-		return known_term(run->number % 3 == 2 ? GRID_SIZE - 1 : run->number % 3, 0);
+		return known_term((run->number ^ run->number >> 1) % GRID_SIZE, FROM_INPUT);
 	case SPECIAL_NCTAID:
 		run->has_assumptions = true;
-		return known_term(GRID_SIZE, 0);
+		return known_term(GRID_SIZE, FROM_INPUT);
 	case SPECIAL_LANEID ... SPECIAL_LANEMASK_GE:
 		return knows_warps(explorer) ? lane_term(special, thread) : UNTRACKED;
 	case SPECIAL_FIXED:
@@ -47,22 +51,25 @@ static struct term special_term(struct run *run, uint32_t thread, const struct s
 
 static struct term address_term(struct run *run, const struct symbol *variable)
 {
-	struct term term = symbol_term(ptx_hash(2, variable->index), 0);
-
+	if (variable->space == SPACE_SHARED)
+		return ptx_shared_address(run, variable);
 	/* Each thread has its own at the same address, and what they hold is not followed. */
 	if (variable->space == SPACE_LOCAL ||
 	    (variable->space == SPACE_PARAM &&
 	     !(variable->is_formal && run->explorer->root->function->is_kernel)))
 		return UNTRACKED;
-	if (variable->space != SPACE_SHARED)
-		return term;
-	/* All dynamic arrays start at one address. */
-	if (variable->is_extern && !variable->size)
-		term = symbol_term(ptx_hash(3, 0), 0);
-	term.flags |= POINTS_TO_SHARED;
-	*MAP_GET(&run->check->run_arena, &run->variables, term.unknown, const struct symbol *) =
-		variable;
-	return term;
+	return symbol_term(ptx_hash(2, variable->index), 0);
+}
+
+/* NULL if the register is not in the thread's slice. */
+static struct term *register_of(const struct thread *thread, const struct symbol *reg)
+{
+	const struct frame *frame = thread->frame;
+	uint32_t slot = frame->slice->slots[reg->index];
+
+	if (frame->slice->levels[reg->index] > thread->level)
+		return NULL;
+	return &(slot & 1 ? frame->slice->common.at : frame->registers)[slot / 2];
 }
 
 struct term ptx_read_term(struct run *run, const struct thread *thread,
@@ -74,10 +81,10 @@ struct term ptx_read_term(struct run *run, const struct thread *thread,
 	if (operand->flags & (IS_PART | IS_INDEXED))
 		return UNTRACKED;
 	if (operand->kind == OPERAND_REGISTER) {
-		uint32_t slot = frame->slice->slots[operand->symbol->index];
+		const struct term *reg = register_of(thread, operand->symbol);
 
-		if (slot != NONE)
-			term = frame->registers[slot];
+		if (reg)
+			term = *reg;
 	} else if (operand->kind == OPERAND_INTEGER) {
 		term = known_term(0, 0);
 	} else if (operand->kind == OPERAND_FLOAT) {
@@ -93,26 +100,31 @@ struct term ptx_read_term(struct run *run, const struct thread *thread,
 	return term;
 }
 
+struct term ptx_operand_term(struct run *run, const struct thread *thread, unsigned int position)
+{
+	return ptx_read_term(run, thread, operand_at(current_insn(thread), position));
+}
+
 void ptx_write_term(const struct thread *thread, const struct operand *operand, struct term term)
 {
-	const struct frame *frame = thread->frame;
-	uint32_t slot =
-		writes_register(operand) ? frame->slice->slots[operand->symbol->index] : NONE;
+	struct term *reg = writes_register(operand) ? register_of(thread, operand->symbol) : NULL;
 
-	if (slot == NONE)
+	if (!reg)
 		return;
 	if (operand->flags & IS_PART || operand->symbol->vector > 1 ||
 	    (term.unknown && operand->symbol->type.kind == TYPE_PRED))
 		term = UNTRACKED;
-	if (thread->assumed_frame)
+	if (thread->by_data.frame)
 		term.flags |= IS_ASSUMED;
 	term.known = ptx_extend(term.known, operand->symbol->type.bits, true);
-	frame->registers[slot] = term;
+	*reg = term;
 }
 
-void ptx_write_results(const struct thread *thread, const struct insn *insn, struct term term)
+void ptx_write_results(const struct thread *thread, const struct step *step, struct term term)
 {
-	for_each_operand(operand, insn)
+	if (step->result_level > thread->level)
+		return;
+	for_each_operand(operand, step->insn)
 		ptx_write_term(thread, operand, term);
 }
 
@@ -160,86 +172,195 @@ static bool compute_linear(const struct opcode *opcode, struct term *in, struct 
 	}
 }
 
-static bool fold_terms(const struct opcode *opcode, const struct term *in, struct term *result)
+/* Computes the result for all symbols being 0. */
+static bool fold_numbers(const struct opcode *opcode, const struct term *in, uint64_t *result)
 {
 	uint64_t numbers[FOLD_INPUTS];
 
-	for (int i = 0; i < FOLD_INPUTS; i++) {
+	for (int i = 0; i < FOLD_INPUTS; i++)
+		numbers[i] = in[i].known;
+	return ptx_fold(opcode, numbers, result);
+}
+
+static bool fold_terms(const struct opcode *opcode, const struct term *in, struct term *result)
+{
+	for (int i = 0; i < FOLD_INPUTS; i++)
 		if (in[i].unknown)
 			return false;
-		numbers[i] = in[i].known;
-	}
 	result->unknown = 0;
-	return ptx_fold(opcode, numbers, &result->known);
+	return fold_numbers(opcode, in, &result->known);
 }
 
 /* The instruction's inputs, and what they have in common. */
 struct inputs {
 	struct term at[FOLD_INPUTS];
 	unsigned int flags;
+	uint64_t hash; /* of the opcode and all inputs */
 	bool are_plain; /* each is one whole operand */
 };
 
 /* A fresh symbol that depends on all of the inputs, so threads that agree on those agree on it. */
-static struct term opaque_term(struct run *run, const struct thread *thread, unsigned int flags)
+static struct term opaque_term(const struct inputs *inputs)
 {
-	const struct insn *insn = current_insn(thread->frame);
-	uint64_t hash = insn->opcode->id;
+	unsigned int flags = inputs->flags;
 
 	/* Different hashes would claim that lanes can disagree where they may in fact be equal. */
 	if (flags & PER_THREAD && !(flags & IS_PRIVATE))
 		return UNTRACKED;
-	for_each_operand(operand, insn)
-		if (operand->flags & IS_READ && operand->position != POSITION_GUARD)
-			hash = hash_term(hash, ptx_read_term(run, thread, operand));
-	return symbol_term(hash, flags);
+	return symbol_term(inputs->hash, flags & ~(IS_UNIFORM | IS_SCALED));
 }
 
 static struct term choose(struct term condition, struct term if_true, struct term if_false)
 {
 	struct term chosen = condition.known & 1 ? if_true : if_false;
 
-	chosen.flags |= condition.flags & (PER_THREAD | IS_ASSUMED);
+	chosen.flags |= condition.flags & ~(IS_TRACKED | SYMBOL_FLAGS);
 	return condition.flags & IS_TRACKED ? chosen : UNTRACKED;
+}
+
+static struct fact fact_at(const struct thread *thread, unsigned int position)
+{
+	return ptx_fact_of(thread->frame->slice->function,
+			   operand_at(current_insn(thread), position));
+}
+
+static struct term compare_inputs(struct run *run, const struct thread *thread,
+				  const struct term *in)
+{
+	const struct opcode *opcode = current_insn(thread)->opcode;
+	bool is_unsigned = opcode->type.kind != TYPE_SIGNED;
+	struct term result;
+
+	/* No path is taken that the ranges of the operands rule out. */
+	for (unsigned int i = 0; i < 2; i++) {
+		struct fact fact = in[i].unknown ? fact_at(thread, i + 1) : (struct fact){ 0 };
+
+		if (fact.is_set && has_proved_range(&fact))
+			ptx_constrain(run, in[i], fact.low, fact.high);
+	}
+	if (opcode->op != OP_SETP)
+		return choose(ptx_compare(run, thread, opcode->op == OP_MIN ? MODE_LT : MODE_GT,
+					  is_unsigned, in[0], in[1]),
+			      in[0], in[1]);
+	result = ptx_compare(run, thread, opcode->mode, is_unsigned, in[0], in[1]);
+	result.known = ptx_combine(opcode->combine, result.known, in[2].known & 1);
+	result.flags |= in[2].flags & ~IS_TRACKED;
+	return result;
+}
+
+/* Compilers write an addition as "or" where they know that no bit carries. */
+static bool is_disjoint_or(const struct thread *thread, const struct term *in)
+{
+	unsigned int symbolic = !in[0].unknown;
+	struct fact fact = fact_at(thread, symbolic + 1);
+
+	return !in[!symbolic].unknown &&
+	       in[!symbolic].known < 1U << __builtin_ctz(fact.bits | 1U << fact.known_bits);
+}
+
+/* An operation on a uniform symbol and a constant, done so that the two stay related. */
+static bool relate_to_symbol(struct run *run, const struct opcode *opcode, struct term *in,
+			     struct term *result)
+{
+	uint64_t constant = in[1].known;
+
+	if (opcode->op == OP_SHR && constant + 1 == opcode->type.bits) {
+		*result = ptx_sign_of(run, in[0]);
+		result->known *= opcode->type.kind == TYPE_SIGNED ? -1 : 1;
+		return true;
+	}
+	if ((opcode->op == OP_SHR && constant < WARP_SIZE) ||
+	    (opcode->op == OP_DIV && constant - 1 < INT32_MAX)) {
+		*result =
+			ptx_divide(run, in[0], opcode->op == OP_SHR ? 1ULL << constant : constant);
+		return true;
+	}
+	/* A producer and a consumer must agree on a count, however their loops were unrolled. */
+	if ((opcode->op == OP_AND || opcode->op == OP_REM) &&
+	    run->explorer->root->summary.flags & IS_PIPELINED)
+		in[0] = ptx_concretize(run, in[0],
+				       in[0].known + counts[run->number % ARRAY_SIZE(counts)]);
+	return false;
+}
+
+static struct term compute_nonlinear(struct run *run, const struct thread *thread,
+				     struct inputs *inputs)
+{
+	const struct opcode *opcode = current_insn(thread)->opcode;
+	/* Whole warps, and enough for each thread to have several iterations of a strided loop. */
+	int64_t typical = (4LL + run->number % 4) * run->explorer->thread_count;
+	struct term *in = inputs->at, result;
+	uint64_t number;
+
+	if (inputs->flags & IS_PRIVATE) {
+		/* The number stays what the result is if the data is 0; see memory.c. */
+		result = opaque_term(inputs);
+		if (fold_numbers(opcode, in, &number) && number <= UINT16_MAX)
+			result.known = number;
+
+		return result;
+	}
+	if (!(in[0].flags & PER_THREAD) || in[0].flags & IS_SCALED)
+		return opaque_term(inputs);
+	/* As in (n - tid) / 4: giving n a value keeps the threads consistent. */
+	in[0] = ptx_concretize(run, in[0], in[0].known + typical);
+	return fold_terms(opcode, in, &result) ? known_term(result.known, inputs->flags) :
+						 UNTRACKED;
 }
 
 static struct term compute_integer(struct run *run, const struct thread *thread,
 				   struct inputs *inputs)
 {
-	const struct opcode *opcode = current_insn(thread->frame)->opcode;
-	bool is_unsigned = opcode->type.kind != TYPE_SIGNED;
+	const struct opcode *opcode = current_insn(thread)->opcode;
 	struct term *in = inputs->at, result;
+	bool is_symbolic = in[0].unknown || in[1].unknown;
+	enum op op = opcode->op;
 
-	if (opcode->op == OP_SETP && (in[0].unknown || in[1].unknown)) {
-		result = ptx_compare(run, thread, opcode->mode, is_unsigned, in[0], in[1]);
-		result.known = ptx_combine(opcode->combine, result.known, in[2].known & 1);
-		result.flags |= in[2].flags & (PER_THREAD | IS_ASSUMED);
-		return result;
-	}
-	if ((opcode->op == OP_MIN || opcode->op == OP_MAX) && (in[0].unknown || in[1].unknown) &&
+	if (is_symbolic && (op == OP_SETP || op == OP_MIN || op == OP_MAX) &&
 	    !(opcode->traits & IS_INEXACT))
-		return choose(ptx_compare(run, thread, opcode->op == OP_MIN ? MODE_LT : MODE_GT,
-					  is_unsigned, in[0], in[1]),
-			      in[0], in[1]);
-	if (opcode->op == OP_SHR && in[0].unknown && !in[1].unknown && in[1].known < WARP_SIZE &&
-	    inputs->flags == IS_TRACKED)
-		return ptx_shift_right(run, in[0], in[1].known);
-	if (!fold_terms(opcode, in, &result) && !compute_linear(opcode, in, &result)) {
-		/* As in (n - tid) / 4: giving n a value keeps the threads in step. */
-		if (!(in[0].flags & PER_THREAD) || inputs->flags & (IS_PRIVATE | POINTS_TO_SHARED))
-			return opaque_term(run, thread, inputs->flags);
-		in[0] = ptx_concretize(run, in[0]);
-		if (!fold_terms(opcode, in, &result))
-			return UNTRACKED;
-	}
-	result.flags = inputs->flags & ~(result.unknown ? 0 : POINTS_TO_SHARED | IS_PRIVATE);
+		return compare_inputs(run, thread, in);
+	if (in[0].unknown && !in[1].unknown &&
+	    !(inputs->flags & (PER_THREAD | IS_PRIVATE | IS_ASSUMED)) &&
+	    relate_to_symbol(run, opcode, in, &result))
+		return result;
+	if (is_symbolic && op == OP_OR && is_disjoint_or(thread, in))
+		result = sum(in[0], in[1], 1);
+	else if (!fold_terms(opcode, in, &result) && !compute_linear(opcode, in, &result))
+		return compute_nonlinear(run, thread, inputs);
+	if ((op == OP_MUL || op == OP_MAD || op == OP_SHL) &&
+	    ((in[0].unknown && in[1].flags & PER_THREAD) ||
+	     (in[1].unknown && in[0].flags & PER_THREAD)))
+		inputs->flags |= IS_SCALED;
+	result.flags = inputs->flags & ~(result.unknown ? 0 : SYMBOL_FLAGS);
 	return result;
+}
+
+/* "mov.b64 d, {low, high}", with which compilers put a matrix descriptor together. */
+static bool pack_numbers(struct run *run, const struct thread *thread, const struct insn *insn,
+			 uint64_t *packed)
+{
+	const struct operand *member = insn->operands + 1;
+
+	if (insn->opcode->op != OP_MOV || insn->opcode->type.bits != 64 ||
+	    insn->operand_count < 3 || member[0].position != 1 || member[1].position != 1 ||
+	    member->kind != OPERAND_REGISTER || member->symbol->type.bits != 32)
+		return false;
+	*packed = (uint32_t)ptx_read_term(run, thread, &member[0]).known |
+		  ptx_read_term(run, thread, &member[1]).known << 32;
+	return true;
+}
+
+static struct term convert_address(const struct opcode *opcode, struct term address)
+{
+	if (opcode->space == SPACE_SHARED)
+		address.known += opcode->traits & IS_TO_SPACE ? -SHARED_WINDOW : SHARED_WINDOW;
+	return address;
 }
 
 static struct inputs read_inputs(struct run *run, const struct thread *thread,
 				 const struct insn *insn)
 {
-	struct inputs inputs = { .are_plain = true };
+	struct inputs inputs = { .hash = insn->opcode->id, .are_plain = true };
 	unsigned int tracked = IS_TRACKED;
 
 	for_each_operand(operand, insn) {
@@ -250,6 +371,7 @@ static struct inputs read_inputs(struct run *run, const struct thread *thread,
 			continue;
 		term = ptx_read_term(run, thread, operand);
 		tracked &= term.flags;
+		inputs.hash = ptx_hash(inputs.hash + term.unknown, term.known);
 		inputs.flags |= term.flags & ~IS_TRACKED;
 		if (operand->position - 1U < FOLD_INPUTS)
 			inputs.at[operand->position - 1] = term;
@@ -262,29 +384,41 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 {
 	const struct opcode *opcode = insn->opcode;
 	struct inputs inputs = read_inputs(run, thread, insn);
+	uint64_t packed;
 
 	if (inputs.are_plain && opcode->op == OP_SELP)
 		return choose(inputs.at[2], inputs.at[0], inputs.at[1]);
+	/* A comparison with the thread's own data can go either way, whatever it is compared with.
+	 */
+	if (opcode->op == OP_SETP && !opcode->combine && !(inputs.flags & IS_TRACKED) &&
+	    inputs.flags & (IS_PRIVATE | IS_ASSUMED) &&
+	    (inputs.at[0].flags | inputs.at[1].flags) & IS_TRACKED)
+		return symbol_term(ptx_hash(6, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
 	if (!(inputs.flags & IS_TRACKED))
 		return UNTRACKED;
-	if (inputs.are_plain && (opcode->op == OP_MOV || opcode->op == OP_CVTA))
+	if (inputs.are_plain && opcode->op == OP_MOV)
 		return inputs.at[0];
+	if (inputs.are_plain && opcode->op == OP_CVTA)
+		return convert_address(opcode, inputs.at[0]);
+	/* Any other pointer that is tracked came from a parameter or from memory. */
 	if (opcode->op == OP_ISSPACEP)
-		return inputs.flags & POINTS_TO_SHARED ?
-			       known_term(opcode->space == SPACE_SHARED, 0) :
-			       UNTRACKED;
+		return known_term(opcode->space == (is_shared_pointer(inputs.at[0]) ? SPACE_SHARED :
+										      SPACE_GLOBAL),
+				  0);
+	if (!(inputs.flags & SYMBOL_FLAGS) && pack_numbers(run, thread, insn, &packed))
+		return known_term(packed, inputs.flags);
 	if (inputs.are_plain && is_integer(opcode->type) && is_integer(opcode->source))
 		return compute_integer(run, thread, &inputs);
-	return opaque_term(run, thread, inputs.flags);
+	return opaque_term(&inputs);
 }
 
 void ptx_compute(struct run *run, const struct thread *thread)
 {
-	const struct insn *insn = current_insn(thread->frame);
+	const struct insn *insn = current_insn(thread);
 	struct term result;
 
-	if (!(insn->opcode->traits & IS_PURE)) {
-		ptx_write_results(thread, insn, UNTRACKED);
+	if ((insn->opcode->traits & (IS_PURE | READS_CARRY)) != IS_PURE) {
+		ptx_write_results(thread, current_step(thread), UNTRACKED);
 		return;
 	}
 	result = compute(run, thread, insn);

@@ -93,7 +93,7 @@ TEST_F(ptx, needs_something_to_check)
 	EXPECT_TRUE(accel_ptx_has(self->result, ACCEL_PTX_SYNTAX));
 	ASSERT_EQ(0, validate(self, HEAD));
 	EXPECT_TRUE(accel_ptx_has(self->result, ACCEL_PTX_NO_ENTRY));
-	EXPECT_FALSE(accel_ptx_is_valid(self->result));
+	EXPECT_TRUE(accel_ptx_is_valid(self->result));
 	ASSERT_EQ(0, validate(self, HEAD ".func f() { ret; }"));
 	EXPECT_TRUE(accel_ptx_has(self->result, ACCEL_PTX_NO_ENTRY));
 	EXPECT_TRUE(accel_ptx_is_valid(self->result));
@@ -103,7 +103,8 @@ TEST_F(ptx, says_where_it_stopped)
 {
 	ASSERT_EQ(0, validate(self, HEAD ".entry a() { @%p ret; }\n?\n.entry b() { ret; }\n"));
 	EXPECT_TRUE(accel_ptx_has(self->result, ACCEL_PTX_UNDECLARED));
-	EXPECT_EQ(2, accel_ptx_count(self->result, ACCEL_PTX_NOT_ANALYSED));
+	EXPECT_EQ(1, accel_ptx_count(self->result, ACCEL_PTX_NOT_ANALYSED));
+	EXPECT_EQ(1, accel_ptx_count(self->result, ACCEL_PTX_NOT_CHECKED));
 	EXPECT_EQ(5, accel_ptx_lines(self->result));
 }
 
@@ -150,6 +151,8 @@ TEST_F(ptx, refuses_a_secret_that_names_nothing)
 		{ "*key+8", -ENOENT },	{ "", -EINVAL },
 		{ "key+", -EINVAL },	{ "*key+0,8", -EINVAL },
 		{ "key+0,0", -EINVAL }, { "key+-1", -EINVAL },
+		{ "*key@4,8", 0 },	{ "*key@4", -EINVAL },
+		{ "key@4,8", -EINVAL },
 	};
 
 	self->opts.secret_count = 1;
@@ -160,6 +163,91 @@ TEST_F(ptx, refuses_a_secret_that_names_nothing)
 		EXPECT_TRUE(!cases[i].err ||
 			    (!self->result && strstr(self->cause, cases[i].secret)));
 	}
+}
+
+TEST_F(ptx, refuses_blocks_and_assumptions_that_are_wrong)
+{
+	static const struct {
+		const char *block, *assumption;
+		int err;
+	} cases[] = {
+		{ "good=8x4x2", "good:key+4=-3..0x10", 0 },
+		{ "good=1", "0%8", 0 },
+		{ "goo=8", "0=1", -ENOENT },
+		{ "good=8", "bad:0=1", -ENOENT },
+		{ "good=8", "0+8=1", -ENOENT },
+		{ "good=0", "0=1", -EINVAL },
+		{ "good=64x64", "0=1", -EINVAL },
+		{ "8", "0=1", -EINVAL },
+		{ "good=8", "0", -EINVAL },
+		{ "good=8", "0=2..1", -EINVAL },
+		{ "good=8", "0%0", -EINVAL },
+		{ "good=8", "0=99999999999999999999", -EINVAL },
+	};
+
+	self->opts.block_count = self->opts.assumption_count = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		self->opts.blocks = &cases[i].block;
+		self->opts.assumptions = &cases[i].assumption;
+		self->opts.flags = 0;
+		EXPECT_EQ(cases[i].err, validate(self, two_kernels))
+		TH_LOG("case %zu", i);
+		self->opts.flags = ACCEL_PTX_PARTIAL;
+		if (cases[i].err == -EINVAL)
+			continue;
+		ASSERT_EQ(0, validate(self, two_kernels));
+		EXPECT_EQ(!cases[i].err,
+			  accel_ptx_option_matched(self->result, cases[i].block) &&
+				  accel_ptx_option_matched(self->result, cases[i].assumption));
+	}
+}
+
+static bool is_on_line_7(void *arg, const struct accel_ptx_bug *bug)
+{
+	(void)arg;
+	return bug->caller_line == 7 && bug->bug_class == ACCEL_PTX_CARRY;
+}
+
+TEST_F(ptx, drops_what_the_caller_ignores)
+{
+	self->opts.ignored = 1ULL << ACCEL_PTX_UNDEFINED_REGISTER;
+	self->opts.suppress = is_on_line_7;
+	ASSERT_EQ(0, validate(self, two_kernels));
+	EXPECT_TRUE(accel_ptx_is_valid(self->result));
+	EXPECT_EQ(3, accel_ptx_count_suppressed(self->result));
+	EXPECT_EQ(-ENOENT, accel_ptx_get_bug(self->result, 1, &self->bug));
+}
+
+TEST_F(ptx, is_not_valid_if_a_barrier_was_not_followed)
+{
+	struct accel_ptx_coverage coverage = { .size = sizeof(coverage) };
+
+	ASSERT_EQ(
+		0,
+		validate(
+			self, HEAD
+			".entry k() { .reg .b32 r; .shared .u32 s; st.shared.u32 [s], 0; bar.sync 0;"
+			"mov.u32 r, %clock; bar.sync 1, r; }"));
+	EXPECT_FALSE(accel_ptx_is_valid(self->result));
+	EXPECT_EQ(0, accel_ptx_count_severity(self->result, ACCEL_PTX_WARNING));
+	ASSERT_EQ(0, accel_ptx_get_coverage(self->result, 0, &coverage));
+	EXPECT_TRUE(!coverage.is_checked && coverage.is_block_inferred);
+	EXPECT_EQ(64, coverage.block[0]);
+	EXPECT_EQ(1, coverage.shared_accesses_analysed);
+	EXPECT_EQ(1, coverage.barriers_analysed);
+	EXPECT_EQ(2, coverage.barriers);
+	EXPECT_EQ(-ENOENT, accel_ptx_get_coverage(self->result, 1, &coverage));
+	coverage.size = sizeof(size_t);
+	EXPECT_EQ(-EINVAL, accel_ptx_get_coverage(self->result, 0, &coverage));
+}
+
+TEST_F(ptx, takes_the_options_of_the_first_release)
+{
+	self->opts.size = offsetof(struct accel_ptx_opts, blocks);
+	self->opts.flags = UINT64_MAX;
+	EXPECT_EQ(0, validate(self, two_kernels));
+	self->opts.size -= sizeof(void *);
+	EXPECT_EQ(-EINVAL, validate(self, two_kernels));
 }
 
 TEST_F(ptx, refuses_bad_options)

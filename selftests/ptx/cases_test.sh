@@ -5,7 +5,7 @@
 #   //= SEVERITY CLASS   found in both
 #   //-                  the twin does not have this line
 #   //+ TEXT             only the twin has this text
-# Nothing else may be found, apart from notes on what was not analysed.
+# Nothing else may be found, apart from notes on what was not analysed or checked.
 . "$(dirname "$0")/../tap.sh"
 . "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
 
@@ -21,6 +21,8 @@ matches_its_marks() {
 	read -ra options <<<"$(sed -n 's,^// options:,,p' "$1")"
 	grep -noE '//[!=] [a-z]+ [a-z-]+' "$1" | sed 's,://[!=],,' | sort >expected
 	! grep -qE 'error|warning' expected || status=1
+	# In the text as it stands, a bug may keep the rest of a kernel from being checked.
+	[ "$1" = twin.ptx ] || options+=(--allow-unchecked)
 	expect_status $status accel_ptx --json "${options[@]}" "$1" >report
 	findings <report | diff expected -
 }

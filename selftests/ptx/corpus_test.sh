@@ -3,11 +3,11 @@
 # Compiler output: correct code draws no error or warning, and defects are traced to their source.
 . "$(dirname "$0")/../tap.sh"
 . "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
-shopt -s nullglob
+shopt -s extglob nullglob
 
 # A clean report must not come from having read nothing, or understood nothing.
 is_clean() {
-	accel_ptx --json "$1" >report || fail "$(accel_ptx "$1" | grep -A2 -E ': (error|warning):')"
+	accel_ptx --json "${@:2}" "$1" >report || fail "$(accel_ptx "$1" | grep -A2 -E ': (error|warning):')"
 	expect_equal "$(grep -cE '^\s*(\.visible |\.weak )?\.entry ' "$1") $(wc -l <"$1") 0" \
 		"$(jq -r '[(.kernels | length), .lines,
 			([.bugs[] | select(.class == "unknown-instruction")] | length)] | join(" ")' report)"
@@ -17,7 +17,12 @@ is_clean() {
 check_all() {
 	(($# > 1)) || tap_test "$1" skip "not built: there is no compiler for it"
 	for file in "${@:2}"; do
-		tap_test "${file#"$ACCEL_BUILD"/}" is_clean "$file"
+		case $file in
+		# Unoptimised code keeps addresses on the stack, and tiles of several warps spin on atomics.
+		*/ptx-corpus/@(*.debug|*.clang0|groups.*).ptx) options=(--allow-unchecked) ;;
+		*) options=() ;;
+		esac
+		tap_test "${file#"$ACCEL_BUILD"/}" is_clean "$file" "${options[@]}"
 	done
 }
 
@@ -33,7 +38,7 @@ defects_lead_to_their_cuda_lines() {
 }
 
 check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
-check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/*.{sm75,sm90,debug,rdc}.ptx
+check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/!(facts).{sm75,sm90,debug,rdc}.ptx
 check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
 tap_test defects_lead_to_their_cuda_lines
 tap_done

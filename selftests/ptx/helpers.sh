@@ -17,5 +17,5 @@ need() {
 
 # Reads the report of accel ptx --json, and prints "LINE SEVERITY CLASS" for each finding.
 findings() {
-	jq -r '.bugs[] | select(.class != "not-analysed") | "\(.line) \(.severity) \(.class)"' | sort
+	jq -r '.bugs[] | select(.class | startswith("not-") | not) | "\(.line) \(.severity) \(.class)"' | sort
 }

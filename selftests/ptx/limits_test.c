@@ -144,8 +144,8 @@ TEST(gives_up_on_a_tangle_and_says_so)
 	struct accel_ptx_result *result;
 
 	ASSERT_EQ(0, accel_ptx_validate(text, strlen(text), NULL, &result));
-	EXPECT_TRUE(accel_ptx_is_valid(result));
-	EXPECT_TRUE(accel_ptx_has(result, ACCEL_PTX_NOT_ANALYSED));
+	EXPECT_FALSE(accel_ptx_is_valid(result));
+	EXPECT_TRUE(accel_ptx_has(result, ACCEL_PTX_NOT_CHECKED));
 	accel_ptx_free(result);
 }
 
@@ -180,7 +180,8 @@ TEST(a_text_cut_inside_a_kernel_is_invalid)
 TEST(survives_any_failed_allocation)
 {
 	static const char *const secrets[] = { "*0+8" };
-	const struct accel_ptx_opts opts = { sizeof(opts), secrets, 1, .block = { 4 } };
+	const struct accel_ptx_opts opts = { sizeof(opts), secrets, 1, .block = { 4 },
+					     .ignored = 1ULL << ACCEL_PTX_GLOBAL_RACE };
 	AUTO_FREE char *text = read_case(CASES "/secret-address.ptx");
 	size_t needed;
 

@@ -1,195 +1,139 @@
 // SPDX-License-Identifier: MIT
-/* accel ptx: checks PTX files. */
-#include <accel/ptx.h>
-#include <errno.h>
-#include <jansson.h>
+/* accel ptx: checks PTX, CUDA source and binaries. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "commands.h"
+#include "ptx/print.h"
+#include "ptx/suppress.h"
 
-/* How much of a long source line is shown on each side of the bug. */
-#define EXCERPT_REACH 160
+/* The oldest target with asynchronous copies; for older ones CUDA's headers fall back to plain
+ * ones. */
+#define DEFAULT_ARCH "sm_80"
 
-struct source {
-	const char *path;
-	char *text;
-	size_t length;
+/* The values of an option that may be repeated, and whether each has applied to some kernel. */
+struct option_list {
+	const char **values;
+	bool *is_matched;
+	size_t count;
 };
 
-/* Reads at most one byte past the limit, so that an endless stream is refused too. */
-static int read_stream(FILE *file, struct source *source)
-{
-	size_t capacity = 0;
-	struct stat status;
+struct session {
+	struct accel_ptx_opts opts;
+	struct option_list secrets, blocks, assumptions;
+	struct nvcc_options nvcc;
+	enum {
+		AS_TEXT,
+		AS_JSON,
+		AS_SARIF
+	} format;
+	struct sarif_log sarif;
 
-	if (!fstat(fileno(file), &status) && status.st_size > ACCEL_PTX_MAX_SIZE)
-		return EFBIG;
-	while (source->length == capacity && capacity <= ACCEL_PTX_MAX_SIZE) {
-		capacity = MIN(MAX(2 * capacity, BUFSIZ), ACCEL_PTX_MAX_SIZE + 1);
-		source->text = must(realloc(source->text, capacity));
-		source->length +=
-			fread(source->text + source->length, 1, capacity - source->length, file);
-	}
-	if (ferror(file))
-		return errno;
-	return source->length > ACCEL_PTX_MAX_SIZE ? EFBIG : 0;
+	const struct ptx_module *module; /* the one being checked */
+	struct suppressions suppressions;
+	enum exit_status worst;
+	bool has_unread_text;
+};
+
+/* @path may be NULL. */
+static void fail(struct session *session, const char *path, const char *cause)
+{
+	complain("%s%s%s", path ?: "", path ? ": " : "", cause);
+	if (session->format == AS_SARIF)
+		sarif_add_failure(&session->sarif, path, cause);
+	session->worst = EXIT_TROUBLE;
 }
 
-static bool read_source(struct source *source)
+static void log_hook(void *arg, enum accel_log_level level, const char *message)
 {
-	FILE *file = strcmp(source->path, "-") ? fopen(source->path, "re") : stdin;
-	int err = file ? read_stream(file, source) : errno;
-
-	if (file && file != stdin)
-		fclose(file);
-	if (err == EFBIG)
-		complain("%s: the text is over the limit of %u MiB", source->path,
-			 ACCEL_PTX_MAX_SIZE >> 20);
-	else if (err)
-		complain("%s: %s", source->path, strerror(err));
-	return !err;
-}
-
-static void log_cause(void *arg, enum accel_log_level level, const char *message)
-{
-	const struct source *source = arg;
+	struct session *session = arg;
 
 	(void)level;
-	complain("%s: %s", source->path, message);
+	fail(session, session->module->path, message);
 }
 
-static void print_text(const char *before, const char *text)
+static bool suppress_hook(void *arg, const struct accel_ptx_bug *bug)
 {
-	char *safe = printable(text);
+	struct session *session = arg;
 
-	printf("%s%s", before, safe);
-	free(safe);
+	return is_suppressed(&session->suppressions, session->module, bug);
 }
 
-static void print_excerpt(const struct source *source, const struct accel_ptx_bug *bug)
+static char *demangle_hook(void *arg, const char *name)
 {
-	char line[2 * EXCERPT_REACH + 1];
-	size_t at = bug->offset, length = 0;
-
-	while (at && bug->offset - at < EXCERPT_REACH && !strchr("\r\n", source->text[at - 1]))
-		at--;
-	for (;
-	     at < source->length && length + 1 < sizeof(line) && !strchr("\r\n", source->text[at]);
-	     at++)
-		line[length++] = source->text[at] == '\t' ? ' ' : source->text[at];
-	line[length] = '\0';
-	printf("%7u |", bug->line);
-	print_text(" ", line + strspn(line, " "));
-	putchar('\n');
+	(void)arg;
+	return demangle(name);
 }
 
-static void print_bug(const struct source *source, const struct accel_ptx_bug *bug)
+static void note_matches(struct option_list *list, const struct accel_ptx_result *result)
 {
-	print_text("", source->path);
-	printf(":%u: %s:", bug->line, accel_ptx_severity_name(bug->severity));
-	print_text(" ", bug->message);
-	printf(" [%s]\n", accel_ptx_class_name(bug->bug_class));
-	if (bug->bug_class != ACCEL_PTX_NO_ENTRY)
-		print_excerpt(source, bug);
-	if (!bug->cuda_file)
-		return;
-	print_text("        | from ", bug->cuda_file);
-	printf(":%u", bug->cuda_line);
-	if (bug->caller_file) {
-		print_text(", inlined at ", bug->caller_file);
-		printf(":%u", bug->caller_line);
-	}
-	putchar('\n');
+	for (size_t i = 0; i < list->count; i++)
+		list->is_matched[i] |= accel_ptx_option_matched(result, list->values[i]);
 }
 
-static const char *plural(size_t count)
+static void check_module(const struct ptx_module *module, void *arg)
 {
-	return count == 1 ? "" : "s";
-}
-
-static void print_report(const struct source *source, const struct accel_ptx_result *result)
-{
-	struct accel_ptx_bug bug = { .size = sizeof(bug) };
-	size_t kernels = 0, lines = accel_ptx_lines(result);
-
-	for (size_t i = 0; !accel_ptx_get_bug(result, i, &bug); i++)
-		print_bug(source, &bug);
-	while (accel_ptx_kernel(result, kernels))
-		kernels++;
-	print_text("", source->path);
-	printf(": %s: %zu kernel%s, %zu line%s", accel_ptx_is_valid(result) ? "valid" : "invalid",
-	       kernels, plural(kernels), lines, plural(lines));
-	for (int severity = ACCEL_PTX_ERROR; severity >= ACCEL_PTX_NOTE; severity--) {
-		size_t count = accel_ptx_count_severity(result, severity);
-
-		printf(", %zu %s%s", count, accel_ptx_severity_name(severity), plural(count));
-	}
-	putchar('\n');
-}
-
-static json_t *text_json(const char *text)
-{
-	char *safe = text ? printable(text) : NULL;
-	json_t *json = safe ? json_string(safe) : json_null();
-
-	free(safe);
-	return json;
-}
-
-static json_t *location_json(const char *file, uint32_t line)
-{
-	return file ? json_pack("{so sI}", "file", text_json(file), "line", (json_int_t)line) :
-		      json_null();
-}
-
-static json_t *bug_json(const struct accel_ptx_bug *bug)
-{
-	return must(json_pack("{ss ss so sI so so so so}", "class",
-			      accel_ptx_class_name(bug->bug_class), "severity",
-			      accel_ptx_severity_name(bug->severity), "kernel",
-			      text_json(bug->kernel), "line", (json_int_t)bug->line, "instruction",
-			      text_json(bug->instruction), "message", text_json(bug->message),
-			      "cuda", location_json(bug->cuda_file, bug->cuda_line), "inlined_at",
-			      location_json(bug->caller_file, bug->caller_line)));
-}
-
-static void print_json(const struct source *source, const struct accel_ptx_result *result)
-{
-	json_t *kernels = must(json_array()), *bugs = must(json_array()), *report;
-	struct accel_ptx_bug bug = { .size = sizeof(bug) };
-	int err = 0;
-
-	for (size_t i = 0; accel_ptx_kernel(result, i); i++)
-		err |= json_array_append_new(kernels, text_json(accel_ptx_kernel(result, i)));
-	for (size_t i = 0; !accel_ptx_get_bug(result, i, &bug); i++)
-		err |= json_array_append_new(bugs, bug_json(&bug));
-	report = json_pack("{so sb sI so so}", "file", text_json(source->path), "valid",
-			   accel_ptx_is_valid(result), "lines", (json_int_t)accel_ptx_lines(result),
-			   "kernels", kernels, "bugs", bugs);
-	json_dumpf(must(err ? NULL : report), stdout, JSON_COMPACT);
-	putchar('\n');
-	json_decref(report);
-}
-
-static enum exit_status check_file(const char *path, struct accel_ptx_opts opts, bool as_json)
-{
-	struct source source = { .path = path };
-	enum exit_status status = EXIT_TROUBLE;
+	struct session *session = arg;
 	struct accel_ptx_result *result;
+	int err;
 
-	opts.log = log_cause;
-	opts.log_arg = &source;
-	if (read_source(&source) &&
-	    !accel_ptx_validate(source.text, source.length, &opts, &result)) {
-		(as_json ? print_json : print_report)(&source, result);
-		status = accel_ptx_is_valid(result) ? EXIT_VALID : EXIT_INVALID;
-		accel_ptx_free(result);
+	session->module = module;
+	err = accel_ptx_validate(module->text, module->length, &session->opts, &result);
+	clear_suppressions(&session->suppressions);
+	session->has_unread_text |= err || accel_ptx_has(result, ACCEL_PTX_SYNTAX);
+	if (err) {
+		session->worst = EXIT_TROUBLE;
+		return;
 	}
-	free(source.text);
-	return status;
+	if (session->format == AS_SARIF)
+		sarif_add_module(&session->sarif, module, result);
+	else
+		(session->format == AS_JSON ? print_ptx_json : print_ptx_text)(module, result);
+	if (!accel_ptx_is_valid(result))
+		session->worst =
+			MAX(session->worst, has_ptx_bugs(result) ? EXIT_INVALID : EXIT_TROUBLE);
+	note_matches(&session->secrets, result);
+	note_matches(&session->blocks, result);
+	note_matches(&session->assumptions, result);
+	accel_ptx_free(result);
+}
+
+/* An option that applied to nothing is most likely misspelt. */
+static void require_matches(struct session *session, struct option_list *list, const char *path,
+			    const char *kind, const char *fault)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		char cause[256];
+
+		snprintf(cause, sizeof(cause), "the %s '%.160s' %s", kind, list->values[i], fault);
+		if (!list->is_matched[i] && !(session->has_unread_text && session->worst))
+			fail(session, path, cause);
+		list->is_matched[i] = false;
+	}
+}
+
+static void check_files(struct session *session, char **paths, int count)
+{
+	static const char no_parameter[] = "is not in any kernel's parameters";
+	bool has_unread_text = false;
+
+	for (int i = 0; i < count; i++) {
+		char *failure;
+
+		session->has_unread_text = false;
+		failure = read_ptx_modules(paths[i], &session->nvcc, check_module, session);
+		if (failure)
+			fail(session, paths[i], failure);
+		session->has_unread_text |= !!failure;
+		free(failure);
+		/* Each file must have every secret, or it would pass with nothing proved. */
+		require_matches(session, &session->secrets, paths[i], "secret", no_parameter);
+		has_unread_text |= session->has_unread_text;
+	}
+	session->has_unread_text = has_unread_text;
+	require_matches(session, &session->blocks, NULL, "block", "names no kernel");
+	require_matches(session, &session->assumptions, NULL, "assumption", no_parameter);
 }
 
 static void parse_block(char *text, uint32_t block[3])
@@ -200,37 +144,113 @@ static void parse_block(char *text, uint32_t block[3])
 		die("--block takes at most three sizes, as in 8x8x4");
 }
 
-static int run(int argc, char **argv)
+static uint64_t parse_classes(const char *option, char *text)
+{
+	uint64_t classes = 0;
+
+	while (text) {
+		const char *name = strsep(&text, ",");
+
+		if (!ptx_class_bit(name, strlen(name)))
+			die("--%s: '%s' is not a class of finding, such as shared-race", option,
+			    name);
+		classes |= ptx_class_bit(name, strlen(name));
+	}
+	return classes;
+}
+
+static void set_format(struct session *session, unsigned int format)
+{
+	if (session->format && session->format != format)
+		die("--json and --sarif cannot both be given");
+	session->format = format;
+}
+
+static void parse_options(struct session *session, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "sarif", no_argument, NULL, 'S' },
 		{ "secret", required_argument, NULL, 's' },
 		{ "block", required_argument, NULL, 'b' },
+		{ "assume", required_argument, NULL, 'a' },
+		{ "disable", required_argument, NULL, 'd' },
+		{ "only", required_argument, NULL, 'o' },
+		{ "allow-unchecked", no_argument, NULL, 'u' },
+		{ "arch", required_argument, NULL, 'A' },
+		{ "nvcc-option", required_argument, NULL, 'n' },
 		{ 0 },
 	};
-	const char **secrets = xcalloc(argc, sizeof(*secrets));
-	struct accel_ptx_opts opts = { .size = sizeof(opts), .secrets = secrets };
-	enum exit_status worst = EXIT_VALID;
-	bool as_json = false;
+	/* These say that the check was not done, so --only keeps them. */
+	const uint64_t always = 1ULL << ACCEL_PTX_SYNTAX | 1ULL << ACCEL_PTX_NOT_CHECKED |
+				1ULL << ACCEL_PTX_SECRET_UNPROVED;
+	uint64_t only = 0;
 	int option;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
-		if (option == 'j')
-			as_json = true;
+		if (option == 'j' || option == 'S')
+			set_format(session, option == 'j' ? AS_JSON : AS_SARIF);
 		else if (option == 's')
-			secrets[opts.secret_count++] = optarg;
+			session->secrets.values[session->secrets.count++] = optarg;
+		else if (option == 'b' && strchr(optarg, '='))
+			session->blocks.values[session->blocks.count++] = optarg;
+		else if (option == 'b')
+			parse_block(optarg, session->opts.block);
+		else if (option == 'a')
+			session->assumptions.values[session->assumptions.count++] = optarg;
+		else if (option == 'd')
+			session->opts.ignored |= parse_classes("disable", optarg);
+		else if (option == 'o')
+			only |= parse_classes("only", optarg);
+		else if (option == 'u')
+			session->opts.ignored |= 1ULL << ACCEL_PTX_NOT_CHECKED;
+		else if (option == 'A')
+			session->nvcc.arch = optarg;
 		else
-			parse_block(optarg, opts.block);
+			session->nvcc.extra[session->nvcc.extra_count++] = optarg;
 	}
+	if (only)
+		session->opts.ignored |= ~(only | always);
 	if (optind == argc)
 		die("no file to check; '-' is standard input");
-	for (int i = optind; i < argc; i++) {
-		enum exit_status status = check_file(argv[i], opts, as_json);
+}
 
-		worst = MAX(worst, status);
+static int run(int argc, char **argv)
+{
+	struct session session = {
+		.opts = { .size = sizeof(session.opts),
+			  .flags = ACCEL_PTX_PARTIAL,
+			  .log = log_hook,
+			  .log_arg = &session,
+			  .suppress = suppress_hook,
+			  .demangle = demangle_hook,
+			  .hook_arg = &session },
+		.nvcc = { DEFAULT_ARCH, .extra = xcalloc(argc, sizeof(char *)) },
+	};
+	struct option_list *const lists[] = { &session.secrets, &session.blocks,
+					      &session.assumptions };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		*lists[i] = (struct option_list){ xcalloc(argc, sizeof(char *)),
+						  xcalloc(argc, sizeof(bool)), 0 };
+	parse_options(&session, argc, argv);
+	session.opts.secrets = session.secrets.values;
+	session.opts.secret_count = session.secrets.count;
+	session.opts.blocks = session.blocks.values;
+	session.opts.block_count = session.blocks.count;
+	session.opts.assumptions = session.assumptions.values;
+	session.opts.assumption_count = session.assumptions.count;
+	if (session.format == AS_SARIF)
+		session.sarif = sarif_begin();
+	check_files(&session, argv + optind, argc - optind);
+	if (session.format == AS_SARIF)
+		sarif_print(&session.sarif);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		free(lists[i]->values);
+		free(lists[i]->is_matched);
 	}
-	free(secrets);
-	return worst;
+	free(session.nvcc.extra);
+	return session.worst;
 }
 
 const struct command ptx_command = {
@@ -238,11 +258,20 @@ const struct command ptx_command = {
 	.summary = "check PTX for bugs, and for leaks of secrets through timing",
 	.usage =
 		"[OPTION]... FILE...\n"
-		"  --json           one JSON object a file, each on a line\n"
-		"  --block XxYxZ    the block size of kernels without .reqntid (default: inferred)\n"
-		"  --secret SECRET  report branches, addresses and divisions that depend on it:\n"
-		"                     [KERNEL:]PARAM[+OFFSET[,LENGTH]]  bytes of a parameter\n"
-		"                     *[KERNEL:]PARAM[+OFFSET]          memory behind a pointer in it\n"
-		"                   PARAM is a name, or a position from 0; repeat for more secrets\n",
+		"  FILE is PTX, CUDA source (.cu), or a fatbin, object, library or program\n"
+		"  --json                  one JSON object a module, each on a line\n"
+		"  --sarif                 one SARIF 2.1.0 log for all files\n"
+		"  --block [KERNEL=]XxYxZ  the block size, without .reqntid (default: inferred)\n"
+		"  --assume FACT           [KERNEL:]PARAM[+OFFSET], then =N, =LOW..HIGH or %DIVISOR\n"
+		"  --secret SECRET         report branches, addresses and divisions that depend on it:\n"
+		"                            [KERNEL:]PARAM[+OFFSET[,LENGTH]]         bytes of a parameter\n"
+		"                            *[KERNEL:]PARAM[+OFFSET][@START,LENGTH]  memory behind a pointer\n"
+		"                          PARAM is a name, or a position from 0\n"
+		"  --disable CLASS,...     do not report these classes\n"
+		"  --only CLASS,...        report no other classes\n"
+		"  --allow-unchecked       pass kernels whose synchronisation was not followed\n"
+		"  --arch ARCH             the target for CUDA source (default: " DEFAULT_ARCH ")\n"
+		"  --nvcc-option OPTION    one more option for nvcc, such as -Iinclude\n"
+		"  A comment 'accel-ptx: ignore CLASS' on or above a line suppresses its findings.\n",
 	.run = run,
 };

@@ -131,7 +131,7 @@ __global__ void histogram(int *bins, const unsigned char *data, int count)
 /* The loop's condition comes from memory and from an atomic, yet is the same in every thread. */
 __global__ void work_queue(int *next, int *data, int count)
 {
-	__shared__ int job, found;
+	volatile __shared__ int job, found;
 
 	for (;;) {
 		if (threadIdx.x == 0) {

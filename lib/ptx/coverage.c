@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/* What the runs of a kernel add up to: how much they analysed, and which reads never found a write.
+ */
+#include "execution.h"
+
+struct census {
+	struct explorer *explorer;
+	uint64_t stamp;
+	VECTOR(struct slice *) slices;
+	index_vector worklist;
+	bool reports;
+	struct accel_ptx_coverage counts;
+	uint32_t unreached; /* events of any kind */
+	uint32_t unreached_accesses, unreached_barriers;
+	const struct insn *first_sync, *first_access; /* that were not analysed */
+};
+
+void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason)
+{
+	struct explorer *explorer = run->explorer;
+
+	if (explorer->gap || explorer->probed_from)
+		return;
+	explorer->gap = reason;
+	explorer->gap_line = insn->place.line;
+}
+
+static void add_slice(struct census *census, struct slice *slice)
+{
+	struct explorer *explorer = census->explorer;
+
+	if (slice->coverage_stamp == census->stamp)
+		return;
+	slice->coverage_stamp = census->stamp;
+	ptx_prepare_slice(explorer->check, explorer->slices, slice, explorer->stamp);
+	PUSH(&explorer->check->scratch, census->slices, slice);
+}
+
+/* Whether the block's size and the user's assumptions alone decide the step's guard or target. */
+static bool is_fixed(const struct step *step)
+{
+	return step->status & (WAS_REACHED | WAS_GUARDED_OFF) && !(step->status & DEPENDS_ON_INPUT);
+}
+
+static void report_uninitialised(const struct census *census, const struct slice *slice,
+				 const struct step *step)
+{
+	struct check *check = census->explorer->check;
+	struct site site = AT(slice->function, step->insn);
+
+	if (step->variable)
+		report_warning(check, site, UNINITIALISED_SHARED,
+			       "this reads shared '" NAME "' before any thread has written it",
+			       ptx_variable_name(check, step->variable));
+	else
+		report_warning(check, site, UNINITIALISED_SHARED,
+			       "this reads shared memory before any thread has written it");
+}
+
+static void count_step(struct census *census, const struct slice *slice, const struct step *step)
+{
+	struct explorer *explorer = census->explorer;
+	bool is_analysed = step->status & WAS_ANALYSED, is_reached = step->status & WAS_REACHED;
+
+	if (!step->role || (is_fixed(step) && !is_reached))
+		return;
+	census->unreached += step->role & IS_EVENT && !is_reached;
+	if (step->role & HIDES_EVENTS)
+		add_slice(census, &explorer->slices[callee_of(step->insn)->index]);
+	if (step->role & IS_SYNC) {
+		census->counts.barriers++;
+		census->unreached_barriers += !is_reached;
+		census->counts.barriers_analysed += is_analysed;
+		census->first_sync = census->first_sync ?: is_analysed ? NULL : step->insn;
+	} else if (step->role & IS_SHARED_ACCESS && explorer->root->summary.flags & USES_SHARED &&
+		   (is_analysed || !(step->status & WAS_GLOBAL))) {
+		census->counts.shared_accesses++;
+		census->unreached_accesses += !is_reached;
+		census->counts.shared_accesses_analysed += is_analysed;
+		census->first_access = census->first_access ?: is_analysed ? NULL : step->insn;
+	}
+	if (census->reports && explorer->has_finished_run &&
+	    (step->status & (READ_UNWRITTEN | READ_WRITTEN)) == READ_UNWRITTEN)
+		report_uninitialised(census, slice, step);
+}
+
+static void count_block(struct census *census, struct slice *slice, uint32_t index)
+{
+	const struct block *block = &slice->function->flow->blocks[index];
+	const struct block_info *info = &slice->blocks[index];
+	const struct step *branch = NULL;
+
+	for (const struct step *step = slice->steps.at + info->first_step;
+	     step < slice->steps.at + info->end_step; step++) {
+		count_step(census, slice, step);
+		if (step->kind != STEP_FALL_THROUGH && is_jump(step->insn->opcode))
+			branch = step;
+	}
+	for (uint32_t edge = 0; edge < block->slots.count; edge++) {
+		uint32_t next = block->edges[FORWARD].at[edge];
+
+		if (slice->blocks[next].stamp == census->stamp ||
+		    !ptx_edge_is_live(slice->function, block, edge) ||
+		    (branch && is_fixed(branch) && !slice->blocks[next].was_entered))
+			continue;
+		slice->blocks[next].stamp = census->stamp;
+		PUSH(&census->explorer->check->scratch, census->worklist, next);
+	}
+}
+
+/* Counts the events in the code that can run with this block, in the kernel and all that it calls.
+ */
+static struct census take_census(struct explorer *explorer, bool reports)
+{
+	struct census census = { .explorer = explorer,
+				 .stamp = ++explorer->serial,
+				 .reports = reports };
+
+	add_slice(&census, explorer->root);
+	for (uint32_t i = 0; i < census.slices.count; i++) {
+		struct slice *slice = census.slices.at[i];
+
+		explorer->check->work_left -= slice->steps.count;
+		census.worklist.count = 0;
+		PUSH(&explorer->check->scratch, census.worklist, ENTRY_BLOCK);
+		for (uint32_t done = 0; done < census.worklist.count; done++)
+			count_block(&census, slice, census.worklist.at[done]);
+	}
+	return census;
+}
+
+/* Whether further runs have nothing new to reach. */
+bool ptx_is_covered(struct explorer *explorer)
+{
+	return !take_census(explorer, false).unreached;
+}
+
+bool ptx_has_analysed_all(struct explorer *explorer)
+{
+	return !take_census(explorer, false).first_access;
+}
+
+/* Much may be left that nothing can reach: the retry of a wait, or a loop unrolled beyond its
+ * bound. */
+static bool is_too_little(uint32_t analysed, uint32_t total)
+{
+	return 3ULL * analysed < total;
+}
+
+static void report_gaps(const struct explorer *explorer, const struct census *census)
+{
+	const struct function *kernel = explorer->root->function;
+	const struct accel_ptx_coverage *counts = &census->counts;
+	uint32_t accesses = counts->shared_accesses - counts->shared_accesses_analysed;
+	uint32_t barriers = counts->barriers - counts->barriers_analysed;
+	bool lacks_barriers = barriers > census->unreached_barriers ||
+			      is_too_little(counts->barriers_analysed, counts->barriers);
+	bool lacks_accesses =
+		accesses - census->unreached_accesses > counts->shared_accesses_analysed ||
+		is_too_little(counts->shared_accesses_analysed, counts->shared_accesses);
+	struct check *check = explorer->check;
+
+	if (!explorer->has_finished_run)
+		ptx_report_unchecked(check, kernel,
+				     "one run through it takes more work than is allowed");
+	else if (explorer->gap)
+		ptx_report_unchecked(check, kernel, "on line %u, %s", explorer->gap_line,
+				     explorer->gap);
+	else if (lacks_barriers)
+		ptx_report_unchecked(check, kernel,
+				     "no run got through %u of its %u barriers; one is on line %u",
+				     barriers, counts->barriers, census->first_sync->place.line);
+	else if (lacks_accesses)
+		ptx_report_unchecked(
+			check, kernel,
+			"%u of its %u shared accesses were not reached, or their addresses not followed; one is on line %u",
+			accesses, counts->shared_accesses, census->first_access->place.line);
+	else if (accesses || barriers)
+		report_note(
+			check, AT_FUNCTION(kernel), NOT_ANALYSED,
+			"%u of %u shared accesses and %u of %u barriers were not analysed; one is on line %u",
+			accesses, counts->shared_accesses, barriers, counts->barriers,
+			(census->first_access ?: census->first_sync)->place.line);
+}
+
+void ptx_report_coverage(struct explorer *explorer)
+{
+	const struct function *function = explorer->root->function;
+	uint32_t flags = explorer->root->summary.flags;
+	struct census census = { 0 };
+	struct accel_ptx_coverage *coverage;
+
+	if (!function->is_kernel) {
+		if (flags & USES_SHARED)
+			report_note(explorer->check, AT_FUNCTION(function), NOT_ANALYSED,
+				    "no kernel here calls '" NAME
+				    "', so its shared accesses were not checked for races",
+				    ptx_function_name(explorer->check, function));
+		return;
+	}
+	if (flags & (USES_SHARED | HAS_BARRIER))
+		census = take_census(explorer, true);
+	coverage = &explorer->check->result->kernels.at[function->kernel_index].coverage;
+	*coverage = census.counts;
+	memcpy(coverage->block, explorer->shape, sizeof(coverage->block));
+	coverage->is_block_inferred = !explorer->is_shape_given;
+	coverage->is_checked = true;
+
+	if (flags & (USES_SHARED | HAS_BARRIER))
+		report_gaps(explorer, &census);
+}

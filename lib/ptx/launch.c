@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* What a run assumes about the launch: the shape of the block, and the parameters. */
+#include <stdio.h>
+
+#include "execution.h"
+#include "options.h"
+
+#define MIN_INFERRED_THREADS (2 * WARP_SIZE)
+#define MAX_INFERRED_COLUMNS 64
+
+uint32_t ptx_coordinate(const struct explorer *explorer, uint32_t thread, unsigned int axis)
+{
+	for (unsigned int i = 0; i < axis; i++)
+		thread /= explorer->shape[i];
+	return thread % explorer->shape[axis];
+}
+
+bool ptx_surely_exists(const struct explorer *explorer, uint32_t thread)
+{
+	return knows_shape(explorer) || (ptx_coordinate(explorer, thread, 0) < SURE_COLUMNS &&
+					 ptx_coordinate(explorer, thread, 1) < SURE_ROWS &&
+					 ptx_coordinate(explorer, thread, 2) < SURE_ROWS);
+}
+
+struct thread_name ptx_name_thread(const struct explorer *explorer, uint32_t thread)
+{
+	struct thread_name name;
+
+	if (is_linear(explorer))
+		snprintf(name.text, sizeof(name.text), "%u", thread);
+	else
+		snprintf(name.text, sizeof(name.text), "(%u,%u,%u)",
+			 ptx_coordinate(explorer, thread, 0), ptx_coordinate(explorer, thread, 1),
+			 ptx_coordinate(explorer, thread, 2));
+	return name;
+}
+
+/* The kernel cannot be meant for more than @threads. */
+void ptx_shrink_block(struct run *run, uint32_t threads)
+{
+	run->explorer->shrink_to = threads >= WARP_SIZE ? threads - threads % WARP_SIZE : threads;
+	run->is_over = true;
+}
+
+void ptx_set_shape(struct explorer *explorer, uint32_t x, uint32_t y, uint32_t z)
+{
+	explorer->shape[0] = x;
+	explorer->shape[1] = y;
+	explorer->shape[2] = z;
+	explorer->thread_count = x * y * z;
+}
+
+static uint32_t largest_power(uint32_t set)
+{
+	return set ? 1U << (31 - __builtin_clz(set)) : 0;
+}
+
+void ptx_choose_shape(struct explorer *explorer)
+{
+	const struct function *function = explorer->root->function;
+	const struct summary *summary = &explorer->root->summary;
+	uint32_t x = largest_power(summary->compared[0]), y, z;
+
+	explorer->is_shape_given = function->block[0];
+	explorer->evident_threads = MAX(x, WARP_SIZE);
+	if (explorer->is_shape_given) {
+		ptx_set_shape(explorer, function->block[0], function->block[1], function->block[2]);
+	} else if (!(summary->flags & (READS_Y | READS_Z)) || summary->flags & FLATTENS_IDS) {
+		x = MAX(MAX(x, largest_power(summary->shared_words)), MIN_INFERRED_THREADS);
+		if ((summary->flags & (READS_THREAD_ID | READS_LANE_ID)) == READS_LANE_ID)
+			x = WARP_SIZE;
+		/* Launch bounds are nearly always the size itself, and a pipeline works at no
+		 * other. */
+		if (function->max_threads &&
+		    (x > function->max_threads || summary->flags & USES_SHARED))
+			x = explorer->evident_threads = function->max_threads;
+		ptx_set_shape(explorer, x, 1, 1);
+	} else {
+		/* A kernel with warp operations and rows nearly always has a warp in each row. */
+		x = summary->flags & HAS_WARP_OP ? WARP_SIZE :
+						   MIN(MAX(x, SURE_COLUMNS), MAX_INFERRED_COLUMNS);
+		z = summary->flags & READS_Z ? SURE_ROWS : 1;
+		y = summary->flags & READS_Y ? MAX(largest_power(summary->compared[1]), SURE_ROWS) :
+					       1;
+		ptx_set_shape(explorer, x, MIN(y, MAX_THREADS / x / z), z);
+	}
+}
+
+/* Combines all that the user has stated about the integer at @offset in @param. */
+static struct assumption assumption_about(struct run *run, const struct symbol *param,
+					  uint64_t offset)
+{
+	struct assumption all = { .low = INT64_MIN, .high = INT64_MAX, .divisor = 1 };
+	struct check *check = run->check;
+
+	for (size_t i = 0; i < check->opts.assumption_count; i++) {
+		const struct assumption *one = &check->assumptions[i];
+
+		ptx_spend(check, MAP_WORK);
+		if (one->where.offset != offset ||
+		    ptx_find_param(check, &one->where, run->explorer->root->function) != param)
+			continue;
+		all.low = MAX(all.low, one->low);
+		all.high = MIN(all.high, one->high);
+		if (all.divisor % one->divisor && all.divisor <= MAX_OFFSET)
+			all.divisor = one->divisor % all.divisor ? all.divisor * one->divisor :
+								   one->divisor;
+	}
+	return all;
+}
+
+/* The value of a kernel's parameter, which is @symbol unless something makes it a number. */
+struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t offset,
+			  struct term symbol)
+{
+	struct assumption stated = assumption_about(run, param, offset);
+	int64_t threads = run->explorer->thread_count;
+	__int128 value = run->explorer->probe_value;
+
+	if (stated.low == stated.high)
+		return known_term(stated.low, 0);
+	if (stated.divisor == 1 && !run->explorer->probed_from) {
+		if (stated.low != INT64_MIN)
+			ptx_constrain(run, symbol, stated.low, stated.high);
+		return symbol;
+	}
+	/* A symbol cannot be a multiple, so each run takes one: a block's worth, or a few. */
+	if (!run->explorer->probed_from)
+		value = (__int128)stated.divisor * (run->number ?: threads);
+	value = MIN(MAX(value, stated.low), stated.high);
+	value += (stated.divisor - value % stated.divisor) % stated.divisor;
+	if (value > stated.high)
+		value -= stated.divisor;
+	run->has_assumptions = true;
+	return known_term(value, FROM_INPUT);
+}

@@ -1,0 +1,121 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# CUDA source and binaries as input, and options that name C++ kernels.
+. "$(dirname "$0")/../tap.sh"
+. "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
+
+facts=$ACCEL_BUILD/ptx-corpus/facts.sm90.ptx
+
+write_source() {
+	cat >race.cu <<-'END'
+		__global__ void race(int *out)
+		{
+			__shared__ int slot;
+
+			slot = threadIdx.x * FACTOR;
+			__syncthreads();
+			out[threadIdx.x] = slot;
+		}
+	END
+}
+
+cuda_source_is_compiled() {
+	need nvcc
+	write_source
+	expect_status 1 accel_ptx --nvcc-option -DFACTOR=1 race.cu >out
+	expect_match "race.cu:5: warning: .* of 'slot'" out
+	expect_match 'in race\(int\*\)' out
+	sed -i '5s,$, // accel-ptx: ignore shared-race,' race.cu
+	accel_ptx --arch sm_90 --nvcc-option -DFACTOR=1 race.cu
+	expect_status 2 accel_ptx race.cu 2>err
+	expect_match 'race.cu: nvcc failed' err
+	echo 'int answer() { return 42; }' >host.cu
+	accel_ptx host.cu
+}
+
+a_missing_tool_is_named() {
+	write_source
+	NVCC=./none expect_status 2 accel_ptx race.cu 2>err
+	expect_match 'cannot run ./none: No such file' err
+	CUOBJDUMP=./none expect_status 2 accel_ptx "$ACCEL_BUILD/bin/accel" 2>err
+	expect_match 'cannot run ./none: No such file' err
+	mv race.cu "\$race.cu"
+	expect_status 2 accel_ptx "\$race.cu" 2>err
+	expect_match 'nvcc cannot be given' err
+}
+
+# So that the parsing is tested where the toolkit lacks cuobjdump.
+a_listing_is_split_into_modules() {
+	cat >cuobjdump <<-END
+		#!/bin/sh
+		for case in unreachable carry; do
+			printf '\nmember lib.a:k.o:\n\nFatbin elf code:\n====\narch = sm_75\n'
+			printf '\nFatbin ptx code:\n====\narch = sm_80\ncode version = [7,8]\n\n'
+			cat "$ACCEL_SOURCE/selftests/ptx/cases/\$case.ptx"
+		done
+	END
+	chmod +x cuobjdump
+	echo '!<arch>' >lib.a
+	CUOBJDUMP=./cuobjdump expect_status 1 accel_ptx --json lib.a >out
+	expect_equal 'lib.a(1:sm_80) valid,lib.a(2:sm_80) invalid' "$(jq -r '"\(.file) \(.verdict)"' out | paste -sd,)"
+	CUOBJDUMP=true expect_status 2 accel_ptx lib.a 2>err
+	expect_match 'holds no PTX' err
+}
+
+binaries_are_read() {
+	need nvcc
+	need cuobjdump
+	write_source
+	nvcc -DFACTOR=1 -arch=sm_80 -fatbin race.cu
+	nvcc -DFACTOR=1 -arch=sm_80 -Xcompiler -fPIC -c race.cu
+	"${CC:-cc}" -shared -o librace.so race.o
+	ar rc librace.a race.o
+	for file in race.fatbin race.o librace.so librace.a; do
+		expect_status 1 accel_ptx $file >out
+		expect_match "^$file\\(1:sm_80\\):.*\\[shared-race\\]" out
+	done
+	nvcc -DFACTOR=1 -arch=sm_80 -cubin race.cu
+	expect_status 2 accel_ptx race.cubin
+}
+
+# kernels_with_findings OPTION...
+kernels_with_findings() {
+	accel_ptx --json "$@" "$facts" >report || (($? == 1))
+	jq -r '[.bugs[] | select(.severity != "note") | .function | sub("^void "; "") | sub("[(<].*"; "")] | unique | join(" ")' report
+}
+
+each_kernel_gets_its_own_facts() {
+	local half=(--block app::half_warp=16) whole=(--assume app::whole_warps:1%32)
+
+	[ -f "$facts" ] || skip "no nvcc"
+	expect_equal 'app::half_warp app::whole_warps' "$(kernels_with_findings)"
+	expect_equal app::whole_warps "$(kernels_with_findings "${half[@]}")"
+	expect_equal app::half_warp "$(kernels_with_findings "${whole[@]}" --block 'app::half_warp<int>=16')"
+	expect_equal '' "$(kernels_with_findings "${half[@]}" "${whole[@]}")"
+	expect_equal '' "$(kernels_with_findings "${half[@]}" --assume app::whole_warps:1=1024..4096)"
+	for gap in 127 128; do
+		expect_status $((128 - gap)) accel_ptx "${half[@]}" "${whole[@]}" --block app::two_halves=128 \
+			--assume app::two_halves:1=$gap "$facts"
+	done
+}
+
+a_length_beside_a_secret_stays_public() {
+	local only=(--only 'secret-branch,secret-address')
+
+	[ -f "$facts" ] || skip "no nvcc"
+	expect_equal '' "$(kernels_with_findings "${only[@]}" --secret '*keyed_hash:0')"
+	expect_equal '' "$(kernels_with_findings "${only[@]}" --secret '*pad:0@0,64')"
+	expect_equal pad "$(kernels_with_findings "${only[@]}" --secret '*pad:0@0,65')"
+	expect_equal leaky_hash "$(kernels_with_findings "${only[@]}" --secret '*leaky_hash:0')"
+	jq -r '.bugs[] | select(.class == "secret-address") | .path[] | "\(.message): \(.instruction)"' report >path
+	head -1 path | grep 'the secret is loaded here: ld.global'
+	expect_match 'stored here: st.local' path
+}
+
+tap_test cuda_source_is_compiled
+tap_test a_missing_tool_is_named
+tap_test a_listing_is_split_into_modules
+tap_test binaries_are_read
+tap_test each_kernel_gets_its_own_facts
+tap_test a_length_beside_a_secret_stays_public
+tap_done

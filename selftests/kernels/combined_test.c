@@ -14,6 +14,7 @@
 #include "selftests/support/generate.h"
 
 #define MAX_COUNT 700
+#define MAX_LENGTH 20000
 #define ORDER_TWO 4 /* in curve()->torsion */
 
 _Thread_local struct cuda_thread cuda_thread;
@@ -36,6 +37,7 @@ struct trial {
 	u32 order[MAX_COUNT], key_numbers[MAX_COUNT], key_records[1 + MAX_COUNT];
 	u8 outcomes[MAX_COUNT];
 	void *scratch;
+	u8 (*messages)[MAX_LENGTH + DEVICE_OVERREAD];
 };
 
 FIXTURE(on)
@@ -71,6 +73,7 @@ FIXTURE_SETUP(on)
 	if (variant->backend == &combined_avx512 && !__builtin_cpu_supports("avx512ifma"))
 		self->trial->backend = &combined_avx512_emulated;
 #endif
+	self->trial->messages = zeroed(MAX_COUNT, sizeof(*self->trial->messages));
 	self->slow = SANITIZED || on_gpu;
 }
 
@@ -79,6 +82,7 @@ FIXTURE_TEARDOWN(on)
 	if (!self->trial)
 		return;
 	batch_free(&self->trial->batch);
+	free(self->trial->messages);
 	free(self->trial->scratch);
 	free(self->trial);
 }
@@ -130,6 +134,10 @@ static u32 load_records(struct trial *trial)
 
 		*record = (struct verify_record){ .message = (u64)sig->message,
 						  .length = sig->message_length };
+		/* A GPU wants a message aligned, and reads past its end. */
+		if (trial->on_gpu)
+			record->message =
+				(u64)memcpy(trial->messages[i], sig->message, sig->message_length);
 		memcpy(record, sig->signature, ACCEL_SIGNATURE_SIZE);
 		memcpy(record->key, sig->key, ACCEL_KEY_SIZE);
 		while (key <= keys && memcmp(trial->records[trial->key_records[key]].key, sig->key,
@@ -501,7 +509,7 @@ TEST_F(on, the_terms_of_a_failed_check_give_each_verdict)
 {
 	struct trial *trial = self->trial;
 
-	batch_generate(&trial->batch, SANITIZED ? 60 : 400, 1);
+	batch_generate(&trial->batch, SANITIZED ? 60 : 400, 1, 1);
 	add_forgery(&trial->batch);
 	for (int policy = 0; policy < POLICIES; policy++) {
 		static u8 scratch[VERIFY_SCRATCH_BYTES] ALIGNED(128);

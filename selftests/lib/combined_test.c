@@ -147,7 +147,7 @@ TEST_F(on, flaws_that_show_by_themselves_fail_no_check)
 
 TEST_F(on, a_failed_check_gives_each_signature_its_verdict_and_reason)
 {
-	batch_generate(&self->batch, 300, 7);
+	batch_generate(&self->batch, 300, 7, 1);
 	EXPECT_TRUE(right_over(self->ctx, &self->batch, self->count, random_below(POLICIES)));
 	EXPECT_GT(counter(self->ctx, "verify_rechecked"), 0);
 	EXPECT_EQ(0, counter(self->ctx, "fallbacks"));

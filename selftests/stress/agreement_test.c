@@ -9,16 +9,27 @@
 
 #define MAX_BATCH_BITS 16
 #define KNOWN_KEYS 256
+#define STAND_IN_MULTIPROCESSORS 8 /* enough for combined checks */
 
 FIXTURE(agreement)
 {
 	struct accel_ctx *contexts[ENGINES + 1]; /* and "auto", for jobs that a GPU shares */
 	uint64_t wanted;
+	unsigned int rarity;
 
 	pthread_mutex_t lock;
 	uint64_t claimed, batches;
 	_Atomic uint64_t valid[POLICIES], wrong_batches;
 };
+
+/* Often bad signatures keep the combined check away. Rare ones have to be found in spite of it. */
+FIXTURE_VARIANT(agreement)
+{
+	unsigned int rarity;
+};
+
+FIXTURE_VARIANT_ADD(agreement, often_bad){ 1 };
+FIXTURE_VARIANT_ADD(agreement, mostly_valid){ 4096 };
 
 static const char *backend_name(size_t index)
 {
@@ -27,6 +38,12 @@ static const char *backend_name(size_t index)
 
 FIXTURE_SETUP(agreement)
 {
+	const struct stand_in *stand_in = find_stand_in();
+
+	self->rarity = variant->rarity;
+	if (stand_in && self->rarity > 1)
+		stand_in->configure(&(struct stand_in_machine){
+			.devices = 1, .multiprocessors = STAND_IN_MULTIPROCESSORS });
 	self->wanted = setting("ACCEL_TEST_SIGNATURES", SANITIZED ? 300 : 10000);
 	pthread_mutex_init(&self->lock, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(self->contexts); i++) {
@@ -75,7 +92,7 @@ static bool right_in_a_reused_buffer(struct accel_ctx *ctx, const struct batch *
 	return right;
 }
 
-/* A CPU takes each batch under one policy. A GPU has time for both. */
+/* A CPU takes each batch under one policy. A GPU has time for two. */
 static bool right_on(struct accel_ctx *ctx, const char *backend, const struct batch *batch,
 		     uint64_t number)
 {
@@ -95,7 +112,8 @@ static void *check_batches(void *arg)
 	for (size_t count; !self->wrong_batches && (count = claim_batch(self, &number));) {
 		struct batch batch = { 0 };
 
-		batch_generate(&batch, count, number);
+		batch_generate(&batch, count, number,
+			       self->rarity > 1 ? self->rarity << number % 5 : 1);
 		for (int policy = 0; policy < POLICIES; policy++)
 			self->valid[policy] += batch_count(&batch, policy, ACCEL_VALID);
 		for (size_t i = 0; i < ARRAY_SIZE(self->contexts); i++) {
@@ -127,12 +145,15 @@ TEST_F_TIMEOUT(agreement, no_back_end_differs, NO_TIMEOUT)
 
 		if (!ctx)
 			continue;
-		TH_LOG("%s: %lu verdicts, %lu with a known key, %lu on a GPU", backend_name(i),
-		       counter(ctx, "verify_signatures"), counter(ctx, "verify_known"),
-		       counter(ctx, "gpu_items"));
+		TH_LOG("%s: %lu verdicts; %lu in checks that passed, %lu in ones that failed, %lu with a known key, %lu on a GPU",
+		       backend_name(i), counter(ctx, "verify_signatures"),
+		       counter(ctx, "verify_combined"), counter(ctx, "verify_rechecked"),
+		       counter(ctx, "verify_known"), counter(ctx, "gpu_items"));
 		EXPECT_GE(counter(ctx, "verify_signatures"), self->wanted);
 		EXPECT_EQ(0, counter(ctx, "fallbacks"));
 	}
+	/* A GPU that fails a check of valid signatures says so. */
+	EXPECT_EQ(0, logged(ACCEL_LOG_WARNING));
 }
 
 TEST_HARNESS_MAIN

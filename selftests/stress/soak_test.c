@@ -112,7 +112,7 @@ FIXTURE_SETUP(soak)
 	/* Otherwise each of malloc's arenas keeps the largest block that it has ever had. */
 	mallopt(M_MMAP_THRESHOLD, 128 << 10);
 	silence_log();
-	batch_generate(&self->batch, RECORDS, 0);
+	batch_generate(&self->batch, RECORDS, 0, 1);
 	self->workload = workload_make(SANITIZED ? 2 : 12);
 	OPEN_CONTEXT(&self->producer_ctx, .backend = "cpu");
 	self->bytes = batch_pack(&self->batch, self->producer_ctx, 0, &self->offsets);

@@ -30,12 +30,12 @@ static bool is_small(const struct part *part)
 	return sodium_is_zero(part->point.scalar, sizeof(part->point.scalar));
 }
 
-static struct part fresh_part(void)
+static struct part fresh_part(unsigned int rarity)
 {
-	struct part part = { .torsion = one_in(32) ? random_below(8) : 0 };
+	struct part part = { .torsion = one_in(32 * rarity) ? random_below(8) : 0 };
 	uint8_t *bytes = part.point.bytes;
 
-	if (one_in(64))
+	if (one_in(64 * rarity))
 		return small_points[random_below(SMALL_ENCODINGS)];
 	random_scalar(part.point.scalar);
 	if (crypto_scalarmult_ed25519_base_noclamp(bytes, part.point.scalar) ||
@@ -52,7 +52,7 @@ static void make_lasting_points(void)
 	for (int i = 0; i < SMALL_ENCODINGS; i++)
 		encode_small(small_points[i].point.bytes, i);
 	for (int i = 0; i < FREQUENT_KEYS; i++)
-		frequent_keys[i] = fresh_part();
+		frequent_keys[i] = fresh_part(1);
 }
 
 static size_t random_length(void)
@@ -98,7 +98,8 @@ static enum accel_reason simd0376_reason(enum accel_reason zip215, const struct 
 	return is_small(r) ? ACCEL_R_SMALL_ORDER : zip215;
 }
 
-static void add_signature(struct batch *batch, const struct part *key, struct part r)
+static void add_signature(struct batch *batch, const struct part *key, struct part r,
+			  unsigned int rarity)
 {
 	uint8_t key_bytes[ACCEL_KEY_SIZE], signature[ACCEL_SIGNATURE_SIZE], message[MAX_LENGTH];
 	const struct accel_sig sig = { key_bytes, signature, message, random_length() };
@@ -108,13 +109,13 @@ static void add_signature(struct batch *batch, const struct part *key, struct pa
 	random_bytes(message, sig.message_length);
 	memcpy(key_bytes, key->point.bytes, sizeof(key_bytes));
 	/* The equation holds for the R of its scalar, which is not the one that is sent. */
-	if (!is_small(&r) && one_in(32)) {
+	if (!is_small(&r) && one_in(32 * rarity)) {
 		flip_a_bit(r.point.bytes, sizeof(r.point.bytes));
 		zip215 = ACCEL_SIGNATURE_MISMATCH;
 	}
 	memcpy(signature, r.point.bytes, sizeof(r.point.bytes));
 	challenge = craft_s(signature + 32, &sig, key->point.scalar, r.point.scalar);
-	if (one_in(6))
+	if (one_in(6 * rarity))
 		zip215 = spoil(key_bytes, signature, message, sig.message_length, is_small(key));
 	strict = simd0376 = simd0376_reason(zip215, key, &r);
 	/* With no cofactor, the small parts have to cancel. */
@@ -131,21 +132,30 @@ static void add_signature(struct batch *batch, const struct part *key, struct pa
 		abort();
 }
 
-void batch_generate(struct batch *batch, size_t count, uint64_t seed)
+static struct part frequent_key(uint64_t seed, unsigned int rarity)
+{
+	for (;;) {
+		const size_t rank = random_below(1 + random_below(KEYS_IN_FASHION));
+		const struct part *key = &frequent_keys[(seed / 4 + rank) % FREQUENT_KEYS];
+
+		if ((!key->torsion && !is_small(key)) || one_in(rarity))
+			return *key;
+	}
+}
+
+void batch_generate(struct batch *batch, size_t count, uint64_t seed, unsigned int rarity)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct part r;
 
 	pthread_once(&once, make_lasting_points);
 	random_seed(seed + 1);
-	r = fresh_part();
+	r = fresh_part(rarity);
 	while (count--) {
-		const size_t rank = random_below(1 + random_below(KEYS_IN_FASHION));
 		const bool is_new = random_below(5) < 2;
-		const struct part key =
-			is_new ? fresh_part() : frequent_keys[(seed / 4 + rank) % FREQUENT_KEYS];
+		const struct part key = is_new ? fresh_part(rarity) : frequent_key(seed, rarity);
 
-		add_signature(batch, &key, r);
+		add_signature(batch, &key, r, rarity);
 		/* Making points is most of the cost, so a new key serves next as R. */
 		if (is_new)
 			r = key;

@@ -10,8 +10,9 @@
 
 /*
  * Adds @count signatures, which depend on @seed alone. Most are by keys that keep coming back, and
- * nearby seeds share those.
+ * nearby seeds share those. With a @rarity of 1 a quarter are invalid; a higher one makes all that
+ * is unusual so many times rarer.
  */
-void batch_generate(struct batch *batch, size_t count, uint64_t seed);
+void batch_generate(struct batch *batch, size_t count, uint64_t seed, unsigned int rarity);
 
 #endif

@@ -68,7 +68,7 @@ struct run_queue {
 
 static inline enum weight owner_weight(const struct owner *owner)
 {
-	return owner->backlog_ns > 3 * SLICE_NS ? HEAVY : LIGHT;
+	return owner->backlog_ns > SLICE_NS ? HEAVY : LIGHT;
 }
 
 static inline bool run_queue_is_empty(const struct run_queue *queue)

@@ -75,6 +75,7 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	struct combined_check *check = &round->check;
 	struct key_groups groups;
 	u64 of_new, of_all;
+	size_t used;
 	u32 distinct;
 
 	begin_groups(round, &groups);
@@ -97,9 +98,13 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	check->key_records = groups.records;
 	check->sums = take(round, sizeof(*check->sums));
 	take(round, combined_plan(check, distinct, COEFFICIENT_BITS, SMALL_PASSES, round->unused));
-	if (round->unused <= round->workspace->bytes + verifier->workspaces.size &&
-	    check->batch.count && check_draw_secret(check))
-		return true;
-	decision->method = ONE_BY_ONE;
-	return false;
+	used = round->unused - round->workspace->bytes;
+	if (used > verifier->workspaces.size || !check->batch.count || !check_draw_secret(check)) {
+		decision->method = ONE_BY_ONE;
+		return false;
+	}
+	/* Page faults say nothing about later checks. */
+	decision->is_sample &= used <= round->workspace->touched;
+	round->workspace->touched = MAX(round->workspace->touched, used);
+	return true;
 }

@@ -10,6 +10,7 @@
 struct workspace {
 	atomic_bool taken;
 	u8 *bytes;
+	size_t touched; /* the most of them that a check has used */
 };
 
 struct workspaces {

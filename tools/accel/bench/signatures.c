@@ -24,7 +24,8 @@
 #define FRESH_PER_POINT 32768
 #define MIN_FRESH_CALLS 3
 #define MAX_FRESH_CALLS 256
-#define WARM_UP 65536
+#define WARM_UP 131072
+#define WARM_UP_SMALL_BATCH 1024
 #define WARM_UP_BATCHES 64 /* whichever is less */
 
 enum traffic {
@@ -227,13 +228,20 @@ static struct sample run_verify(void *inputs, struct accel_ctx *ctx, size_t size
 	return (struct sample){ seconds, (double)size };
 }
 
-/* A context that has seen none of the pool may start from the top. */
+/*
+ * A context that has seen none of the pool may start from the top. Large checks teach it no keys,
+ * so the first half comes in small batches.
+ */
 static void warm_up(void *inputs, struct accel_ctx *ctx)
 {
 	struct pool *pool = inputs;
 
-	for (pool->next = 0; pool->next < pool->warm_up;)
-		run_verify(pool, ctx, MIN(pool->warm_up - pool->next, pool->warm_up_batch));
+	for (pool->next = 0; pool->next < pool->warm_up;) {
+		const size_t most = pool->next < pool->warm_up / 2 ? WARM_UP_SMALL_BATCH : SIZE_MAX;
+
+		run_verify(pool, ctx,
+			   MIN(MIN(pool->warm_up - pool->next, pool->warm_up_batch), most));
+	}
 }
 
 static struct sample run_libsodium(const void *inputs, size_t piece)

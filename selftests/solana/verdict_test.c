@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* accel_verify_transactions(), on transactions that libsodium signed and the test then damaged. */
 #include <errno.h>
+#include <pthread.h>
 #include <sodium.h>
+#include <sys/param.h>
 
 #include "selftests/lib/backends.h"
 #include "selftests/solana/builder.h"
@@ -173,6 +175,30 @@ TEST(every_form_of_input)
 	EXPECT_TRUE(is_right(ctx, job));
 	for (size_t i = 0; i < column.count; i++)
 		free((void *)pointers[i].data);
+	accel_ctx_destroy(ctx);
+}
+
+static void *check_column(void *ctx)
+{
+	return is_right(ctx, by_offsets()) ? ctx : NULL;
+}
+
+TEST(fits_a_small_stack)
+{
+	struct accel_ctx *ctx;
+	pthread_attr_t attr;
+	pthread_t thread;
+	void *result;
+
+	if (SANITIZED)
+		SKIP(return, "a sanitizer's frames are larger");
+	OPEN_CONTEXT(&ctx, .backend = "cpu", .flags = ACCEL_CTX_NO_THREADS);
+	start_column(MOST);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, MAX(64 << 10, PTHREAD_STACK_MIN));
+	ASSERT_EQ(0, pthread_create(&thread, &attr, check_column, ctx));
+	pthread_join(thread, &result);
+	EXPECT_EQ(ctx, result);
 	accel_ctx_destroy(ctx);
 }
 

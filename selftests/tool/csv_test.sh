@@ -15,7 +15,7 @@ table() {
 untidy_tables_change_nothing() {
 	local edits=('' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/,/|/g' 's/,/ , /g'
 		's/[^,]\+/"&"/g' '1s/payload/Something Else/' '1i Export of 1 May, 2026\n' '1i sep=,'
-		'1i # a remark' '9i # a remark' '9i ,,' '9s/^/\n/' 's/$/,/' '1s/^/,/; 2,$s/^/0,/'
+		'1i # a remark' '9i # a remark' '9i ,,' '2,$s/^7/#N\/A/' '2,$s/^/#/' '9s/^/\n/' 's/$/,/' '1s/^/,/; 2,$s/^/0,/'
 		'1s/$/,memo/; 2,$s/$/,"two\nlines, and ""quotes"""/' '1s/$/,size/; 2,$s/$/,5" disk/')
 
 	table
@@ -48,6 +48,7 @@ no_row_is_passed_over() {
 	expect_verdicts 'unchecked ok ok'
 	sed '4s/,.*/&&/' table | refused 'line 4: column 3 holds a transaction too' verify -
 	sed '3s/$/,"open/' table | refused 'inside a quoted field' verify -
+	sed '3s/.*/#N\/A/' table | refused 'line 3: column 2 is empty' verify -
 	head -n 1 table | refused 'has no record' verify -
 	accel gen --transactions 1 | sed '1i Error: connection refused' | refused 'line 1' verify -
 }

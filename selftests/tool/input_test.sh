@@ -90,6 +90,12 @@ archives_that_cannot_be_read() {
 	ln -s clean link
 	tar -cf links.tar clean link
 	refused 'links.tar:link: is a link' verify links.tar
+	cp clean other
+	tar -cf two.tar clean other
+	zip -q two.zip clean other
+	head -c $((($(wc -c <clean) + 1023) / 512 * 512)) two.tar | refused 'is cut off' verify -
+	head -c "$(grep -obUaP 'PK\x03\x04' two.zip | tail -n 1 | cut -d : -f 1)" two.zip >cut.zip
+	refused 'cannot be unpacked' verify cut.zip
 	cp clean 0
 	for i in $(seq 7); do tar -cf "$i" $((i - 1)); done
 	run 0 verify 6

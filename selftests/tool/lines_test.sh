@@ -264,6 +264,7 @@ a_result_does_not_depend_on_its_neighbours() {
 		1 $(head -n 1 clean | oracle to_messages)
 		2 $(head -n 1 clean | oracle to_ids)
 		2 what?
+		2 #N/A
 	END
 }
 

@@ -13,7 +13,7 @@
 #define MAX_LANES 32
 
 /* So much of a file may unpack to a batch. */
-#define BYTES_FOR_A_LANE (BATCH_TEXT / 16)
+#define BYTES_FOR_A_LANE (128 << 10)
 
 static const char *const policies[] = {
 	[ACCEL_STRICT] = "strict", [ACCEL_ZIP215] = "zip215", [ACCEL_SIMD0376] = "simd0376", NULL
@@ -178,6 +178,7 @@ static void check_files(struct verify *verify, struct accel_ctx *ctx)
 	if (size)
 		lanes = MIN(lanes, 1 + size / BYTES_FOR_A_LANE);
 	verify->source.ctx = ctx;
+	verify->source.batches = lanes;
 	verify->source.walk = verify->report.walk;
 	if (verify->source.wanted == &messages_format)
 		walk_keep_packed(verify->source.walk);

@@ -11,6 +11,8 @@
 
 /* Decoding multiplies 64-bit limbs by 58^10; encoding divides, which is cheap only for 58^5. */
 #define DECODED_GROUP 10
+#define PASS_GROUPS 2
+#define PASS_DIGITS ((size_t)PASS_GROUPS * DECODED_GROUP)
 #define ENCODED_GROUP 5
 #define ENCODED_RADIX ((uint64_t)BASE * BASE * BASE * BASE * BASE)
 #define DECODED_RADIX (ENCODED_RADIX * ENCODED_RADIX)
@@ -38,59 +40,64 @@ bool is_base58(const char *text, size_t length)
 	return true;
 }
 
-static inline uint64_t read_group(const char *text, size_t length, unsigned int *seen)
+static inline uint64_t read_group(const char *text, unsigned int *seen)
 {
 	uint64_t group = 0;
 
-	for (size_t i = 0; i < length; i++) {
+#pragma GCC unroll 10
+	for (size_t i = 0; i < DECODED_GROUP; i++) {
 		*seen |= digit_value(text[i]);
 		group = group * BASE + digit_value(text[i]);
 	}
 	return group;
 }
 
-static inline uint64_t multiply_add(uint64_t limb, uint64_t *carry)
-{
-	unsigned __int128 sum = (unsigned __int128)limb * DECODED_RADIX + *carry;
-
-	*carry = sum >> 64;
-	return sum;
-}
-
 /* Appends two groups in one pass, so that each chain of carries hides the other's latency. */
-static size_t append_groups(uint64_t *limbs, size_t count, uint64_t first, uint64_t second)
+static inline size_t append_digits(uint64_t *limbs, size_t count, const char *text,
+				   unsigned int *seen)
 {
-	limbs[count] = limbs[count + 1] = 0;
-	for (size_t i = 0; i < count + 2; i++)
-		limbs[i] = multiply_add(multiply_add(limbs[i], &first), &second);
-	return count + (limbs[count + 1] ? 2 : limbs[count] != 0);
+	uint64_t carries[PASS_GROUPS];
+
+#pragma GCC unroll 2
+	for (size_t group = 0; group < PASS_GROUPS; group++) {
+		carries[group] = read_group(text + group * DECODED_GROUP, seen);
+		limbs[count++] = 0;
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint64_t limb = limbs[i];
+
+#pragma GCC unroll 2
+		for (size_t group = 0; group < PASS_GROUPS; group++) {
+			const unsigned __int128 product = (unsigned __int128)limb * DECODED_RADIX;
+
+			limb = (uint64_t)product + carries[group];
+			carries[group] = (uint64_t)(product >> 64) + (limb < carries[group]);
+		}
+		limbs[i] = limb;
+	}
+	while (count && !limbs[count - 1])
+		count--;
+	return count;
 }
 
 ptrdiff_t decode_base58(const char *text, size_t length, uint8_t *out, size_t room)
 {
 	uint64_t limbs[ENCODED_SIZE(ACCEL_TX_MAX_SIZE) / DECODED_GROUP]; /* the lowest first */
 	size_t zeros = 0, count, at, top_bytes, total;
+	char first[PASS_DIGITS];
 	unsigned int seen = 0;
 
 	if (length > 2 * room)
 		return DOES_NOT_FIT;
 	while (zeros < length && text[zeros] == BASE58_DIGITS[0])
 		zeros++;
-	/* The first two groups take what is left over from whole pairs. */
-	at = zeros + (length - zeros) % DECODED_GROUP;
-	limbs[0] = read_group(text + zeros, at - zeros, &seen);
-	count = limbs[0] != 0;
-	if ((length - at) / DECODED_GROUP % 2) {
-		count = append_groups(limbs, 0, limbs[0],
-				      read_group(text + at, DECODED_GROUP, &seen));
-		at += DECODED_GROUP;
-	}
-	for (; at < length && seen < 64; at += 2UL * DECODED_GROUP) {
-		uint64_t first = read_group(text + at, DECODED_GROUP, &seen);
-
-		count = append_groups(limbs, count, first,
-				      read_group(text + at + DECODED_GROUP, DECODED_GROUP, &seen));
-	}
+	/* The first pass takes what is left over, after as many zeros as that needs. */
+	at = length % PASS_DIGITS;
+	memset(first, BASE58_DIGITS[0], sizeof(first));
+	memcpy(first + PASS_DIGITS - at, text, at);
+	count = append_digits(limbs, 0, first, &seen);
+	for (; at < length && seen < 64; at += PASS_DIGITS)
+		count = append_digits(limbs, count, text + at, &seen);
 	if (seen >= 64)
 		return NOT_ENCODED;
 	top_bytes = count ? 8 - __builtin_clzll(limbs[count - 1]) / 8 : 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Bitcoin's base58, for encoding.c: a big-endian number, with a '1' for each leading zero byte. */
+/* Bitcoin's base58: a big-endian number, with a '1' for each leading zero byte. */
 #ifndef TOOLS_ACCEL_FORMATS_BASE58_H
 #define TOOLS_ACCEL_FORMATS_BASE58_H
 

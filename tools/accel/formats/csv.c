@@ -63,6 +63,28 @@ static void close_row(struct row *row)
 	bytes_free(&row->ends);
 }
 
+/* Text that has no field long enough to be a key, a signature or a transaction. */
+static bool holds_only_names(struct field line)
+{
+	size_t run = 0, letters = 0;
+
+	for (size_t i = 0; i < line.length; i++) {
+		uint8_t byte = line.text[i];
+
+		run = isalnum(byte) || byte == '+' || byte == '/' ? run + 1 : 0;
+		letters += !!isalpha(byte);
+		if (run > MAX_NAME || (iscntrl(byte) && byte != '\t'))
+			return false;
+	}
+	return letters || !memchr(line.text, '1', line.length);
+}
+
+/* A first field may well start with '#', so a line with data is a row. */
+static bool is_remark(struct field line)
+{
+	return is_comment(line) && holds_only_names(line);
+}
+
 /* Reads the row at @text, and moves @text past it. Returns how many lines it took. */
 static uint64_t read_row(struct row *row, const char **text, const char *end)
 {
@@ -73,7 +95,7 @@ static uint64_t read_row(struct row *row, const char **text, const char *end)
 	while (!row->whole && *text < end) {
 		struct field line = next_line(text, end);
 
-		if (!lines++ && (!line.length || is_comment(line)))
+		if (!lines++ && (!line.length || is_remark(line)))
 			break;
 		if (csv_parse(&row->parser, line.text, line.length, add_field, end_row, row) <
 			    line.length ||
@@ -185,22 +207,6 @@ static bool has_word(struct field name, const char *words)
 	return false;
 }
 
-/* Text that has no field long enough to be a key, a signature or a transaction. */
-static bool holds_only_names(struct field line)
-{
-	size_t run = 0, letters = 0;
-
-	for (size_t i = 0; i < line.length; i++) {
-		uint8_t byte = line.text[i];
-
-		run = isalnum(byte) || byte == '+' || byte == '/' ? run + 1 : 0;
-		letters += !!isalpha(byte);
-		if (run > MAX_NAME || (iscntrl(byte) && byte != '\t'))
-			return false;
-	}
-	return letters || !memchr(line.text, '1', line.length);
-}
-
 static char commonest_delimiter(struct field line)
 {
 	size_t most = 0;
@@ -290,7 +296,7 @@ static bool find_heading(struct input *input, const char *column, struct heading
 
 		if (offset == start || offset >= INPUT_WINDOW)
 			break;
-		if (is_comment(line))
+		if (best ? is_remark(line) : is_comment(line))
 			continue;
 		counted++;
 		if (!holds_only_names(line)) {
@@ -459,5 +465,6 @@ static bool cut_csv(struct cutter *cutter, struct batch *batch)
 const struct format csv_format = {
 	.name = "csv",
 	.recognise = recognise_csv,
-	.records = &(const struct record_reader){ sizeof(struct csv_cutter), cut_csv },
+	.records = &(const struct record_reader){ .state_size = sizeof(struct csv_cutter),
+						  .cut = cut_csv },
 };

@@ -73,7 +73,8 @@ ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t
 	while (text < end) {
 		unsigned int value = 0;
 
-		if (*text && strchr(" \t,;[](){}\"'", *text)) {
+		if (*text == ',' ||
+		    (!isalnum((uint8_t)*text) && *text && strchr(" \t;[](){}\"'", *text))) {
 			text++;
 			continue;
 		}
@@ -97,15 +98,13 @@ bool decode_exactly(const char *text, size_t length, uint8_t *out, size_t size)
 	       decode(BASE64, text, length, out, size) == (ptrdiff_t)size;
 }
 
-enum encoding guess_encoding(const char *text, size_t length)
+bool is_hex(const char *text, size_t length)
 {
 	size_t at = has_hex_prefix(text, length) ? 2 : 0;
 
 	while (at < length && hex_value(text[at]) <= 0xf)
 		at++;
-	if (at == length)
-		return HEX;
-	return is_base58(text, length) ? BASE58 : BASE64;
+	return at == length;
 }
 
 const char *encoding_name(enum encoding encoding)

@@ -34,8 +34,7 @@ ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t
 /* For a key, a signature or a hash, whose @size tells the encodings apart. */
 bool decode_exactly(const char *text, size_t length, uint8_t *out, size_t size);
 
-/* The encoding with the smallest alphabet that holds @text, or else BASE64. */
-enum encoding guess_encoding(const char *text, size_t length);
+bool is_hex(const char *text, size_t length);
 
 const char *encoding_name(enum encoding encoding);
 

@@ -111,23 +111,33 @@ struct step_bits {
 	uint64_t quotes, backslashes, opens, closes, newlines;
 };
 
-static inline struct step_bits classify(const char *text, uint64_t valid)
+static inline uint64_t bits_of(const char *text, uint8_t byte, uint8_t ignored)
 {
-	struct step_bits bits = { 0 };
+	uint64_t bits = 0;
 
 #pragma GCC unroll 4
-	for (int at = 0; at < STEP; at += VECTOR_BYTES) {
-		const byte_vector bytes = load_vector(text + at);
+	for (int at = 0; at < STEP; at += VECTOR_BYTES)
+		bits |= BITS_WHERE((load_vector(text + at) | ignored) == byte) << at;
+	return bits;
+}
 
-		bits.quotes |= BITS_WHERE(bytes == '"') << at;
-		bits.backslashes |= BITS_WHERE(bytes == '\\') << at;
-		bits.newlines |= BITS_WHERE(bytes == '\n') << at;
-		/* A square bracket and a curly one differ in this bit alone. */
-		bits.opens |= BITS_WHERE((bytes | 0x20) == '{') << at;
-		bits.closes |= BITS_WHERE((bytes | 0x20) == '}') << at;
+static inline struct step_bits classify(const char *text, uint64_t valid)
+{
+	/* A square bracket and a curly one differ in one bit. */
+	struct step_bits bits = { .quotes = bits_of(text, '"', 0) & valid,
+				  .opens = bits_of(text, '{', '{' ^ '[') & valid,
+				  .closes = bits_of(text, '}', '}' ^ ']') & valid };
+	test_vector rare = { 0 };
+
+#pragma GCC unroll 4
+	for (int at = 0; at < STEP; at += VECTOR_BYTES)
+		rare |= (test_vector)((load_vector(text + at) == '\\') |
+				      (load_vector(text + at) == '\n'));
+	if (vector_bits(rare)) {
+		bits.backslashes = bits_of(text, '\\', 0) & valid;
+		bits.newlines = bits_of(text, '\n', 0) & valid;
 	}
-	return (struct step_bits){ bits.quotes & valid, bits.backslashes & valid,
-				   bits.opens & valid, bits.closes & valid, bits.newlines & valid };
+	return bits;
 }
 
 /* The bytes that a backslash escapes. */
@@ -175,8 +185,8 @@ static enum json_role list_at(const char *start, const char *open, const char *e
  * Follows the container or string that began at @start, from @text on. Returns what follows its end
  * or, if @list is given, the bracket of a list to be lifted out. Returns NULL if @end came first.
  */
-static const char *follow(struct scan *scan, const char *start, const char *text, const char *end,
-			  enum json_role *list)
+static inline const char *follow_steps(struct scan *scan, const char *start, const char *text,
+				       const char *end, enum json_role *list)
 {
 	for (; text < end; text += STEP) {
 		const size_t count = MIN(end - text, STEP);
@@ -207,6 +217,17 @@ static const char *follow(struct scan *scan, const char *start, const char *text
 		scan->in_string = strings >> (STEP - 1);
 	}
 	return NULL;
+}
+
+/* With a copy of @scan, which can stay in registers. */
+static const char *follow(struct scan *scan, const char *start, const char *text, const char *end,
+			  enum json_role *list)
+{
+	struct scan copy = *scan;
+	const char *past = follow_steps(&copy, start, text, end, list);
+
+	*scan = copy;
+	return past;
 }
 
 /* A bare word, such as null, runs to the next delimiter. */
@@ -361,7 +382,7 @@ static bool cut_json(struct cutter *cutter, struct batch *batch)
 		}
 	} while (more && !*input->error &&
 		 !(is_full(batch) &&
-		   (batch->pieces.length > earlier_pieces || next >= BATCH_TEXT)) &&
+		   (batch->pieces.length > earlier_pieces || next >= batch->text_wanted)) &&
 		 !(batch->pieces.length > earlier_pieces && input_stalls(input, cutter->deadline)));
 	cutter->carry.length = 0;
 	bytes_append(&cutter->carry, batch->text.data + next, rest);
@@ -374,5 +395,7 @@ static bool cut_json(struct cutter *cutter, struct batch *batch)
 const struct format json_format = {
 	.name = "json",
 	.recognise = recognise_json,
-	.records = &(const struct record_reader){ sizeof(struct json_cutter), cut_json },
+	.records = &(const struct record_reader){ .state_size = sizeof(struct json_cutter),
+						  .cut = cut_json,
+						  .sparse = true },
 };

@@ -63,7 +63,7 @@ static size_t split_fields(struct field line, struct field *fields)
 	while (count <= MAX_FIELDS) {
 		while (text < end && separates[(uint8_t)*text])
 			text++;
-		if (text == end || *text == '#')
+		if (text == end || is_comment((struct field){ text, end - text }))
 			break;
 		fields[count].text = text;
 		while (text < end && !separates[(uint8_t)*text])
@@ -133,5 +133,6 @@ static bool cut_lines(struct cutter *cutter, struct batch *batch)
 const struct format lines_format = {
 	.name = "lines",
 	.recognise = recognise_lines,
-	.records = &(const struct record_reader){ sizeof(struct row_cutter), cut_lines },
+	.records = &(const struct record_reader){ .state_size = sizeof(struct row_cutter),
+						  .cut = cut_lines },
 };

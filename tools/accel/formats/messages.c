@@ -134,5 +134,5 @@ static bool cut_messages(struct cutter *cutter, struct batch *batch)
 
 const struct format messages_format = {
 	.name = "messages",
-	.records = &(const struct record_reader){ 0, cut_messages },
+	.records = &(const struct record_reader){ .cut = cut_messages },
 };

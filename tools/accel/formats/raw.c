@@ -52,5 +52,5 @@ static bool cut_raw(struct cutter *cutter, struct batch *batch)
 const struct format raw_format = {
 	.name = "raw",
 	.recognise = recognise_raw,
-	.records = &(const struct record_reader){ 0, cut_raw },
+	.records = &(const struct record_reader){ .cut = cut_raw },
 };

@@ -3,11 +3,15 @@
 
 #include <stdarg.h>
 
+#include "formats/base58.h"
 #include "formats/vectors.h"
+
+#define GLANCE 48 /* characters */
 
 size_t read_text(struct cutter *cutter, struct batch *batch)
 {
-	size_t room = MAX(BATCH_TEXT - MIN(batch->text.length, BATCH_TEXT), INPUT_WINDOW);
+	/* So much at a time is still in the cache when it is cut. */
+	const size_t room = INPUT_WINDOW;
 	size_t count =
 		input_read(cutter->input, bytes_reserve(&batch->text, room + VECTOR_SLACK), room);
 
@@ -139,22 +143,27 @@ static bool may_start_base64(char first)
 	return (first >= 'A' && first <= 'D') || first == 'g';
 }
 
+/* The smallest alphabet that holds the text decides. Base64 nearly always shows at once. */
 ptrdiff_t decode_any(struct batch *batch, const char *text, size_t length)
 {
-	enum encoding encoding = guess_encoding(text, length);
 	uint8_t *wire = wire_room(batch);
+	ptrdiff_t size = decode_byte_list(text, length, wire, ACCEL_TX_MAX_SIZE);
 	struct accel_tx tx;
-	ptrdiff_t size;
 
-	/* Base64 now and then uses only characters that base58 has too, so it gets the first try.
-	 */
-	if (encoding == BASE58 && may_start_base64(*text)) {
-		size = decode(BASE64, text, length, wire, ACCEL_TX_MAX_SIZE);
+	if (size != NOT_ENCODED)
+		return size;
+	if (is_hex(text, length))
+		return decode(HEX, text, length, wire, ACCEL_TX_MAX_SIZE);
+	if (is_base58(text, MIN(length, GLANCE))) {
+		/* Now and then base64 uses no other characters, and only its form gives it away. */
+		size = may_start_base64(*text) ?
+			       decode(BASE64, text, length, wire, ACCEL_TX_MAX_SIZE) :
+			       0;
 		if (size > 0 && !accel_tx_parse(wire, size, &tx))
 			return size;
+		size = decode(BASE58, text, length, wire, ACCEL_TX_MAX_SIZE);
 	}
-	size = decode_byte_list(text, length, wire, ACCEL_TX_MAX_SIZE);
-	return size != NOT_ENCODED ? size : decode(encoding, text, length, wire, ACCEL_TX_MAX_SIZE);
+	return size >= 0 ? size : decode(BASE64, text, length, wire, ACCEL_TX_MAX_SIZE);
 }
 
 void take_text(struct batch *batch, const char *text, size_t length)

@@ -12,8 +12,6 @@
 #include "formats/encoding.h"
 #include "formats/format.h"
 
-/* Several thousand transactions: enough to be worth a GPU's while. */
-#define BATCH_TEXT (2 << 20)
 #define BATCH_PIECES 16384
 
 /* One signature and one key, with no instruction. */
@@ -77,6 +75,7 @@ struct triple {
 
 struct batch {
 	struct bytes text, pieces;
+	size_t text_wanted; /* it is full with so much */
 	/* A range of a file that is read into @text by the thread that decodes it. */
 	struct input deferred;
 	size_t deferred_piece;
@@ -114,6 +113,7 @@ struct record_reader {
 	size_t state_size;
 	/* Adds pieces until the batch is full or a pipe stalls. Returns false at the end. */
 	bool (*cut)(struct cutter *cutter, struct batch *batch);
+	bool sparse; /* most of its text is no transaction, so a batch needs more of it */
 };
 
 #define ITEMS(bytes, type) ((type *)(bytes).data)
@@ -121,7 +121,7 @@ struct record_reader {
 
 static inline bool is_full(const struct batch *batch)
 {
-	return batch->text.length >= BATCH_TEXT ||
+	return batch->text.length >= batch->text_wanted ||
 	       COUNT(batch->pieces, struct piece) >= BATCH_PIECES;
 }
 

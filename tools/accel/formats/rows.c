@@ -32,13 +32,25 @@ struct field next_line(const char **text, const char *end)
 	return line;
 }
 
+static bool is_spreadsheet_error(const char *text, size_t length)
+{
+	static const char *const errors[] = { "#N/A",	"#DIV/0!", "#REF!", "#VALUE!",
+					      "#NAME?", "#NUM!",   "#NULL!" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (length >= strlen(errors[i]) && !memcmp(text, errors[i], strlen(errors[i])))
+			return true;
+	return false;
+}
+
 bool is_comment(struct field line)
 {
 	size_t at = 0;
 
 	while (at < line.length && line.text[at] && strchr(" \t" BYTE_ORDER_MARK, line.text[at]))
 		at++;
-	return at < line.length && line.text[at] == '#';
+	return at < line.length && line.text[at] == '#' &&
+	       !is_spreadsheet_error(line.text + at, line.length - at);
 }
 
 /* Just past the last line end from @text to @end, or NULL. */
@@ -85,11 +97,11 @@ static const char *past_last_row(struct row_cutter *rows, const char *start, con
  */
 static bool defer_rows(struct input *input, struct batch *batch, struct piece piece)
 {
-	uint64_t begin = input_offset(input), end = begin + BATCH_TEXT - piece.start;
+	uint64_t begin = input_offset(input), end = begin + batch->text_wanted - piece.start;
 	char probe[PROBE], error[ERROR_SIZE] = "";
 	const char *lf;
 
-	if (piece.start >= BATCH_TEXT || end + PROBE >= input->size ||
+	if (piece.start >= batch->text_wanted || end + PROBE >= input->size ||
 	    !input_read_at(input, probe, PROBE, end, error) || !(lf = memchr(probe, '\n', PROBE)))
 		return false;
 	end += lf + 1 - probe;

@@ -19,7 +19,7 @@ bool cut_rows(struct cutter *cutter, struct row_cutter *rows, struct batch *batc
 /* Returns the line that starts at @text without its end, and moves @text to the next. */
 struct field next_line(const char **text, const char *end);
 
-/* Whether @line starts with '#', after any blanks. */
+/* Whether @line starts with '#', after any blanks, and not as #N/A does. */
 bool is_comment(struct field line);
 
 #endif

@@ -4,11 +4,20 @@
 #include "formats/messages.h"
 #include "formats/vectors.h"
 
+/*
+ * Batches start small, so that every thread soon has one, and double until they hold some eight
+ * thousand transactions, which is what a GPU and the CPU's combined check want.
+ */
+#define FIRST_TEXT (1UL << 20)
+#define FULL_TEXT (4UL << 20)
+#define FULL_SPARSE_TEXT (16UL << 20)
+#define ALL_BATCHES_TEXT (256UL << 20)
+
 /* Only an outsize record makes a batch outgrow this. */
-#define LARGE_BATCH (4UL * BATCH_TEXT)
+#define LARGE_BATCH (FULL_SPARSE_TEXT + FULL_TEXT)
 
 /* Decoded, text is no longer than it was, though a batch's last piece takes it over its size. */
-#define WIRE_CAPACITY (BATCH_TEXT + (512 << 10))
+#define WIRE_CAPACITY (FULL_TEXT + (512 << 10))
 
 /* How long records wait for more from a slow pipe. */
 #define PATIENCE_SECONDS 0.1
@@ -125,6 +134,15 @@ static void start_wire(struct batch *batch, struct accel_ctx *ctx)
 	}
 }
 
+static size_t most_text(const struct source *source)
+{
+	const struct format *format = source->format;
+
+	if (!format || !format->records || !format->records->sparse)
+		return FULL_TEXT;
+	return MIN(FULL_SPARSE_TEXT, ALL_BATCHES_TEXT / MAX(source->batches, 1));
+}
+
 static void cut_files(struct source *source, struct batch *batch)
 {
 	/* Small files share a batch, unless the next might keep the others' verdicts waiting. */
@@ -135,6 +153,7 @@ static void cut_files(struct source *source, struct batch *batch)
 		}
 		if (!source->format)
 			continue;
+		batch->text_wanted = MIN(source->text_wanted, most_text(source));
 		source->cutter.deadline = now_seconds() + PATIENCE_SECONDS;
 		if (source->format->records ? source->format->records->cut(&source->cutter, batch) :
 					      cut_ledger(source, batch))
@@ -145,6 +164,8 @@ static void cut_files(struct source *source, struct batch *batch)
 
 enum fill fill_batch(struct source *source, struct batch *batch)
 {
+	source->text_wanted = MIN(MAX(2 * source->text_wanted, FIRST_TEXT), FULL_SPARSE_TEXT);
+	batch->text_wanted = MIN(source->text_wanted, FULL_TEXT);
 	cut_files(source, batch);
 	if (!batch->pieces.length)
 		return source->format ? FILL_BATCH : FILL_NOTHING;
@@ -172,7 +193,7 @@ static void read_deferred(struct batch *batch, struct piece *piece)
 void decode_batch(struct batch *batch)
 {
 	bytes_reserve(&batch->text, VECTOR_SLACK);
-	bytes_reserve(&batch->wire, batch->wire.borrowed ? 0 : MIN(batch->text.length, BATCH_TEXT));
+	bytes_reserve(&batch->wire, batch->wire.borrowed ? 0 : MIN(batch->text.length, FULL_TEXT));
 	bytes_append(&batch->offsets, &(uint32_t){ 0 }, sizeof(uint32_t));
 	for (size_t i = 0; i < COUNT(batch->pieces, struct piece); i++) {
 		struct piece *piece = &ITEMS(batch->pieces, struct piece)[i];

@@ -8,18 +8,20 @@
 #include "input/walk.h"
 #include "threads.h"
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct source {
 	struct walk *walk;
 	const struct format *wanted; /* or NULL */
 	struct read_options options;
 	struct accel_ctx *ctx; /* for buffers; may be NULL */
+	unsigned int batches; /* how many are in use at once; 0 stands for 1 */
 
 	const struct format *format; /* of the open file; NULL between files */
 	struct cutter cutter;
 	struct ledgers ledgers;
 	const char *draining; /* the format whose held-back items are being given */
 	bool stalled;
+	size_t text_wanted; /* of the last batch */
 	uint64_t offset; /* up to which earlier batches have read */
 };
 

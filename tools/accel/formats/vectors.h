@@ -26,7 +26,7 @@ static inline byte_vector load_vector(const void *text)
 static inline uint64_t vector_bits(test_vector passed)
 {
 #ifdef __SSE2__
-	return (uint16_t)__builtin_ia32_pmovmskb128(passed);
+	return (uint32_t)__builtin_ia32_pmovmskb128(passed);
 #else
 	const uint64_t top_bits = 0x8080808080808080, gather = 0x0002040810204081;
 	uint64_t halves[2];

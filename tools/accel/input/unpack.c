@@ -22,6 +22,7 @@
 
 LAZY_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS)
 
+#define TAR_BLOCK 512
 #define TAR_MAGIC_OFFSET 257
 #define TAR_FIRST_NUL 108 /* the name, or at the latest the mode, ends by here */
 
@@ -53,6 +54,7 @@ struct unpacker {
 	bool opened, ended;
 	bool explained; /* a member has failed, so its archive's failure is no news */
 	uint64_t members;
+	size_t last_zeros; /* how many of the last bytes read were zero, up to a block */
 };
 
 /* A shred starts with a signature, and so one in 2^24 starts like gzip. */
@@ -79,10 +81,14 @@ static const struct packing *recognise_packing(struct input *input)
 
 static la_ssize_t read_packed(struct archive *archive, void *arg, const void **bytes)
 {
-	struct input *packed = arg;
-	size_t count = input_peek(packed, 1);
+	struct unpacker *unpacker = arg;
+	struct input *packed = unpacker->packed;
+	size_t count = input_peek(packed, 1), zeros = 0;
 
 	(void)archive;
+	while (zeros < MIN(count, TAR_BLOCK) && !packed->next[count - 1 - zeros])
+		zeros++;
+	unpacker->last_zeros = zeros + (zeros == count ? unpacker->last_zeros : 0);
 	*bytes = packed->next;
 	packed->next += count;
 	return *packed->error ? ARCHIVE_FATAL : (la_ssize_t)count;
@@ -90,7 +96,7 @@ static la_ssize_t read_packed(struct archive *archive, void *arg, const void **b
 
 static la_int64_t seek_packed(struct archive *archive, void *arg, la_int64_t offset, int whence)
 {
-	struct input *packed = arg;
+	struct input *packed = ((struct unpacker *)arg)->packed;
 
 	(void)archive;
 	if (whence != SEEK_SET)
@@ -171,7 +177,7 @@ struct unpacker *unpacker_open(struct input *packed)
 	unpacker->packing = packing;
 	unpacker->packed = packed;
 	unpacker->archive = archive;
-	unpacker->opened = libarchive()->archive_read_open(archive, packed, NULL, read_packed,
+	unpacker->opened = libarchive()->archive_read_open(archive, unpacker, NULL, read_packed,
 							   NULL) == ARCHIVE_OK &&
 			   libarchive()->archive_filter_code(archive, 0) == packing->filter;
 	return unpacker;
@@ -225,6 +231,9 @@ bool unpack_next(struct unpacker *unpacker, struct input *member)
 	unpacker->ended = true;
 	if (result == ARCHIVE_EOF && !unpacker->members)
 		set_error(error, "is empty once unpacked");
+	else if (result == ARCHIVE_EOF && unpacker->packing->format == ARCHIVE_FORMAT_TAR &&
+		 unpacker->last_zeros < TAR_BLOCK)
+		set_error(error, "is cut off: it lacks the zeros that end a tar file");
 	else if (result != ARCHIVE_EOF && !unpacker->explained)
 		explain(unpacker, error);
 	if (!*error)

@@ -133,9 +133,26 @@ lasting_faults_are_errors() {
 	refused 'connect.*tried 2 times' verify "$url/gone/lines"
 }
 
+every_command_reads_a_ledger_by_url() {
+	local start=11111111111111111111111111111111 end
+
+	accel gen --format car --slots 12 --transactions 3000 --hashes-per-tick 8 >car 2>/dev/null
+	run 0 poh --json --start $start car
+	end=$(jq -r .last_hash out)
+	start_faulty
+	for faults in none cut busy whole,cut-once; do
+		run 0 audit --start $start --end "$end" "$url/$faults/car?audit"
+		run 0 poh --start $start --end "$end" "$url/$faults/car?poh"
+	done
+	run 0 verify --json "$url/cut/car"
+	expect_json 3000 .valid
+	ACCEL_HTTP_RETRIES=1 refused 'HTTP status 503' audit --start $start --end "$end" "$url/down/car"
+}
+
 tap_test ranges_and_streams
 tap_test certificates_are_checked
 tap_test secrets_in_a_url_are_not_shown
 tap_test passing_faults_are_retried
 tap_test lasting_faults_are_errors
+tap_test every_command_reads_a_ledger_by_url
 tap_done

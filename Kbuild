@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
 obj-m := kaccel.o
-kaccel-y := $(addprefix kmod/,buffer.o client.o counter.o dmabuf.o ioctl.o main.o netlink.o \
-	overflow.o pages.o perf.o pmu.o set.o stats.o)
+kaccel-y := $(addprefix kmod/,account.o buffer.o client.o counter.o dmabuf.o ioctl.o main.o \
+	netlink.o overflow.o pages.o perf.o pmu.o set.o stats.o)
 
 # For the test guests only, which ask for it with KACCEL_TEST=m.
 obj-$(KACCEL_TEST) += kaccel_test.o

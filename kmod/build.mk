@@ -4,12 +4,13 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] kmod/probes/*.c include/uapi/*.h)
 
-# $(call kbuild,KERNEL_TREE,SOURCES,ARGUMENTS) builds in the target's folder.
+# $(call kbuild,KERNEL_TREE,SOURCES,ARGUMENTS) builds in the target's folder. A guest kernel may
+# have an "enter" beside its tree, which supplies its own compiler.
 kbuild = $(call say,KBUILD) find $(@D) -type l -delete && \
 	for source in $2; do \
 		mkdir -p $(@D)/$$(dirname $$source) && ln -s $(CURDIR)/$$source $(@D)/$$source || exit; \
 	done && \
-	$(MAKE) $(if $V,,-s) -C $1 M=$(abspath $(@D)) $3 modules
+	$(wildcard $(dir $1)enter) $(MAKE) $(if $V,,-s) -C $1 M=$(abspath $(@D)) $3 modules
 
 .PHONY: kmod install-kmod $(B)/kmod/host/kaccel.ko
 

@@ -9,6 +9,7 @@
 
 #include <uapi/kaccel.h>
 
+#include "account.h"
 #include "client.h"
 
 static DEFINE_MUTEX(clients_lock);
@@ -28,14 +29,14 @@ void kaccel_client_put(struct kaccel_client *client)
 	kref_put(&client->ref, free_client);
 }
 
-static unsigned int clients_of(kuid_t uid)
+static unsigned int clients_of(kuid_t account)
 {
 	struct kaccel_client *client;
 	unsigned int count = 0;
 	unsigned long id;
 
 	xa_for_each(&clients, id, client)
-		count += uid_eq(client->uid, uid);
+		count += uid_eq(client->account, account);
 	return count;
 }
 
@@ -45,7 +46,7 @@ static int publish(struct kaccel_client *client)
 	int ret = -ENOSPC;
 
 	mutex_lock(&clients_lock);
-	if (clients_of(client->uid) < KACCEL_MAX_USER_CLIENTS)
+	if (clients_of(client->account) < KACCEL_MAX_USER_CLIENTS)
 		ret = xa_alloc_cyclic(&clients, &client->id, client, xa_limit_31b, &next_id,
 				      GFP_KERNEL);
 	mutex_unlock(&clients_lock);
@@ -62,6 +63,7 @@ struct kaccel_client *kaccel_client_open(void)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&client->ref);
 	client->uid = current_euid();
+	client->account = kaccel_account_of(current_cred(), client->uid);
 	client->pid = get_pid(task_tgid(current));
 	get_task_comm(client->comm, current->group_leader);
 

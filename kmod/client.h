@@ -13,6 +13,7 @@
  * @ref: held by the file, and by buffers and counters, which may outlive it
  * @id: its name towards user space
  * @uid: the opener's effective user
+ * @account: the user against whose limit it counts
  * @pid: the opener's process
  * @comm: the opener's name
  * @buffers: how many buffers that it made still exist
@@ -23,6 +24,7 @@ struct kaccel_client {
 	struct kref ref;
 	u32 id;
 	kuid_t uid;
+	kuid_t account;
 	struct pid *pid;
 	char comm[TASK_COMM_LEN];
 	atomic_t buffers;

@@ -9,6 +9,7 @@
 
 #include <uapi/kaccel.h>
 
+#include "account.h"
 #include "client.h"
 #include "netlink.h"
 
@@ -155,13 +156,18 @@ static struct watcher *find_watcher(const struct net *net, u32 port)
 	return NULL;
 }
 
+static kuid_t account_of(const struct peer *peer)
+{
+	return kaccel_account_of(peer->cred, peer->viewer.uid);
+}
+
 static int add_watcher(const struct peer *peer)
 {
 	struct watcher *watcher;
 	unsigned int count = 0;
 
 	list_for_each_entry(watcher, &watchers, link)
-		count += uid_eq(watcher->peer.viewer.uid, peer->viewer.uid);
+		count += uid_eq(account_of(&watcher->peer), account_of(peer));
 	if (count >= KACCEL_MAX_USER_WATCHERS)
 		return -ENOSPC;
 

@@ -5,37 +5,32 @@
 #include <linux/hugetlb.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/user.h>
 #include <linux/slab.h>
 
+#include "account.h"
 #include "compat.h"
 #include "pages.h"
 
-/* Pages handled between two looks at the scheduler and at fatal signals. */
+/* Pages handled between checks for rescheduling and for fatal signals. */
 #define BATCH 512UL
 
-static int breathe(void)
+static int reschedule_or_abort(void)
 {
 	cond_resched();
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
-/* The count is the user's, as for io_uring: one per address space would start anew at each fork. */
 static int charge_memlock(struct kaccel_pages *pages, unsigned long count)
 {
-	unsigned long limit = rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
-	long locked;
+	int ret;
 
 	if (!pages->payer)
 		return 0;
 
-	locked = atomic_long_read(&pages->payer->user->locked_vm);
-	do {
-		if (locked + count > limit)
-			return -EDQUOT;
-	} while (!atomic_long_try_cmpxchg(&pages->payer->user->locked_vm, &locked, locked + count));
-	pages->charged += count;
-	return 0;
+	ret = kaccel_account_charge(pages->payer, count);
+	if (!ret)
+		pages->charged += count;
+	return ret;
 }
 
 static int reserve(struct kaccel_pages *pages, unsigned long count)
@@ -55,12 +50,12 @@ static int reserve(struct kaccel_pages *pages, unsigned long count)
 }
 
 /*
- * Returns the largest block to be had of at most @count pages and at most *@order, and lowers
+ * Returns the largest available block of at most @count pages and at most *@order, and lowers
  * *@order to match: a size that has failed once is not worth compacting for again.
  */
 static struct page *alloc_block(unsigned long count, unsigned int *order, int node, gfp_t extra)
 {
-	int ret = breathe();
+	int ret = reschedule_or_abort();
 
 	if (ret)
 		return ERR_PTR(ret);
@@ -157,7 +152,7 @@ static int check_room_to_fault(unsigned long address, unsigned long count, struc
 			put_page(scratch[j]);
 		absent += present <= 0;
 		i += max(present, 1);
-		ret = breathe();
+		ret = reschedule_or_abort();
 		if (ret)
 			return ret;
 	}
@@ -202,7 +197,7 @@ static int pin_rest(struct kaccel_pages *pages, unsigned long count, unsigned lo
 		if (ret <= 0)
 			return -EFAULT;
 		pages->count += ret;
-		ret = breathe();
+		ret = reschedule_or_abort();
 		if (ret)
 			return ret;
 	}
@@ -244,19 +239,21 @@ void kaccel_pages_release(struct kaccel_pages *pages)
 	kvfree(pages->page);
 
 	if (pages->payer) {
-		atomic_long_sub(pages->charged, &pages->payer->user->locked_vm);
+		kaccel_account_uncharge(pages->payer, pages->charged);
 		put_cred(pages->payer);
 	}
 }
 
-/* mmap() fills the page tables, so this only follows the likes of MADV_DONTNEED. */
+/*
+ * mmap() fills the page tables, so a fault comes only after something like MADV_DONTNEED. The page
+ * is inserted here, not returned: where the page table was freed too, the core would map a whole
+ * block as a huge page, and splitting such a mapping of ours never drops its reference.
+ */
 static vm_fault_t refault(struct vm_fault *vmf)
 {
 	struct page **page = vmf->vma->vm_private_data;
 
-	vmf->page = page[vmf->pgoff];
-	get_page(vmf->page);
-	return 0;
+	return vmf_insert_page(vmf->vma, vmf->address, page[vmf->pgoff]);
 }
 
 static const struct vm_operations_struct pages_vm_ops = {

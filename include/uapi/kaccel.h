@@ -37,7 +37,7 @@
  *  - EINTR: the caller was killed.
  */
 #define KACCEL_DEVICE_NAME "kaccel"
-#define KACCEL_IOCTL_TYPE 0xba
+#define KACCEL_IOCTL_TYPE 0xd7
 
 #define KACCEL_MAX_BUF_LENGTH (1ULL << 38)
 #define KACCEL_MAX_USER_CLIENTS 1024

@@ -56,6 +56,8 @@ const char *module_refusal(int error)
 		return "over the user's RLIMIT_MEMLOCK; see 'ulimit -l'";
 	case EBADF:
 		return "the program has closed the library's descriptor of " MODULE_DEVICE;
+	case ENOTTY:
+		return "the module is of another release; install this one's, and load it again";
 	case ENOSPC:
 		return "this user has too many clients";
 	default:

@@ -19,17 +19,17 @@ SCRIPT_PREREQUISITES := $(B)/bin/accel $(B)/bin/accelstat $(B)/examples/pass_buf
 # Without the kernel it only reports a skip, and nothing need be built.
 define guest
 $(GUEST_BUILD)/guest-$1$2: FORCE \
-	$(if $(filter debug-%,$1)$(wildcard $(KERNELS_DIR)/$1/vmlinuz),$(B)/kmod/$1/kaccel.ko $3 \
+	$(if $(filter debug-% backports-%,$1)$(wildcard $(KERNELS_DIR)/$1/vmlinuz),$(B)/kmod/$1/kaccel.ko $3 \
 		$(if $(filter %.sh,$3),$(SCRIPT_PREREQUISITES)))
 	@mkdir -p $$(@D) && printf '#!/bin/sh\nexec %s\n' \
 		'$(abspath selftests/kmod/guest/boot.sh $(B) $(KERNELS_DIR)/$1) $2 $(abspath $3)' \
 		>$$@ && chmod +x $$@
-$(if $(filter debug-%,$1),DEBUG_GUESTS,GUESTS) += $(GUEST_BUILD)/guest-$1$2
+$(if $(filter debug-%,$1),DEBUG_,$(if $(filter backports-%,$1),BACKPORTS_))GUESTS += $(GUEST_BUILD)/guest-$1$2
 endef
 
-$(foreach series,6.12 6.1,$(eval $(call guest,$(series)-amd64,,$(ON_AMD64))))
+$(foreach series,6.12 6.1 backports,$(eval $(call guest,$(series)-amd64,,$(ON_AMD64))))
 $(foreach series,6.12 6.1,$(eval $(call guest,$(series)-arm64,,$(ON_ARM64))))
-$(foreach series,6.12 6.1 debug,$(eval $(call guest,$(series)-amd64,-iommu,$(GUEST_BUILD)/dma)))
+$(foreach series,6.12 6.1 backports debug,$(eval $(call guest,$(series)-amd64,-iommu,$(GUEST_BUILD)/dma)))
 $(eval $(call guest,debug-amd64,,$(ON_AMD64) $(GUEST_BUILD)/fail_nth))
 
 include selftests/counters/guests.mk
@@ -74,11 +74,14 @@ $(GUEST_BUILD)/library: private GUEST_LDLIBS = $(LIB_LDLIBS)
 
 FLAGS_selftests/kmod/programs = $(LIBNL_CFLAGS)
 
-.PHONY: check-kmod check-kmod-debug guest-kernels
+.PHONY: check-kmod check-kmod-backports check-kmod-debug guest-kernels
 
 guest-kernels: $(GUEST_KERNELS:%=$(KERNELS_DIR)/%/vmlinuz)
 
 check-kmod: $(GUESTS)
+	@selftests/run.sh -b $(B) $^
+
+check-kmod-backports: $(BACKPORTS_GUESTS)
 	@selftests/run.sh -b $(B) $^
 
 check-kmod-debug: $(DEBUG_GUESTS)

@@ -2,13 +2,16 @@
 # SPDX-License-Identifier: MIT
 # Usage: kernel.sh DIR/NAME
 # Provides a guest kernel without installing anything. NAME is SERIES-ARCH for one of Debian's, as
-# in 6.12-arm64, or debug-amd64 for one that is built here with debug.config. The folder gets:
+# in 6.12-arm64; backports-amd64 for the newest in Debian's backports; or debug-amd64 for one that is
+# built here with debug.config. The folder gets:
 #   vmlinuz  the kernel
 #   build    the tree to build modules against
 #   busybox  static, for the same architecture
+#   enter    for backports only: runs a command with the compiler and tools of that Debian release
 set -euo pipefail
 
 readonly DEBUG_SOURCE=linux-source-6.12
+readonly BACKPORTS_RELEASE=trixie
 readonly DEFAULT_SERIES=6.1 # its meta packages have no series in their names
 
 here=$(realpath "$(dirname "$0")")
@@ -48,6 +51,33 @@ unpack_debian_kernel() {
 	mv "$target"/boot/vmlinuz-* "$scratch/vmlinuz"
 }
 
+# This machine's Debian mirror, with the other release's suites.
+use_backports_sources() {
+	local mirror suite
+
+	# shellcheck disable=SC2016 # the fields are apt's
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	for suite in $BACKPORTS_RELEASE{,-backports}; do
+		echo "deb ${mirror:?no Debian mirror is in the package index} $suite main"
+	done >"$scratch/sources.list"
+}
+
+# Its headers need a newer compiler and C library than this machine's, so all of that is unpacked.
+unpack_backports_kernel() {
+	local packages headers
+
+	mapfile -t packages < <(apt_for "$arch" get install --simulate --no-install-recommends \
+		"linux-headers-$arch/$BACKPORTS_RELEASE-backports" -t $BACKPORTS_RELEASE-backports \
+		bash binutils coreutils dash diffutils findutils gawk grep make sed |
+		sed -En 's/^Inst (\S+) \((\S+) .*/\1=\2/p')
+	headers=$(printf '%s\n' "${packages[@]}" | grep -E "^linux-headers-[0-9].*-$arch=")
+	unpack "$arch" "${packages[@]}" "${headers/headers/binary}"
+	ln -s gawk "$target/usr/bin/awk"
+	ln -s "/usr/src/${headers%=*}" "$target/build" # as seen from within "enter"
+	install "$here/enter.sh" "$target/enter"
+	mv "$(find "$target" -type f -name 'vmlinuz*' -size +1M -print -quit)" "$scratch/vmlinuz"
+}
+
 build_debug_kernel() {
 	local source=$target/$DEBUG_SOURCE build=$target/build
 
@@ -70,10 +100,13 @@ mkdir -p "$scratch"
 trap 'rm -rf "$scratch"' EXIT
 . "$here/apt.sh"
 
+[ "$series" != backports ] || use_backports_sources
 unpack "$arch" busybox-static
 find "$target" -type f -path '*/bin/busybox' -exec mv {} "$target" \;
 if [ "$series" = debug ]; then
 	build_debug_kernel
+elif [ "$series" = backports ]; then
+	unpack_backports_kernel
 else
 	unpack_debian_kernel
 fi

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
+#include <sys/sysinfo.h>
 
 #include "docs/examples/descriptor.h"
 
@@ -21,6 +22,41 @@ TEST(a_mapping_outlives_every_descriptor)
 	close(device);
 	ASSERT_EQ(0, madvise(data, MB, MADV_DONTNEED));
 	EXPECT_EQ(1, data[MB - 1]);
+}
+
+static long long free_bytes(void)
+{
+	struct sysinfo info;
+
+	require(sysinfo(&info) == 0);
+	return (long long)info.freeram * info.mem_unit;
+}
+
+/*
+ * With CONFIG_PT_RECLAIM, MADV_DONTNEED frees the page table too. A fault could then map the whole
+ * block as a huge page, and splitting that mapping would never drop its reference.
+ */
+TEST(memory_comes_back_after_a_refault_and_a_split)
+{
+	const int rounds = 64, device = module_open();
+	uint8_t *area = map_anonymous(2 * HUGE_PAGE, 0);
+	uint8_t *data = area + -(uintptr_t)area % HUGE_PAGE;
+	const long long before = free_bytes();
+
+	for (int i = 0; i < rounds; i++) {
+		int buf = buf_alloc(device, HUGE_PAGE);
+
+		ASSERT_EQ(data, mmap(data, HUGE_PAGE, PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_FIXED, buf, 0));
+		close(buf);
+		data[PAGE] = 1;
+		ASSERT_EQ(0, madvise(data, HUGE_PAGE, MADV_DONTNEED));
+		EXPECT_EQ(1, *(volatile uint8_t *)&data[PAGE]);
+		ASSERT_EQ(0, munmap(data, PAGE));
+		ASSERT_EQ(0, munmap(data, HUGE_PAGE));
+	}
+	EXPECT_EQ(0, client_info(device).out_buffers);
+	EXPECT_LT(before - free_bytes(), (long long)(rounds * HUGE_PAGE / 2));
 }
 
 TEST(a_child_shares_buffers_and_keeps_them)

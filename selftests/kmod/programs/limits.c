@@ -68,6 +68,74 @@ TEST(a_user_namespace_gives_no_privilege)
 	EXPECT_EQ(-EACCES, SET_ADD(set_create(device), USER_FAULTS));
 }
 
+/* Has a child of ALICE's own take what @take does, and keep it until it is killed. */
+static pid_t alice_holds(void (*take)(void))
+{
+	int ready[2];
+	pid_t child;
+
+	require(pipe(ready) == 0);
+	child = fork();
+	if (!child) {
+		become(ALICE, 4 * MB);
+		take();
+		post(ready[1]);
+		pause();
+	}
+	await(ready[0]);
+	return child;
+}
+
+static void take_most_memory(void)
+{
+	require(buf_alloc(module_open(), 3 * MB) >= 0);
+}
+
+static int error_of(int result)
+{
+	return result < 0 ? -result : 0;
+}
+
+static int subordinate_allocates(uid_t number, size_t length)
+{
+	pid_t child = fork_subordinate(number, 4 * MB);
+
+	if (!child)
+		_exit(error_of(buf_alloc(module_open(), length)));
+	return finish(child);
+}
+
+TEST(subordinate_uids_share_their_owners_memory)
+{
+	const pid_t holder = alice_holds(take_most_memory);
+
+	EXPECT_EQ(EDQUOT, subordinate_allocates(1, MB + PAGE));
+	EXPECT_EQ(0, subordinate_allocates(2, MB));
+	kill(holder, SIGKILL);
+	finish(holder);
+	EXPECT_EQ(0, subordinate_allocates(1, 4 * MB));
+}
+
+static void take_all_clients(void)
+{
+	for (int i = 0; i < KACCEL_MAX_USER_CLIENTS; i++)
+		require(module_open() >= 0);
+}
+
+TEST(subordinate_uids_share_their_owners_clients)
+{
+	pid_t holder, child;
+
+	allow_descriptors(2UL * KACCEL_MAX_USER_CLIENTS);
+	holder = alice_holds(take_all_clients);
+	child = fork_subordinate(1, 0);
+	if (!child)
+		_exit(error_of(module_open()));
+	EXPECT_EQ(ENOSPC, finish(child));
+	kill(holder, SIGKILL);
+	finish(holder);
+}
+
 TEST(part_of_a_huge_page_is_charged_whole)
 {
 	uint8_t *huge = map_anonymous(HUGE_PAGE, MAP_HUGETLB);

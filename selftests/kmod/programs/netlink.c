@@ -176,6 +176,28 @@ TEST(watchers_are_limited_and_go_with_their_sockets)
 	EXPECT_GE(accel_monitor_watch(extra), 0);
 }
 
+TEST(subordinate_uids_share_their_owners_watchers)
+{
+	int ready[2];
+	pid_t holder, child;
+
+	ASSERT_EQ(0, pipe(ready));
+	holder = fork_subordinate(1, 0);
+	if (!holder) {
+		for (int i = 0; i < KACCEL_MAX_USER_WATCHERS; i++)
+			require(accel_monitor_watch(open_monitor()) >= 0);
+		post(ready[1]);
+		pause();
+	}
+	await(ready[0]);
+	child = fork_subordinate(2, 0);
+	if (!child)
+		_exit(accel_monitor_watch(open_monitor()) != -ENOSPC);
+	EXPECT_EQ(0, finish(child));
+	kill(holder, SIGKILL);
+	finish(holder);
+}
+
 FIXTURE(raw)
 {
 	struct nl_sock *socket;

@@ -3,6 +3,7 @@
 
 #include <grp.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,6 +170,29 @@ void become(uid_t user, rlim_t memlock)
 void become_outsider(void)
 {
 	require(setgid(BOB) == 0 && setuid(BOB) == 0);
+}
+
+pid_t fork_subordinate(uid_t number, rlim_t memlock)
+{
+	int ready[2], go[2];
+	char path[32];
+	pid_t child;
+
+	require(pipe(ready) == 0 && pipe(go) == 0);
+	child = fork();
+	if (!child) {
+		become(ALICE, memlock);
+		require(unshare(CLONE_NEWUSER) == 0);
+		post(ready[1]);
+		await(go[0]);
+		require(setuid(number) == 0);
+		return 0;
+	}
+	await(ready[0]);
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", child);
+	write_text(path, "0 100000 65536");
+	post(go[1]);
+	return child;
 }
 
 int finish(pid_t child)

@@ -61,6 +61,11 @@ void count_faults(int set, unsigned int count);
 void become(uid_t user, rlim_t memlock);
 /* The same, outside that group. */
 void become_outsider(void);
+/*
+ * For root: forks a child that is user @number, from 0, of a user namespace that ALICE owns, as her
+ * subordinate uids would allow. It returns as fork() does.
+ */
+pid_t fork_subordinate(uid_t number, rlim_t memlock);
 /* The exit status, or 128 plus the signal. */
 int finish(pid_t child);
 /* Lets one process wait for another. */

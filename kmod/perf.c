@@ -7,7 +7,7 @@
 
 #include "counter.h"
 
-/* Flags with which an event is out of our hands: it runs freely, and we take differences. */
+/* We cannot start or stop an event with these flags, so it always runs and we take differences. */
 #define FREE_RUNNING (KACCEL_PERF_INHERIT | KACCEL_PERF_FROM_EXEC)
 #define KNOWN_FLAGS (KACCEL_PERF_EXCLUDE_USER | KACCEL_PERF_EXCLUDE_KERNEL | FREE_RUNNING)
 
@@ -82,7 +82,9 @@ int kaccel_perf_attach(struct kaccel_counter *counter, const struct kaccel_set_a
 		.exclude_user = !!(cmd->flags & KACCEL_PERF_EXCLUDE_USER),
 		.exclude_kernel = !!(cmd->flags & KACCEL_PERF_EXCLUDE_KERNEL),
 		.exclude_hv = !!(cmd->flags & KACCEL_PERF_EXCLUDE_KERNEL),
+		.exclude_guest = 1,
 	};
+	perf_overflow_handler_t handler = cmd->threshold ? on_overflow : NULL;
 	struct task_struct *task = NULL;
 	struct perf_event *event;
 	int ret;
@@ -95,8 +97,12 @@ int kaccel_perf_attach(struct kaccel_counter *counter, const struct kaccel_set_a
 		if (!task)
 			return -ESRCH;
 	}
-	event = perf_event_create_kernel_counter(&attr, cmd->cpu, task,
-						 cmd->threshold ? on_overflow : NULL, counter);
+	event = perf_event_create_kernel_counter(&attr, cmd->cpu, task, handler, counter);
+	/* As the perf tool does, leave guests out where the PMU can. */
+	if (event == ERR_PTR(-EINVAL) || event == ERR_PTR(-EOPNOTSUPP)) {
+		attr.exclude_guest = 0;
+		event = perf_event_create_kernel_counter(&attr, cmd->cpu, task, handler, counter);
+	}
 	if (task)
 		put_task_struct(task);
 	if (IS_ERR(event))

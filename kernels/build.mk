@@ -6,8 +6,8 @@ CONSTANTS := $(GEN)/constants.h
 
 FLAGS_kernels := -I. -I$(GEN) -fPIC -fvisibility=hidden -fno-strict-aliasing
 
-$(GEN)/constants: kernels/generate/constants.c kernels/records.h
-	$(call say,HOSTCC) $(HOSTCC) $(call flags_of,$<) -O2 -o $@ $< -lgmp
+$(GEN)/constants: kernels/generate/constants.c kernels/generate/number.h kernels/records.h
+	$(call say,HOSTCC) $(HOSTCC) $(call flags_of,$<) -O2 -o $@ $<
 
 $(CONSTANTS): $(GEN)/constants
 	$(call say,GEN) $< header >$@

@@ -9,8 +9,9 @@ EMBED_PROFILE := $(B)/obj/libaccel-embed-profile.a
 $(EMBED_PROFILE): $(call objects,$(filter-out $(NEEDS_CUPTI),$(filter lib/profile/%,$(LIB_SOURCES))))
 	$(call say,AR) rm -f $@ && $(AR) qcsT $@ $^
 
+# It takes in libgcc's CPU detection too, since rustc does not link the static libgcc.
 $(EMBED_LIBRARY): $(call objects,$(filter-out lib/profile/% lib/ptx/%,$(LIB_SOURCES))) \
-	$(KERNEL_OBJECTS) $(EMBED_PROFILE)
+	$(KERNEL_OBJECTS) $(EMBED_PROFILE) $(wildcard $(shell $(CC) -print-libgcc-file-name))
 	$(call say,AR) $(ARCHIVE_AS_ONE_OBJECT)
 
 .PHONY: embed

@@ -4,244 +4,234 @@
  *
  * It writes constants.h, or one of the base point's two combs, to standard output.
  */
-#include <gmp.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "kernels/generate/number.h"
 #include "kernels/records.h"
 
 struct affine {
-	mpz_t x, y;
+	struct number x, y;
 };
 
-static mpz_t prime, order, d, sqrt_minus_1;
+static const struct number zero, one = { { 1 } };
+static struct number prime, order, d, sqrt_minus_1;
 
-static void divide(mpz_t r, const mpz_t a, const mpz_t b)
+/* The field. Arguments and results are below the prime. */
+
+static struct number add(struct number a, struct number b)
 {
-	mpz_t inverse;
-
-	mpz_init(inverse);
-	mpz_invert(inverse, b, prime);
-	mpz_mul(r, a, inverse);
-	mpz_mod(r, r, prime);
-	mpz_clear(inverse);
+	a = sum(a, b);
+	return is_less(a, prime) ? a : difference(a, prime);
 }
 
-static void set_fraction(mpz_t r, long numerator, long denominator)
+static struct number subtract(struct number a, struct number b)
 {
-	mpz_t below;
+	return difference(is_less(a, b) ? sum(a, prime) : a, b);
+}
 
-	mpz_init_set_si(below, denominator);
-	mpz_set_si(r, numerator);
-	divide(r, r, below);
-	mpz_clear(below);
+static struct number multiply(struct number a, struct number b)
+{
+	a = product(a, b);
+	while (!is_less(a, power_of_2(255)))
+		a = difference(a, product(shift_right(a, 255), prime));
+	return add(a, zero);
+}
+
+/* By the binary GCD, which keeps xb = ua and yb = va until v is 1. */
+static struct number divide(struct number a, struct number b)
+{
+	struct number u = b, x = a, v = prime, y = zero;
+
+	while (!is_equal(u, v)) {
+		if (!is_odd(u)) {
+			u = shift_right(u, 1);
+			x = shift_right(is_odd(x) ? sum(x, prime) : x, 1);
+		} else if (is_less(v, u)) {
+			u = difference(u, v);
+			x = subtract(x, y);
+		} else {
+			const struct number old_u = u, old_x = x;
+
+			u = v;
+			x = y;
+			v = old_u;
+			y = old_x;
+		}
+	}
+	return y;
+}
+
+static struct number power(struct number base, struct number exponent)
+{
+	struct number result = one;
+
+	for (; !is_equal(exponent, zero); exponent = shift_right(exponent, 1)) {
+		if (is_odd(exponent))
+			result = multiply(result, base);
+		base = multiply(base, base);
+	}
+	return result;
+}
+
+static bool is_square(struct number a)
+{
+	return is_equal(power(a, shift_right(prime, 1)), one);
+}
+
+/* The even root of a square. */
+static struct number square_root(struct number square)
+{
+	struct number root = power(square, sum(shift_right(prime, 3), one));
+
+	if (!is_equal(multiply(root, root), square))
+		root = multiply(root, sqrt_minus_1);
+	return is_odd(root) ? subtract(zero, root) : root;
 }
 
 /* RFC 8032, 5.1. */
 static void define_curve(void)
 {
-	mpz_t exponent;
-
-	mpz_inits(prime, order, d, sqrt_minus_1, exponent, NULL);
-	mpz_setbit(prime, 255);
-	mpz_sub_ui(prime, prime, 19);
-	mpz_set_str(order, "27742317777372353535851937790883648493", 10);
-	mpz_setbit(order, 252);
-	set_fraction(d, -121665, 121666);
-	mpz_fdiv_q_2exp(exponent, prime, 2);
-	mpz_set_ui(sqrt_minus_1, 2);
-	mpz_powm(sqrt_minus_1, sqrt_minus_1, exponent, prime);
-	mpz_clear(exponent);
+	prime = difference(power_of_2(255), number(19));
+	order = sum(power_of_2(252), from_decimal("27742317777372353535851937790883648493"));
+	d = divide(subtract(zero, number(121665)), number(121666));
+	sqrt_minus_1 = power(number(2), shift_right(prime, 2));
 }
 
-/* The even square root, if there is one. @root is not @square. */
-static bool square_root(mpz_t root, const mpz_t square)
+static struct affine base_point(void)
 {
-	mpz_t scratch;
+	const struct number y = divide(number(4), number(5)), yy = multiply(y, y);
+	const struct number xx = divide(subtract(yy, one), add(multiply(d, yy), one));
 
-	if (mpz_legendre(square, prime) < 0)
-		return false;
-	mpz_init(scratch);
-	mpz_cdiv_q_2exp(scratch, prime, 3);
-	mpz_powm(root, square, scratch, prime);
-	mpz_mul(scratch, root, root);
-	if (!mpz_congruent_p(scratch, square, prime))
-		mpz_mul(root, root, sqrt_minus_1);
-	mpz_mod(root, root, prime);
-	if (mpz_odd_p(root))
-		mpz_sub(root, prime, root);
-	mpz_clear(scratch);
-	return true;
+	return (struct affine){ square_root(xx), y };
 }
 
-static void base_point(struct affine *base)
+static struct affine add_points(struct affine p, struct affine q)
 {
-	mpz_t above, below;
+	const struct number xx = multiply(p.x, q.x), yy = multiply(p.y, q.y);
+	const struct number cross = add(multiply(p.x, q.y), multiply(p.y, q.x));
+	const struct number dxxyy = multiply(d, multiply(xx, yy));
+	const struct number below_x = add(one, dxxyy), below_y = subtract(one, dxxyy);
+	const struct number inverse = divide(one, multiply(below_x, below_y));
 
-	mpz_inits(above, below, NULL);
-	set_fraction(base->y, 4, 5);
-	mpz_mul(above, base->y, base->y);
-	mpz_mul(below, above, d);
-	mpz_add_ui(below, below, 1);
-	mpz_sub_ui(above, above, 1);
-	divide(above, above, below);
-	square_root(base->x, above);
-	mpz_clears(above, below, NULL);
+	return (struct affine){ multiply(cross, multiply(inverse, below_y)),
+				multiply(add(yy, xx), multiply(inverse, below_x)) };
 }
 
-static void add(struct affine *sum, const struct affine *q)
+static void to_words(u64 words[4], struct number value)
 {
-	mpz_t xx, yy, cross, dxxyy;
-
-	mpz_inits(xx, yy, cross, dxxyy, NULL);
-	mpz_mul(xx, sum->x, q->x);
-	mpz_mul(yy, sum->y, q->y);
-	mpz_mul(cross, sum->x, q->y);
-	mpz_addmul(cross, sum->y, q->x);
-	mpz_mul(dxxyy, xx, yy);
-	mpz_mul(dxxyy, dxxyy, d);
-	mpz_add(yy, yy, xx);
-	mpz_add_ui(xx, dxxyy, 1);
-	divide(sum->x, cross, xx);
-	mpz_ui_sub(xx, 1, dxxyy);
-	divide(sum->y, yy, xx);
-	mpz_clears(xx, yy, cross, dxxyy, NULL);
+	memcpy(words, value.word, 4 * sizeof(u64));
 }
 
-static void to_words(u64 words[4], mpz_t value)
-{
-	mpz_mod(value, value, prime);
-	memset(words, 0, 4 * sizeof(u64));
-	mpz_export(words, NULL, -1, sizeof(u64), -1, 0, value);
-}
-
-static void write_entry(const struct affine *point)
+static void write_entry(struct affine point)
 {
 	struct comb_entry entry;
-	mpz_t value;
 
-	mpz_init(value);
-	mpz_add(value, point->y, point->x);
-	to_words(entry.y_plus_x, value);
-	mpz_sub(value, point->y, point->x);
-	to_words(entry.y_minus_x, value);
-	mpz_mul(value, point->x, point->y);
-	mpz_mul(value, value, d);
-	mpz_mul_2exp(value, value, 1);
-	to_words(entry.xy_2d, value);
+	to_words(entry.y_plus_x, add(point.y, point.x));
+	to_words(entry.y_minus_x, subtract(point.y, point.x));
+	to_words(entry.xy_2d, multiply(multiply(point.x, point.y), add(d, d)));
 	fwrite(&entry, sizeof(entry), 1, stdout);
-	mpz_clear(value);
 }
 
 static void write_comb(int window)
 {
-	struct affine step, multiple;
+	struct affine step = base_point();
 
-	mpz_inits(step.x, step.y, multiple.x, multiple.y, NULL);
-	base_point(&step);
 	for (int row = 0; row < COMB_ROWS(window); row++) {
-		mpz_set_ui(multiple.x, 0);
-		mpz_set_ui(multiple.y, 1);
+		struct affine multiple = { zero, one };
+
 		if (!row)
-			write_entry(&multiple);
+			write_entry(multiple);
 		for (int i = 0; i < 1 << (window - 1); i++) {
-			add(&multiple, &step);
-			write_entry(&multiple);
+			multiple = add_points(multiple, step);
+			write_entry(multiple);
 		}
 		for (int i = 0; i < window; i++)
-			add(&step, &step);
+			step = add_points(step, step);
 	}
-	mpz_clears(step.x, step.y, multiple.x, multiple.y, NULL);
 }
 
-/* Prints @value as an array of @count pieces of @bits each, the least significant first. */
-static void print_pieces(const char *name, const mpz_t value, int bits, int count)
+/* Prints one array of @count pieces of @bits each: @each of every value, the lowest first. */
+static void print_array(const char *name, const struct number *values, int each, int bits,
+			int count)
 {
-	mpz_t piece;
-
-	mpz_init(piece);
 	printf("CONSTANT %s %s[%d] = {\n", bits > 32 ? "u64" : "u32", name, count);
 	for (int i = 0; i < count; i++) {
-		mpz_fdiv_q_2exp(piece, value, (mp_bitcnt_t)bits * i);
-		mpz_fdiv_r_2exp(piece, piece, bits);
-		gmp_printf("\t0x%Zx%s,\n", piece, bits > 32 ? "ULL" : "U");
+		const u64 piece = shift_right(values[i / each], bits * (i % each)).word[0];
+
+		printf("\t0x%" PRIx64 "%s,\n", piece & UINT64_MAX >> (64 - bits),
+		       bits > 32 ? "ULL" : "U");
 	}
 	printf("};\n");
-	mpz_clear(piece);
 }
 
-static void append_piece(mpz_t list, const mpz_t piece, int bits, int index)
+static void print_words(const char *name, struct number value)
 {
-	for (int bit = 0; bit < bits; bit++)
-		if (mpz_tstbit(piece, bit))
-			mpz_setbit(list, (mp_bitcnt_t)bits * index + bit);
+	print_array(name, &value, 4, 64, 4);
+}
+
+static void print_limbs(const char *name, struct number value)
+{
+	print_array(name, &value, 10, 28, 10);
+}
+
+static u64 next_prime(u64 after)
+{
+	for (u64 candidate = after + 1;; candidate++) {
+		u64 divisor = 2;
+
+		while (candidate % divisor)
+			divisor++;
+		if (divisor == candidate)
+			return candidate;
+	}
 }
 
 /* FIPS 180-4, 4.2 and 5.3: the first bits of the fractions of the roots of the first primes. */
 static void print_roots(const char *name, int degree, int bits, int count)
 {
-	mpz_t list, number, root;
+	struct number roots[80];
+	u64 radicand = 1;
 
-	mpz_inits(list, number, root, NULL);
 	for (int i = 0; i < count; i++) {
-		mpz_nextprime(number, number);
-		mpz_mul_2exp(root, number, (mp_bitcnt_t)bits * degree);
-		mpz_root(root, root, degree);
-		append_piece(list, root, bits, i);
+		radicand = next_prime(radicand);
+		roots[i] = largest_solution(one, degree,
+					    shift_left(number(radicand), bits * degree), bits + 8);
 	}
-	print_pieces(name, list, bits, count);
-	mpz_clears(list, number, root, NULL);
+	print_array(name, roots, 1, bits, count);
 }
 
 /* 0, 1 and -1; and for order 8, which doubles to y = 0, the roots of dy^4 + 2y^2 - 1. */
 static void print_small_orders(void)
 {
-	mpz_t list, y, yy, root;
+	struct number list[5] = { zero }, root = square_root(add(d, one)), yy;
 
-	mpz_inits(list, y, yy, root, NULL);
-	mpz_add_ui(yy, d, 1);
-	square_root(root, yy);
 	do {
-		mpz_neg(root, root);
-		mpz_sub_ui(yy, root, 1);
-		divide(yy, yy, d);
-	} while (!square_root(y, yy));
-	for (int i = 1; i < 5; i += 2) {
-		append_piece(list, y, 256, i);
-		mpz_sub(y, prime, y);
-		append_piece(list, y, 256, i + 1);
-		mpz_set_ui(y, 1);
-	}
-	print_pieces("small_order_y", list, 64, 20);
-	mpz_clears(list, y, yy, root, NULL);
+		root = subtract(zero, root);
+		yy = divide(subtract(root, one), d);
+	} while (!is_square(yy));
+	list[1] = square_root(yy);
+	list[2] = subtract(zero, list[1]);
+	list[3] = one;
+	list[4] = subtract(zero, one);
+	print_array("small_order_y", list, 4, 64, 20);
 }
 
-/* Lemma 11: e = 121666 = r^2, c^2 = -e, and j is the one of r + 1 and r - 1 that makes cj a square.
- */
+/* Lemma 11: e = 121666 = r^2, c^2 = -e, and j is the one of r +- 1 that makes cj a square. */
 static void print_pairing(void)
 {
-	mpz_t e, c, j, product;
+	const struct number e = number(121666), r = square_root(e), c = multiply(r, sqrt_minus_1);
 
-	mpz_inits(e, c, j, product, NULL);
-	mpz_set_ui(e, 121666);
-	square_root(j, e);
-	mpz_mul(c, j, sqrt_minus_1);
-	mpz_mod(c, c, prime);
-	mpz_add_ui(j, j, 1);
-	mpz_mul(product, c, j);
-	if (mpz_legendre(product, prime) < 0)
-		mpz_sub_ui(j, j, 2);
-	print_pieces("pairing_e", e, 64, 4);
-	print_pieces("pairing_c", c, 64, 4);
-	print_pieces("pairing_j", j, 64, 4);
-	mpz_clears(e, c, j, product, NULL);
+	print_words("pairing_e", e);
+	print_words("pairing_c", c);
+	print_words("pairing_j",
+		    is_square(multiply(c, add(r, one))) ? add(r, one) : subtract(r, one));
 }
 
 static void print_header(void)
 {
-	mpz_t value;
+	const struct number half = divide(one, number(2));
 
-	mpz_init(value);
 	printf("/* Generated by kernels/generate/constants.c. */\n"
 	       "#ifndef KERNELS_CONSTANTS_H\n#define KERNELS_CONSTANTS_H\n"
 	       "#include \"kernels/base.h\"\n");
@@ -249,29 +239,20 @@ static void print_header(void)
 	print_roots("sha256_k", 3, 32, 64);
 	print_roots("sha512_initial", 2, 64, 8);
 	print_roots("sha512_k", 3, 64, 80);
-	print_pieces("field_prime", prime, 64, 4);
-	print_pieces("field_sqrt_minus_1", sqrt_minus_1, 64, 4);
-	print_pieces("curve_d", d, 64, 4);
-	mpz_mul_2exp(value, d, 1);
-	mpz_mod(value, value, prime);
-	print_pieces("curve_2d", value, 64, 4);
-	set_fraction(value, 4, 5);
-	print_pieces("base_point_y", value, 64, 4);
-	set_fraction(value, 1, 2);
-	print_pieces("field_half", value, 64, 4);
-	mpz_powm_ui(value, value, 12UL * 51, prime);
-	print_pieces("divstep_scale", value, 64, 4);
+	print_words("field_prime", prime);
+	print_words("field_sqrt_minus_1", sqrt_minus_1);
+	print_words("curve_d", d);
+	print_words("curve_2d", add(d, d));
+	print_words("base_point_y", base_point().y);
+	print_words("field_half", half);
+	print_words("divstep_scale", power(half, number(12UL * 51)));
 	print_small_orders();
 	print_pairing();
-	print_pieces("order_words", order, 64, 4);
-	print_pieces("order_limbs", order, 28, 10);
-	mpz_mul_2exp(value, order, 3);
-	print_pieces("curve_order_limbs", value, 28, 10);
-	mpz_ui_pow_ui(value, 2, 532);
-	mpz_fdiv_q(value, value, order);
-	print_pieces("order_reciprocal_limbs", value, 28, 10);
+	print_words("order_words", order);
+	print_limbs("order_limbs", order);
+	print_limbs("curve_order_limbs", shift_left(order, 3));
+	print_limbs("order_reciprocal_limbs", largest_solution(order, 1, power_of_2(532), 281));
 	printf("#endif\n");
-	mpz_clear(value);
 }
 
 int main(int argc, char **argv)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The tool's readers of captures, bare shreds, byte arrays and leader schedules. */
+#include <accel/context.h>
+
 #include "selftests/fuzz/target.h"
 #include "shreds/collection.h"
 #include "shreds/leaders.h"
 #include "shreds/slot.h"
 #include "shreds/udp.h"
-
-#include "context.h"
 
 static struct input input_of(const uint8_t *data, size_t size)
 {
@@ -20,12 +20,16 @@ static struct input input_of(const uint8_t *data, size_t size)
 static void read_as_shreds(const uint8_t *data, size_t size)
 {
 	static struct accel_shred_verifier *verifier;
+	static struct accel_ctx *ctx;
 	struct collection collection = { .spool = NULL };
 	struct shred_slot slot = { .assembled = NULL };
 	struct input input = input_of(data, size);
 	uint64_t packets = 0;
 
-	verifier = verifier ?: open_verifier(open_context("cpu", 1));
+	if (!ctx) {
+		checked(accel_ctx_create(NULL, &ctx), "start");
+		verifier = open_verifier(ctx);
+	}
 	if (!looks_like_shreds(&input))
 		return;
 	collect_shreds(&collection, &input);

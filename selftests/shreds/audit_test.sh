@@ -140,6 +140,28 @@ sorted_through_a_file() {
 	TMPDIR=temporary refused 'cannot sort shreds in temporary: No such' audit scrambled made.pcap
 }
 
+# verify_and_poh FIRST_SLOT
+verify_and_poh() {
+	local zeros=11111111111111111111111111111111
+
+	capture "$1" 3
+	shreds scramble 1 <made.pcap >scrambled 2>/dev/null
+	run 0 verify scrambled
+	expect_match '^60 records, .* 60 ok' out
+	run 0 poh --start $zeros scrambled
+	shreds keep "s.slot != $1 + 1" <made.pcap >gap
+	run 0 verify gap
+	run 2 poh --start $zeros gap
+	expect_match ', 0 failures' out
+	shreds keep "s.slot != $1 or s.index" <made.pcap | shreds keep 'not s.is_code' >holed
+	refused "slot $1: data shred 0 is missing" verify holed
+	shreds flip 2 <made.pcap >flipped
+	run 1 verify made.pcap flipped
+	capture "$1" 3 --spoil 1
+	run 1 verify made.pcap
+	run 1 poh --start $zeros made.pcap
+}
+
 the_example_filter() {
 	capture $ALPENGLOW 1
 	shreds flip 1 <made.pcap | shreds through_filter "$ACCEL_BUILD/examples/shred_filter" leaders >passed
@@ -167,5 +189,7 @@ tap_test a_missing_slot_is_a_gap
 tap_test a_slot_without_a_leader_is_unproved
 tap_test slot_0_need_not_be_its_leaders
 tap_test sorted_through_a_file
+tap_test "verify and poh, original layout" verify_and_poh 1000
+tap_test "verify and poh, Alpenglow" verify_and_poh $ALPENGLOW
 tap_test the_example_filter
 tap_done

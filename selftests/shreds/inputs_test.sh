@@ -84,6 +84,8 @@ each_form_of_schedule() {
 	schedule form '.[] | "  \(.slot)       \(.leader)"'
 	schedule form '"\ufeff\"slot\";\"leader\"\r", "\r", (reverse[] | "\"\(.slot)\";\"\(.leader)\"\r")'
 	schedule form '"# 2 terms", (group_by(.leader)[] | "\(.[0].slot)-\(.[1].slot),\(.[0].leader)")'
+	schedule form '.[] | "\(.leader)\t\(.slot)"'
+	tr '\n' '\r' <form | run 0 audit --leaders - made.pcap
 	schedule form '{ epoch: 1064, leaderScheduleEntries: . }'
 	schedule $SLOT:form '.[].leader'
 	refused 'two leaders; for a list of keys, give --leaders SLOT:FILE' audit --leaders form made.pcap

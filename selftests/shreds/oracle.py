@@ -113,7 +113,9 @@ class Shred:
         node = hashlib.sha256(leaf).digest()
         for height in range(self.depth):
             other = self.wire[self.proof_at + 20 * height :][:20]
-            node = parent_node(other, node) if self.place >> height & 1 else parent_node(node, other)
+            node = (
+                parent_node(other, node) if self.place >> height & 1 else parent_node(node, other)
+            )
         return node
 
 
@@ -222,7 +224,9 @@ def to_capture(link="ethernet", form="pcap"):
     if form == "pcapng":
         blocks = [(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))]
         blocks.append((1, struct.pack("<H2xI", link_type, 0)))
-        blocks += [(6, struct.pack("<12xII", len(f), len(f)) + f + bytes(-len(f) % 4)) for f in frames]
+        blocks += [
+            (6, struct.pack("<12xII", len(f), len(f)) + f + bytes(-len(f) % 4)) for f in frames
+        ]
         for kind, body in blocks:
             size = struct.pack("<I", 12 + len(body))
             OUT.write(struct.pack("<I", kind) + size + body + size)

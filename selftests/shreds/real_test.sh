@@ -38,6 +38,10 @@ mainnet_slot_of_2021() {
 # testnet_slot FILE
 testnet_slot() {
 	led_by E7mWcBBg9QM1S9aSmn7yBvTKB5UFbwq8PmeuGENw1b7G
+	run 0 verify "$LEDGER/$1"
+	expect_match '^2,293 records, 2,296 signatures: 2,293 ok' out
+	run 0 poh --trust-first "$LEDGER/$1"
+	expect_match '^2,357 entries, 64 ticks' out
 	audit 0 "$LEDGER/$1"
 	expect_json '[2357,64,2293,2296]' "$COUNTS"
 	expect_json 'FLjLgSytKdrXtgsD4kUGRrqRXT3vkaVdupFW85XFCJBL GdyYAXM1ZqrFAemcyQoW3tHKxp3qCDdUwPU6KuTm4upK' "$ENDS"

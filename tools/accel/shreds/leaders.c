@@ -70,11 +70,18 @@ static bool read_slots(const char *text, struct term *term)
 	       read_slot(last, strlen(last), &term->last) && term->first <= term->last;
 }
 
+static bool read_term(const char *slots, const char *key, struct term *term)
+{
+	return read_slots(slots, term) && read_key(key, term->key);
+}
+
 /* A line without a digit is a title or the names of columns: no slot can hide in it. */
 static void add_lines(struct leaders *leaders, struct input *input, char *text, uint64_t first_slot)
 {
+	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+
 	for (uint64_t number = 1; text && !*input->error; number++) {
-		char *line = strsep(&text, "\n"), *rest, *first, *second;
+		char *line = strsep(&text, line_end), *rest, *first, *second;
 		struct term term = { .last = UINT64_MAX };
 		bool has_digit;
 
@@ -86,7 +93,8 @@ static void add_lines(struct leaders *leaders, struct input *input, char *text, 
 			if (first_slot != NO_FIRST_SLOT)
 				term.first = term.last = first_slot++;
 			add_term(leaders, &term);
-		} else if (second && read_slots(first, &term) && read_key(second, term.key) &&
+		} else if (second &&
+			   (read_term(first, second, &term) || read_term(second, first, &term)) &&
 			   !strtok_r(NULL, SEPARATORS, &rest)) {
 			add_term(leaders, &term);
 		} else if (has_digit) {

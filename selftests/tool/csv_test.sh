@@ -24,7 +24,7 @@ untidy_tables_change_nothing() {
 	done
 	tr '\n' '\r' <table | same_verdicts CR
 	dd bs=9 status=none <table | same_verdicts "small reads"
-	sed '1i transaction' lines | same_verdicts "one column"
+	sed '1i Signed transaction (base64)' lines | same_verdicts "one column"
 	oracle to_byte_lists <lines | sed 's/.*/1,"[&]"/; 1i slot,tx' | same_verdicts "byte values"
 	accel gen --format hex --transactions 40 --spoil 10 2>/dev/null |
 		sed 's/^/1,\\x/; 1i slot,tx' | same_verdicts PostgreSQL
@@ -50,7 +50,9 @@ no_row_is_passed_over() {
 	sed '3s/$/,"open/' table | refused 'inside a quoted field' verify -
 	sed '3s/.*/#N\/A/' table | refused 'line 3: column 2 is empty' verify -
 	head -n 1 table | refused 'has no record' verify -
-	accel gen --transactions 1 | sed '1i Error: connection refused' | refused 'line 1' verify -
+	for message in 'Error: connection refused' 'Transaction not found' 'Busy, try later'; do
+		accel gen --transactions 1 | sed "1i $message" | refused 'line 1' verify -
+	done
 }
 
 keys_signatures_and_messages() {

@@ -136,17 +136,17 @@ lasting_faults_are_errors() {
 every_command_reads_a_ledger_by_url() {
 	local start=11111111111111111111111111111111 end
 
-	accel gen --format car --slots 12 --transactions 3000 --hashes-per-tick 8 >car 2>/dev/null
-	run 0 poh --json --start $start car
+	accel gen --format car --slots 12 --transactions 3000 --hashes-per-tick 8 >ledger 2>/dev/null
+	run 0 poh --json --start $start ledger
 	end=$(jq -r .last_hash out)
 	start_faulty
 	for faults in none cut busy whole,cut-once; do
-		run 0 audit --start $start --end "$end" "$url/$faults/car?audit"
-		run 0 poh --start $start --end "$end" "$url/$faults/car?poh"
+		run 0 audit --start $start --end "$end" "$url/$faults/ledger?audit"
+		run 0 poh --start $start --end "$end" "$url/$faults/ledger?poh"
 	done
-	run 0 verify --json "$url/cut/car"
+	run 0 verify --json "$url/cut/ledger"
 	expect_json 3000 .valid
-	ACCEL_HTTP_RETRIES=1 refused 'HTTP status 503' audit --start $start --end "$end" "$url/down/car"
+	ACCEL_HTTP_RETRIES=1 refused 'HTTP status 503' audit --start $start --end "$end" "$url/down/ledger"
 }
 
 tap_test ranges_and_streams

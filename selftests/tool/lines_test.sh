@@ -74,6 +74,7 @@ policies_differ_on_small_orders() {
 	run 1 verify input
 	expect_match 'small' out
 	run 0 verify --policy zip215 input
+	printf '%064d %0128d 00\n' 0 0 | run 1 verify -
 }
 
 untidy_files_change_nothing() {

@@ -144,6 +144,7 @@ grpc_and_javascript_forms() {
 		oracle to_json_bytes $form <lines | same_verdicts $form
 		oracle to_json_bytes $form <lines | jq --sort-keys --slurp '{ txs: . }' |
 			same_verdicts "$form in a wrapper"
+		oracle to_json_bytes $form <lines | jq --slurp -c . | same_verdicts "$form in an array"
 	done
 }
 
@@ -192,6 +193,9 @@ nothing_is_passed_over() {
 		2 { other: { error: { code: -32007, message: "skipped" } } }
 		2 { other: { blockhash: "1", parentSlot: 1 } }
 		2 { other: { publicKey: "1", signature: "1", message: "hi" } }
+		0 { code: 0, message: "success", errors: [] }
+		2 { code: 500, message: "partial" }
+		2 { errors: [{ message: "timeout" }] }
 		2 { signatures: ["1"] }
 		2 { list: [null, { transactions: [] }] }
 		2 { list: [{ transactions: [] }, "what"] }

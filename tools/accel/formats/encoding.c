@@ -71,7 +71,7 @@ ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t
 	size_t count = 0;
 
 	while (text < end) {
-		unsigned int value = 0;
+		unsigned int value = 0, digits = 0;
 
 		if (*text == ',' ||
 		    (!isalnum((uint8_t)*text) && *text && strchr(" \t;[](){}\"'", *text))) {
@@ -80,9 +80,9 @@ ptrdiff_t decode_byte_list(const char *text, size_t length, uint8_t *out, size_t
 		}
 		if (!isdigit((uint8_t)*text))
 			return NOT_ENCODED;
-		for (; text < end && isdigit((uint8_t)*text) && value <= UINT8_MAX; text++)
+		for (; text < end && isdigit((uint8_t)*text) && digits <= 3; text++, digits++)
 			value = 10 * value + (*text - '0');
-		if (value > UINT8_MAX)
+		if (digits > 3 || value > UINT8_MAX)
 			return NOT_ENCODED;
 		if (count == room)
 			return DOES_NOT_FIT;

@@ -17,14 +17,14 @@ enum key {
 	KEY_TRANSACTION, KEY_TRANSACTIONS, KEY_META, KEY_VERSION, KEY_SIGNATURE, KEY_SIGNATURES,
 	KEY_MESSAGE, KEY_ACCOUNT_KEYS, KEY_RESULT, KEY_ERROR, KEY_CODE, KEY_ID, KEY_METHOD,
 	KEY_PARAMS, KEY_ENCODING, KEY_CONTEXT, KEY_VALUE, KEY_BLOCK, KEY_ERR, KEY_SLOT,
-	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_OTHER,
+	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_ERRORS, KEY_OTHER,
 };
 
 static const char *const key_names[] = {
 	"transaction", "transactions", "meta", "version", "signature", "signatures",
 	"message", "accountkeys", "result", "error", "code", "id", "method",
 	"params", "encoding", "context", "value", "block", "err", "slot",
-	"blockhash", "parentslot", "ping", "pong", NULL,
+	"blockhash", "parentslot", "ping", "pong", "errors", NULL,
 };
 /* clang-format on */
 
@@ -275,6 +275,8 @@ static bool visit_member(struct context context, const struct members *members,
 		    (value->type == TOKEN_NUMBER || value->type == TOKEN_TRUE))
 			return true;
 		return visit(context, value, NEEDS_REPLY);
+	case KEY_ERRORS:
+		return is_container(value) && value->length && fail_with_rpc_error(context, value);
 	case KEY_ERROR:
 		return has_content(value) && fail_with_rpc_error(context, value);
 	case KEY_PARAMS:
@@ -310,6 +312,17 @@ static bool is_spelled_out(const struct members *members, enum need need)
 		(need == NEEDS_TRANSACTION && !members->of[KEY_TRANSACTION]));
 }
 
+/* Some gateways wrap a good reply in a code and a message too. */
+static bool is_bare_error(const struct members *members)
+{
+	uint64_t code;
+	bool rounded;
+
+	return members->of[KEY_CODE] && token_is(members->of[KEY_MESSAGE], TOKEN_STRING) &&
+	       !(token_number(members->of[KEY_CODE], &code, &rounded) &&
+		 (code == 0 || code == 200));
+}
+
 /* Of an object in which nothing was found. */
 static bool explain_object(struct context context, const struct members *members)
 {
@@ -339,8 +352,8 @@ static bool visit_object(struct context context, const struct token *object, enu
 		context.version = members.of[KEY_VERSION];
 	else if (!spelled_out)
 		context.version = NULL;
-	if (members.of[KEY_CODE] && token_is(members.of[KEY_MESSAGE], TOKEN_STRING))
-		return fail_with_rpc_error(context, object);
+	if (is_bare_error(&members))
+		found = fail_with_rpc_error(context, object);
 	if (members.of[KEY_SIGNATURES] && members.of[KEY_ACCOUNT_KEYS] && !spelled_out) {
 		add_with_text(context.batch, RECORD_UNCHECKED,
 			      "the block has accounts but no messages" SAVE_AGAIN);

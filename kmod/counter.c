@@ -32,7 +32,8 @@ void kaccel_counter_overflow(struct kaccel_counter *counter, u64 count, u64 ip, 
 	u64 queued = 0;
 
 	atomic64_add(count, &counter->overflows);
-	/* A reader that keeps up must not keep us here for as long as a client's claim lasts. */
+	/* A client can claim any count, so the loop is bounded even if a reader keeps making room.
+	 */
 	while (queued < min_t(u64, count, KACCEL_OVERFLOW_QUEUE) &&
 	       kaccel_overflows_push(counter->queue, &record))
 		queued++;

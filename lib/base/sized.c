@@ -36,7 +36,7 @@ int fill_sized(void *theirs, const void *ours, size_t size, size_t min_size)
 {
 	size_t tag = theirs ? *(size_t *)theirs : 0;
 
-	if (!tag_is_sane(tag, min_size))
+	if (!theirs || !tag_is_sane(tag, min_size))
 		return -EINVAL;
 	memset(theirs, 0, tag);
 	memcpy(theirs, ours, MIN(tag, size));

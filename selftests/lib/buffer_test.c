@@ -265,7 +265,7 @@ static u32 run_pass(struct accel_ctx *ctx, struct job *job, bool long_items)
 	struct chunk chunk = { .long_items = long_items, .scratch = scratch };
 
 	chunk_add(&chunk, job, 0, job->count);
-	verify_on_cpu(&ctx->cpu, ctx->sched.cpu_states[job->kind], &chunk);
+	job->type->cpu.run(&ctx->cpu, ctx->sched.cpu_states[job->kind], &chunk);
 	return chunk.pieces[0].good;
 }
 

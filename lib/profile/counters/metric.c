@@ -82,4 +82,5 @@ int accel_counters_derive(struct accel_counters *set, const struct accel_count *
 }
 
 /* The symbol that release 0.1 exported. */
-ACCEL_API __typeof__(accel_metric_at)(accel_metric) __attribute__((alias("accel_metric_at")));
+ACCEL_API extern __typeof__(accel_metric_at)(accel_metric)
+	__attribute__((alias("accel_metric_at")));

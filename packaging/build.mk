@@ -22,6 +22,7 @@ $(MAN)/$1: $2 packaging/man.sh packaging/man.awk include/accel/base.h
 endef
 
 $(eval $(call man_page,man1/accel.1,docs/accel.md,check Solana signatures and proof of history))
+$(eval $(call man_page,man1/accel-audit.1,docs/audit.md,prove a range of Solana history authentic))
 $(eval $(call man_page,man1/accel-ptx.1,docs/ptx.md,check PTX for bugs and for leaks of secrets))
 $(eval $(call man_page,man1/accelstat.1,docs/counters.md,count where a program spends its time))
 $(eval $(call man_page,man3/libaccel.3,docs/api.md,Ed25519 and Solana proof of history in bulk))

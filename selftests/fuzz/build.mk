@@ -21,7 +21,7 @@ $(FUZZERS:%=$(B)/%): $(B)/%: $(B)/obj/selftests/fuzz/%.o $(B)/obj/selftests/supp
 $(B)/dropin: $(DROPIN_OBJECTS)
 $(B)/shreds: $(call objects,selftests/shreds/traffic.c tools/accel/workload/shredder.c \
 	tools/accel/shreds/reed_solomon.c)
-$(B)/text $(B)/files $(B)/shred_files: $(call objects,$(filter-out %/main.c,$(ACCEL_SOURCES))) $(DROPIN_OBJECTS)
+$(B)/text $(B)/files $(B)/shred_files $(B)/audit $(B)/car: $(call objects,$(filter-out %/main.c,$(ACCEL_SOURCES))) $(DROPIN_OBJECTS)
 endif
 
 .PHONY: fuzzers fuzz $(FUZZERS:%=fuzz-%)

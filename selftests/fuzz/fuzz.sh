@@ -81,6 +81,36 @@ seed_shred_files() {
 	jq --raw-input 'split(" ") | { result: { (.[1]): [0, 1] } }' "$corpus/leaders" >"$corpus/reply"
 }
 
+seed_car() {
+	local style
+
+	gen --format car --era alpenglow --slots 4 --transactions 3 --metadata 9 >"$corpus/car" 2>/dev/null
+	for style in frames longer; do
+		python3 -B "$(dirname "$0")/../audit/ledger.py" restyle $style <"$corpus/car" >"$corpus/$style"
+	done
+}
+
+seed_audit() {
+	local form
+
+	seed_car
+	for form in -vv -vvv; do
+		python3 -B "$(dirname "$0")/../audit/ledger.py" to_json $form <"$corpus/car" >"$corpus/json$form"
+	done
+	gen --format entries --first-slot 459652999 --slots 3 --transactions 3 --hashes-per-tick 2 \
+		>"$corpus/entries" 2>/dev/null
+	cp "$(dirname "$0")/../audit/reports-v1.json" "$corpus"
+}
+
+seed_blocks() {
+	local era
+
+	for era in genesis alpenglow; do
+		gen --format entries --era $era --slots 2 --transactions 3 --hashes-per-tick 2 \
+			>"$corpus/$era" 2>/dev/null
+	done
+}
+
 seed_ptx() {
 	cp "$(dirname "$0")"/../ptx/cases/* "$corpus"
 }
@@ -113,6 +143,8 @@ case $target in
 backends | dropin | shreds) longest=256 ;;
 *) longest=8192 ;;
 esac
+
+[[ $target != audit ]] || set -- -close_fd_mask=3 "$@"
 
 mkdir -p "$corpus"
 "seed_$target"

@@ -16,6 +16,9 @@ tap_test entries survives entries 10000
 tap_test files survives files 5000
 tap_test text survives text 5000
 tap_test shred_files survives shred_files 2000
+tap_test car survives car 2000
+tap_test audit survives audit 1000
+tap_test blocks survives blocks 3000
 tap_test shreds survives shreds 300
 tap_test dropin survives dropin 1000
 tap_test backends survives backends 30

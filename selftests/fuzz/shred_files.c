@@ -2,20 +2,12 @@
 /* The tool's readers of captures, bare shreds, byte arrays and leader schedules. */
 #include <accel/context.h>
 
+#include "selftests/fuzz/input.h"
 #include "selftests/fuzz/target.h"
 #include "shreds/collection.h"
 #include "shreds/leaders.h"
 #include "shreds/slot.h"
 #include "shreds/udp.h"
-
-static struct input input_of(const uint8_t *data, size_t size)
-{
-	return (struct input){ .path = (char *)"input",
-			       .next = (uint8_t *)data,
-			       .end = (uint8_t *)data + size,
-			       .window = (uint8_t *)data,
-			       .ended = true };
-}
 
 static void read_as_shreds(const uint8_t *data, size_t size)
 {

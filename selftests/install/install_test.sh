@@ -76,7 +76,7 @@ monitor_links_from_cxx() {
 }
 
 program_of_the_api_page() {
-	awk '/^```/ { code = $0 == "```c"; next } code' "$docs/api.md" >program.c
+	awk '/^```/ { if (code) exit; code = $0 == "```c"; next } code' "$docs/api.md" >program.c
 	link cc program.c libaccel
 	./program >out
 	expect_equal valid "$(<out)"

@@ -70,7 +70,7 @@ bench_covers_every_operation_and_context() {
 
 demo() {
 	"$ACCEL_SOURCE/tools/scripts/demo.sh" "$ACCEL_BUILD/bin/accel" . >out
-	expect_match '^Found records: +[0-9]+ [0-9]+ [0-9]+$' out
+	expect_match '^Found: +[0-9:]+ [0-9:]+ [0-9:]+$' out
 }
 
 first_example() {

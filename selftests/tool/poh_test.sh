@@ -128,28 +128,6 @@ verify_reads_entries() {
 	expect_equal 7 "$(wc -l <out)"
 }
 
-check_range() {
-	expect_status "$1" "$ACCEL_SOURCE/docs/examples/check_range.sh" $ZERO "${@:2}" >out
-}
-
-a_range_spread_with_gnu_parallel() {
-	command -v parallel >/dev/null || skip "GNU parallel is not installed"
-	export PARALLEL_HOME=$PWD
-	chain 5:2 3:0 4:0 4:0 1:3 2:0
-	oracle cut 1 2 <chain >'part a'
-	oracle cut 3 4 <chain >'part b'
-	oracle cut 5 6 <chain >'part c'
-	check_range 0 part*
-	expect_json "[true,6,5,\"$(hash_of 6)\"]" '[.ok, .links, .transactions, .last_hash]'
-	check_range 1 'part a' 'part c'
-	expect_json '[["part c",1]]' '.failures | map([.file, .entry])'
-	check_range 1 'part b' 'part c'
-	check_range 1 'part a' lost 'part c'
-	oracle spoil 1 hashes <'part b' >broken
-	check_range 1 'part a' broken 'part c'
-	expect_json '[["broken",1]]' '.failures | map([.file, .entry])'
-}
-
 success_needs_a_known_start() {
 	chain 5:1 9:0
 	refused 'unproved.*--start.*--trust-first' poh --json chain
@@ -199,7 +177,6 @@ tap_test files_form_one_chain
 tap_test links_hold_across_batches
 tap_test a_cut_off_file_is_refused
 tap_test verify_reads_entries
-tap_test a_range_spread_with_gnu_parallel
 tap_test success_needs_a_known_start
 tap_test a_repeated_end_of_an_entry_fails
 tap_test an_entry_longer_than_a_tick_is_not_hashed

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
 # Usage: demo.sh ACCEL FOLDER
-# Generates a slot, spoils a few of its transactions, and fails unless exactly those are found.
+# Generates some history, audits it, tampers with it, and fails unless exactly that is found.
 set -euo pipefail
 
-readonly START=11111111111111111111111111111111
+readonly GEN="accel gen --format car --slots 8 --skip-percent 20"
 
 PATH=$(realpath "$(dirname "$1")"):$PATH
 mkdir -p "$2"
@@ -22,21 +22,21 @@ step() {
 	}
 }
 
-records_named() {
-	grep -Eo 'record [0-9]+' step.log | cut -d ' ' -f 2 | xargs
+transactions_named() {
+	sed -En 's/.*slot ([0-9]+), (entry [0-9]+, )?transaction ([0-9]+).*/\1:\3/p' step.log | xargs
 }
 
 step 0 "What this machine has" "accel info"
-step 0 "Make a slot like those of mainnet" "accel gen --format entries --start $START >slot.bin"
-step 0 "Check its signatures" "accel verify slot.bin"
-step 0 "Check its proof of history" "accel poh --start $START --hashes-per-tick 62500 slot.bin"
+step 0 "Make eight slots like those of mainnet in early 2026" "$GEN >history.car"
+trusted=$(sed -n 's/.*audit it with //p' step.log)
+step 2 "Audit them: they are consistent, which invented history would be too" "accel audit history.car"
+step 0 "Tie them to two hashes that we trust" "accel audit $trusted history.car"
 
-step 0 "Make it again, with one bit flipped in three transactions" \
-	"accel gen --format entries --start $START --spoil 3 >spoiled.bin"
-spoiled=$(records_named)
-step 1 "Find the transactions" "accel verify spoiled.bin"
-found=$(records_named)
-step 1 "Find the entries that hold them" "accel poh --start $START spoiled.bin"
+step 0 "Make them again, with one bit flipped in three transactions and every CID recomputed" \
+	"$GEN --spoil 3 >tampered.car"
+spoiled=$(transactions_named)
+step 1 "Find the transactions" "accel audit $trusted tampered.car"
+found=$(transactions_named)
 
-printf '\nSpoiled records: %s\nFound records:   %s\n' "$spoiled" "$found"
+printf '\nTampered with: %s\nFound:         %s\n' "$spoiled" "$found"
 [[ -n $found && $found == "$spoiled" ]]

@@ -73,12 +73,22 @@ static void print_era(const char *prefix, uint32_t hashes_per_tick, uint64_t slo
 		      stdout);
 }
 
-static void print_range(const struct accel_range *range)
+static const char *range_standing(const struct audit *audit, const struct accel_range *range)
 {
-	static const char *const verdicts[] = { "authentic", "invalid", "not proved" };
+	if (range->counts.invalid)
+		return "invalid";
+	if (range->counts.unproved)
+		return "not proved";
+	/* What a reader finds, such as a wrong CID, belongs to no range. */
+	if (audit->finding_counts[ACCEL_AUDIT_INVALID] > audit->result.counts.invalid)
+		return "its entries hold, but the input has other failures";
+	return range->verdict ? "consistent, but not tied to a trusted hash" : "authentic";
+}
+
+static void print_range(const struct audit *audit, const struct accel_range *range)
+{
 	const bool numbered = !(range->flags & ACCEL_RANGE_UNNUMBERED);
 	const uint64_t slots = range->last_slot - range->first_slot + 1;
-	const bool consistent = !range->counts.invalid && !range->counts.unproved;
 
 	printf("slot%s %" PRIu64, slots > 1 ? "s" : "", range->first_slot);
 	if (slots > 1)
@@ -89,8 +99,7 @@ static void print_range(const struct accel_range *range)
 							 "",
 	       format_counted(range->counts.blocks, "block", "blocks").text,
 	       format_count(slots - MIN(slots, range->counts.blocks)).text,
-	       range->verdict && consistent ? "consistent, but not tied to a trusted hash" :
-					      verdicts[range->verdict]);
+	       range_standing(audit, range));
 	if (range->flags & ACCEL_RANGE_STARTED)
 		print_hash("start", range->start_hash, "");
 	else
@@ -254,7 +263,7 @@ void print_summary(const struct audit *audit)
 	    !audit->finding_counts[ACCEL_AUDIT_INVALID])
 		return;
 	for (size_t i = 0; i < MAX_SHOWN && get_range(audit, i, &range); i++) {
-		print_range(&range);
+		print_range(audit, &range);
 		if (!range.counts.invalid && audit->outcome != OUTCOME_INCOMPLETE)
 			print_look_ups(&range);
 	}

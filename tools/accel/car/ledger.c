@@ -5,16 +5,18 @@
 #include "car/car.h"
 #include "car/root.h"
 #include "context.h"
+#include "formats/block_items.h"
 
 struct car_reader {
+	struct bytes copy; /* of the run, since the input's window may move between items */
 	struct car_span span;
 	struct car_run run;
 	struct car_root root;
 	bool file_ended;
 
 	/* What is next of the run. */
-	size_t problem, block, entry, transaction, entry_transaction;
-	bool in_block;
+	size_t problem, block;
+	struct block_items items;
 
 	bool has_slot;
 	uint64_t slot; /* of the last block with entries */
@@ -34,6 +36,7 @@ static void close_reader(void *state)
 	struct car_reader *reader = state;
 
 	accel_ctx_destroy(reader->run.ctx);
+	bytes_free(&reader->copy);
 	free_run(&reader->run);
 	free_root(&reader->root);
 	free(reader);
@@ -60,6 +63,8 @@ static void read_run(struct car_reader *reader, struct input *input)
 	}
 	if (!reader->file_ended)
 		span->length = walk.cut - span->offset;
+	reader->copy.length = 0;
+	span->bytes = bytes_append(&reader->copy, input->next, span->length);
 	input->next += span->length;
 	decode_run(&reader->run, span, true);
 	follow_root(&reader->root, &reader->run);
@@ -85,61 +90,23 @@ static bool next_problem(struct car_reader *reader, struct ledger_item *item)
 	return true;
 }
 
-/* Returns whether there is something to say before the block's entries. */
-static bool begin_block(struct car_reader *reader, const struct accel_block *block,
-			struct ledger_item *item)
-{
-	const bool follows = !reader->has_slot || block->parent_slot == reader->slot;
-
-	*item = (struct ledger_item){ .kind = ITEM_ERROR,
-				      .text = "the block has no entries",
-				      .place = block->slot,
-				      .place_is_slot = true };
-	if (!block->entry_count) {
-		reader->block++;
-		return true;
-	}
-	snprintf(reader->text, sizeof(reader->text),
-		 "its parent is slot %" PRIu64 ", but it comes after slot %" PRIu64,
-		 block->parent_slot, reader->slot);
-	item->kind = ITEM_GAP;
-	item->text = reader->text;
-	reader->has_slot = reader->in_block = true;
-	reader->slot = block->slot;
-	reader->entry = reader->transaction = reader->entry_transaction = 0;
-	return !follows;
-}
-
-static bool next_of_block(struct car_reader *reader, struct ledger_item *item)
+static bool begin_block(struct car_reader *reader)
 {
 	const struct accel_block *block = (const void *)reader->run.blocks.data;
-	const struct accel_block_entry *entry;
 
 	if (reader->block == reader->run.blocks.length / sizeof(*block))
 		return false;
-	block += reader->block;
-	if (!reader->in_block && begin_block(reader, block, item))
-		return true;
-	entry = &block->entries[reader->entry];
-	if (reader->entry_transaction < entry->transaction_count) {
-		const struct accel_piece *wire = &block->transactions[reader->transaction++];
-
-		reader->entry_transaction++;
-		*item = (struct ledger_item){ .kind = ITEM_TRANSACTION,
-					      .bytes = wire->bytes,
-					      .length = wire->length,
-					      .place = wire->place };
-		return true;
+	block += reader->block++;
+	reader->items = (struct block_items){ .block = block };
+	if (reader->has_slot && block->parent_slot != reader->slot) {
+		snprintf(reader->text, sizeof(reader->text),
+			 "slot %" PRIu64 " comes after slot %" PRIu64 ", which is not its parent",
+			 block->slot, reader->slot);
+		reader->items.gap = reader->text;
 	}
-	*item = (struct ledger_item){ .kind = ITEM_ENTRY,
-				      .bytes = entry->hash,
-				      .length = ACCEL_HASH_SIZE,
-				      .num_hashes = entry->num_hashes,
-				      .place = entry->place };
-	reader->entry_transaction = 0;
-	if (++reader->entry == block->entry_count) {
-		reader->in_block = false;
-		reader->block++;
+	if (block->entry_count) {
+		reader->has_slot = true;
+		reader->slot = block->slot;
 	}
 	return true;
 }
@@ -148,7 +115,9 @@ static bool next_item(void *state, struct input *input, struct ledger_item *item
 {
 	struct car_reader *reader = state;
 
-	while (input && !next_of_block(reader, item) && !next_problem(reader, item)) {
+	while (input && !next_problem(reader, item) && !next_block_item(&reader->items, item)) {
+		if (begin_block(reader))
+			continue;
 		if (reader->file_ended) {
 			free_root(&reader->root);
 			reader->root = (struct car_root){ .open = false };

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Files of bincode entry batches. */
-#include <accel/ledger.h>
+#include "formats/entries.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "context.h"
-#include "formats/format.h"
 
 struct entry_reader {
 	struct accel_entry_parser *parser;
@@ -77,42 +77,52 @@ static bool give_entry(struct entry_reader *reader, struct ledger_item *item)
 	return true;
 }
 
-static bool next_item(void *state, struct input *input, struct ledger_item *item)
+bool read_entry_item(void *state, struct input *input, struct ledger_item *item,
+		     const struct accel_marker **marker)
 {
 	struct entry_reader *reader = state;
 	size_t length;
 
-	if (!input)
-		return false;
+	*marker = NULL;
 	if (reader->entry_waits)
 		return give_entry(reader, item);
 	if (!reader->parser)
 		checked(accel_entry_parser_create(&reader->parser), "create a parser");
 	while ((length = parse_step(reader, input))) {
-		const struct accel_marker *marker = accel_entry_parser_marker(reader->parser);
-
+		*marker = accel_entry_parser_marker(reader->parser);
 		*item = (struct ledger_item){ ITEM_TRANSACTION, input->next, length,
 					      .place = input_offset(input) };
 		input->next += length;
 		reader->entry_waits = reader->step.entry;
-		if (reader->step.tx)
+		if (reader->step.tx || *marker)
 			return true;
 		reader->entry_offset = item->place;
 		if (reader->entry_waits)
 			return give_entry(reader, item);
-		if (marker && marker->kind == ACCEL_MARKER_UPDATE_PARENT) {
-			item->kind = ITEM_GAP;
-			item->text =
-				"the block changes its parent, which only 'accel audit' follows";
-			return true;
-		}
 	}
 	end_file(reader);
 	return false;
+}
+
+static bool next_item(void *state, struct input *input, struct ledger_item *item)
+{
+	const struct accel_marker *marker;
+
+	do {
+		if (!input || !read_entry_item(state, input, item, &marker))
+			return false;
+	} while (marker && marker->kind != ACCEL_MARKER_UPDATE_PARENT);
+	if (marker) {
+		item->kind = ITEM_GAP;
+		item->text = "the block changes its parent, which only 'accel audit' follows";
+	}
+	return true;
 }
 
 const struct format entries_format = {
 	.name = "entries",
 	.recognise = recognise_entries,
 	.ledger = &(const struct ledger_reader){ open_entries, next_item, close_entries },
+	.audit = audit_entries,
+	.audit_drain = drain_entries,
 };

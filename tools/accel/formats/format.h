@@ -12,6 +12,7 @@
 	X(shreds) \
 	X(raw) \
 	X(entries) \
+	X(agave) \
 	X(json) \
 	X(csv) \
 	X(lines) \

@@ -4,6 +4,8 @@
  * and a block's long lists are lifted out of their reply, an element at a time. Only strings and
  * brackets are followed here, 64 bytes at a step; the decoder judges the syntax of every piece.
  */
+#include "formats/json.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -13,13 +15,6 @@
 #define MAX_VALUE (32 << 20)
 #define STEP 64
 #define BLANKS " \t\r\n"
-
-/* Where a value's end is being sought. */
-struct scan {
-	uint64_t depth, line;
-	bool in_string, escaped;
-	bool broken; /* a string ran to the end of its line */
-};
 
 struct json_cutter {
 	struct scan scan;
@@ -228,6 +223,11 @@ static const char *follow(struct scan *scan, const char *start, const char *text
 
 	*scan = copy;
 	return past;
+}
+
+const char *find_value_end(struct scan *scan, const char *text, const char *end)
+{
+	return follow(scan, text, text, end, NULL);
 }
 
 /* A bare word, such as null, runs to the next delimiter. */

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+THREADED_TESTS += selftests/solana/ledger_test.c

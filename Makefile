@@ -47,7 +47,7 @@ $(B)/obj/%.o: %.c
 	$(COMPILE)
 
 -include kmod/build.mk kernels/build.mk lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk \
-	lib/embed.mk packaging/build.mk selftests/build.mk
+	lib/embed.mk $(wildcard bindings/*/build.mk) packaging/build.mk selftests/build.mk
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
 
 clean:

@@ -20,7 +20,7 @@ LINT_NO_COMPILE += kmod/% selftests/%.cu
 LINT_NO_SPARSE += kernels/cpu/sha_instructions.c lib/profile/query/nvtx.c
 
 ifneq ($(filter lint,$(MAKECMDGOALS)),)
-LINT_TREE := $(shell find $(wildcard .ci bindings docs include kernels kmod lib packaging selftests tools) -type f \
+LINT_TREE := $(shell find $(wildcard .ci bindings docs include kernels kmod lib packaging selftests setup.py tools) -type f \
 	! -name '*.mod.c' $(if $T,-path '*$T*'))
 LINT_STYLED := $(filter %.c %.h %.cu,$(LINT_TREE))
 LINT_PYTHON := $(filter %.py %.pyi,$(LINT_TREE))

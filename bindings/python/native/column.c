@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include "column.h"
+
+const char *column_content_text(const struct column *column)
+{
+	return column->content == COLUMN_INTEGERS ? "integers" : "bytes";
+}
+
+static bool is_one_value(PyObject *source)
+{
+	return PyBytes_Check(source) || PyByteArray_Check(source) || PyUnicode_Check(source);
+}
+
+int column_open(struct column *column, PyObject *source)
+{
+	Py_buffer view;
+
+	if (PyList_CheckExact(source) || PyTuple_CheckExact(source))
+		return column_open_iterable(column, source);
+	if (is_one_value(source)) {
+		PyErr_Format(PyExc_TypeError,
+			     "%s must be a list, array or column of %s, not a single value",
+			     column->name, column_content_text(column));
+		return -1;
+	}
+	if (PyObject_HasAttrString(source, "__arrow_c_array__"))
+		return column_open_arrow_array(column, source);
+	if (PyObject_HasAttrString(source, "__arrow_c_stream__"))
+		return column_open_arrow_stream(column, source);
+	if (PyObject_CheckBuffer(source)) {
+		if (PyObject_GetBuffer(source, &view, PyBUF_RECORDS_RO))
+			return -1;
+		if (!view.format || strcmp(view.format, "O") != 0)
+			return column_open_buffer(column, source, &view);
+		PyBuffer_Release(&view);
+	}
+	return column_open_iterable(column, source);
+}
+
+void column_close(struct column *column)
+{
+	PyObject *type, *value, *traceback;
+
+	if (!column->ops)
+		return;
+	/* The owner of the memory may run Python code to release it. */
+	PyErr_Fetch(&type, &value, &traceback);
+	column->ops->close(column);
+	PyMem_Free(column->state);
+	PyErr_Restore(type, value, traceback);
+}
+
+uint64_t integer_of(struct accel_tx_bytes item, bool is_signed)
+{
+	uint64_t value = is_signed && item.data[item.length - 1] & 0x80 ? UINT64_MAX : 0;
+
+	for (size_t i = item.length; i--;)
+		value = value << 8 | item.data[i];
+	return value;
+}
+
+int column_integer(const struct column *column, size_t index, struct accel_tx_bytes item,
+		   uint64_t *value)
+{
+	*value = integer_of(item, column->is_signed);
+	if (!column->is_signed || *value <= INT64_MAX)
+		return 0;
+	PyErr_Format(PyExc_ValueError, "%s[%zu] is negative", column->name, index);
+	return -1;
+}
+
+int column_require_same_count(const struct column *column, const struct column *other)
+{
+	if (column->count == other->count)
+		return 0;
+	PyErr_Format(PyExc_ValueError, "%s and %s differ in length: %zu and %zu", column->name,
+		     other->name, column->count, other->count);
+	return -1;
+}
+
+/* Returns the count if there is none. */
+static size_t find_other_length(const struct column *column, size_t length)
+{
+	struct accel_tx_bytes items[COLUMN_BLOCK];
+
+	for (size_t first = 0; first < column->count; first += COLUMN_BLOCK) {
+		const size_t count = Py_MIN(COLUMN_BLOCK, column->count - first);
+
+		column_read(column, first, count, items);
+		for (size_t i = 0; i < count; i++)
+			if (items[i].data && items[i].length != length)
+				return first + i;
+	}
+	return column->count;
+}
+
+int column_require_length(const struct column *column, size_t length)
+{
+	const size_t index = find_other_length(column, length);
+
+	if (index == column->count)
+		return 0;
+	PyErr_Format(PyExc_ValueError, "%s[%zu] has %zu bytes, not %zu", column->name, index,
+		     column_item(column, index).length, length);
+	return -1;
+}

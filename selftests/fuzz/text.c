@@ -121,7 +121,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	check_json(memcpy(text, data, size), size);
 	check_base64_and_hex(text, size);
-	check_base58(data, MIN(size, ACCEL_TX_MAX_SIZE));
+	/* The work is quadratic, so only some inputs get their full length. */
+	check_base58(data, MIN(size, size % 16 ? 128 : ACCEL_TX_MAX_SIZE));
 	free(text);
 	return 0;
 }

@@ -97,15 +97,11 @@ static inline const char *scan_string(struct scanner *scanner, const char *quote
 /* NULL if there is no digit. */
 static inline const char *skip_digits(const struct scanner *scanner, const char *text)
 {
-	size_t digits;
+	const char *start = text;
 
-	if (!is_digit(byte_at(scanner, text)))
-		return NULL;
-	do {
-		digits = __builtin_ctzll(~BITS_WHERE(load_vector(text) - '0' < 10));
-		text += digits;
-	} while (digits == VECTOR_BYTES && text < scanner->end);
-	return MIN(text, scanner->end);
+	while (is_digit(byte_at(scanner, text)))
+		text++;
+	return text > start ? text : NULL;
 }
 
 static inline const char *scan_number(struct scanner *scanner, const char *start)

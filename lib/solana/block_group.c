@@ -6,6 +6,8 @@
 #include "lib/base/util.h"
 #include "lib/solana/transaction.h"
 
+#define FETCH_AHEAD 8 /* transactions */
+
 int group_create(struct accel_ctx *ctx, const struct accel_auditor_opts *opts,
 		 struct block_group **group)
 {
@@ -55,6 +57,8 @@ static int gather_transaction(struct block_group *group, struct gathered *gather
 	uint32_t first;
 	bool sound;
 
+	if (index + FETCH_AHEAD < block->is.transaction_count)
+		prefetch_message(wire[FETCH_AHEAD].bytes, wire[FETCH_AHEAD].length);
 	subject.transaction = index;
 	sound = check_form(&gathered->era, wire, &tx, &subject);
 	if (!tx.signatures)

@@ -234,7 +234,8 @@ static void print_last_lines(const struct audit *audit)
 			printf("%" PRIu64, audit->options.bytes.end);
 		putchar(' ');
 		print_name(source_name(audit, audit->reached.source));
-		puts(", and any inputs after it. Only --json reports can be merged.");
+		printf("%s. Only --json reports can be merged.\n",
+		       audit->reached.stopped ? "" : ", and any inputs after it");
 	}
 	if (MAX(counts[ACCEL_AUDIT_INVALID], counts[ACCEL_AUDIT_UNPROVED]) > MAX_LISTED)
 		printf("Only the first %s findings of each sort are listed.\n",

@@ -42,12 +42,12 @@ static int compare_digests(const void *left, const void *right)
 {
 	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
 
-	return memcmp(a->section.digest, b->section.digest, ACCEL_HASH_SIZE);
+	return memcmp(a->digest, b->digest, ACCEL_HASH_SIZE);
 }
 
 struct node *find_node(struct open_block *block, const uint8_t *digest, enum node_kind kind)
 {
-	const struct node wanted = { .section.digest = digest }, *key = &wanted;
+	struct node wanted, *key = &wanted;
 	const size_t size = sizeof(struct node *), count = block->node_count;
 	struct bytes *index = &block->run->by_cid;
 	struct node **sorted, **found;
@@ -66,6 +66,7 @@ struct node *find_node(struct open_block *block, const uint8_t *digest, enum nod
 			}
 		}
 	}
+	memcpy(wanted.digest, digest, ACCEL_HASH_SIZE);
 	found = bsearch(&key, index->data, count, size, compare_digests);
 	return found && (*found)->section.kind == kind ? *found : NULL;
 }
@@ -82,7 +83,7 @@ static struct node *follow_link(struct open_block *block, const struct node *par
 	while (node < parent && (node->section.kind != kind || node->linked))
 		node++;
 	block->cursors[kind] = node - block->nodes;
-	if (node >= parent || memcmp(node->section.digest, digest, ACCEL_HASH_SIZE) != 0) {
+	if (node >= parent || memcmp(node->digest, digest, ACCEL_HASH_SIZE) != 0) {
 		struct node *found = find_node(block, digest, kind);
 
 		blame_node(block, parent, "cid",
@@ -107,31 +108,47 @@ static const uint8_t *read_real_link(struct cbor *cbor)
 	return digest;
 }
 
-static void take_transaction(struct open_block *block, struct node *node)
+/* Returns what is wrong, or NULL. @block is as for read_frames(). */
+static const char *read_transaction(struct open_block *block, struct node *node)
 {
-	const struct car_span *span = block->run->span;
-	const size_t index = transaction_count(block);
-	struct accel_piece wire = { .place = node->place };
+	struct accel_piece wire = { .bytes = NULL };
 	size_t more;
 	struct cbor cbor = open_node(&node->section, 3, &more);
 	const char *wrong_wire = read_frames(block, &cbor, &wire);
 	const char *wrong = read_frames(block, &cbor, NULL) ?: wrong_wire;
-	const uint64_t slot = cbor_head(&cbor, CBOR_UNSIGNED);
-	const uint64_t position = more ? cbor_optional(&cbor, index) : index;
 
-	if ((uintptr_t)wire.bytes - (uintptr_t)span->bytes < span->length)
-		wire.place = span->offset + (wire.bytes - span->bytes);
+	node->stated.wire = wire.bytes;
+	node->stated.length = wire.length;
+	node->stated.slot = cbor_head(&cbor, CBOR_UNSIGNED);
+	node->stated.position = more ? cbor_optional(&cbor, ACCEL_NO_INDEX) : ACCEL_NO_INDEX;
+	return cbor.bad ? MALFORMED : wrong;
+}
+
+void peek_transaction(struct node *node)
+{
+	node->is_plain = !read_transaction(NULL, node);
+}
+
+static void take_transaction(struct open_block *block, struct node *node)
+{
+	const char *wrong = node->is_plain ? NULL : read_transaction(block, node);
+	const struct car_span *span = block->run->span;
+	const struct stated *stated = &node->stated;
+	const size_t index = transaction_count(block);
+	const uintptr_t at = (uintptr_t)stated->wire - (uintptr_t)span->bytes;
+	const struct accel_piece wire = { stated->wire, stated->length,
+					  at < span->length ? span->offset + at : node->place };
+	const bool misnumbered = stated->position != index && stated->position != ACCEL_NO_INDEX;
+
 	bytes_append(&block->run->transactions, &wire, sizeof(wire));
 	node->entry = entry_count(block);
 	node->transaction = index;
-	if (cbor.bad)
-		wrong = MALFORMED;
-	else if (slot != block->slot)
+	if (!wrong && stated->slot != block->slot)
 		wrong = "the transaction's node names another slot";
-	else if (position != index && !block->misnumbered)
-		wrong = "the transaction's node names another position in the block";
 	/* Once a transaction is added or lost, all that follow it are misnumbered too. */
-	block->misnumbered |= position != index;
+	if (!wrong && misnumbered && !block->misnumbered)
+		wrong = "the transaction's node names another position in the block";
+	block->misnumbered |= misnumbered;
 	if (wrong)
 		blame_node(block, node, "node", wrong);
 }
@@ -185,7 +202,7 @@ static void take_rewards(struct open_block *block, const struct node *parent, co
 	if (node > block->nodes)
 		node--;
 	if (node->section.kind != NODE_REWARDS ||
-	    memcmp(node->section.digest, digest, ACCEL_HASH_SIZE) != 0)
+	    memcmp(node->digest, digest, ACCEL_HASH_SIZE) != 0)
 		node = find_node(block, digest, NODE_REWARDS);
 	if (!node) {
 		blame_node(block, parent, "cid", "it links to rewards that its block lacks");

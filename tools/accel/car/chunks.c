@@ -2,7 +2,10 @@
 #include "car/chunks.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
+#define SLICE (256U << 10) /* read at once, so that the walk finds it in the cache */
+#define HUGE_PAGE (2U << 20)
 #define PIPE_PATIENCE 1.0 /* seconds, after which a chunk is taken as it is */
 
 /* A walk that has come this far is past any node whose data could have misled its start. */
@@ -84,6 +87,19 @@ void stop_cutter(struct car_cutter *cutter)
 	}
 }
 
+/* Small pages would cost as much to fault in as the bytes do to hash. */
+static uint8_t *allocate(size_t size)
+{
+	uint8_t *memory;
+
+	if (size < 2 * (size_t)HUGE_PAGE)
+		return must(malloc(size));
+	size = roundup(size, HUGE_PAGE);
+	memory = must(aligned_alloc(HUGE_PAGE, size));
+	madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
+}
+
 static struct car_chunk *take_chunk(struct car_cutter *cutter, size_t size)
 {
 	struct car_chunk *chunk;
@@ -99,7 +115,7 @@ static struct car_chunk *take_chunk(struct car_cutter *cutter, size_t size)
 		free(chunk->memory);
 		chunk->headroom = size; /* untouched pages cost nothing */
 		chunk->capacity = size + SECTION_HEAD;
-		chunk->memory = must(malloc(chunk->headroom + chunk->capacity));
+		chunk->memory = allocate(chunk->headroom + chunk->capacity);
 	}
 	*chunk = (struct car_chunk){
 		.number = cutter->claimed++,
@@ -195,7 +211,7 @@ static struct car_chunk *confirm_walk(struct car_cutter *cutter, struct car_chun
 /* Only a block that is larger than the chunk needs this. */
 static void widen_headroom(struct car_chunk *chunk, size_t headroom)
 {
-	uint8_t *memory = must(malloc(headroom + chunk->capacity));
+	uint8_t *memory = allocate(headroom + chunk->capacity);
 
 	chunk->own.bytes = memcpy(memory + headroom, chunk->own.bytes, chunk->own.length);
 	free(chunk->memory);
@@ -265,22 +281,41 @@ static void skip_to(struct car_chunk *chunk, uint64_t begin)
 	chunk->run = span_from(chunk->run, walk.cut);
 }
 
-static void walk_from_guess(struct car_cutter *cutter, struct car_chunk *chunk, uint64_t *guess)
+/* Returns how many of the chunk's bytes are there now. */
+static size_t read_slice(struct car_cutter *cutter, struct car_chunk *chunk, size_t ready)
 {
 	struct car_span *own = &chunk->own;
-	const uint8_t *first;
+	const size_t length = MIN(own->length - ready, cutter->input->remote ? SIZE_MAX : SLICE);
 
-	if (cutter->input->seekable &&
-	    !input_read_at(cutter->input, chunk->memory + chunk->headroom, own->length, own->offset,
-			   chunk->error)) {
-		own->length = own->extra = 0;
-		chunk->ends_file = false;
-		cutter->ended = chunk->last = true;
-	}
-	first = chunk->number ? find_section(own->bytes, own->bytes + own->length - own->extra) :
-				own->bytes;
-	*guess = first ? own->offset + (first - own->bytes) : NOWHERE;
-	chunk->walk = walk_sections(own, *guess);
+	if (!cutter->input->seekable)
+		return own->length;
+	if (input_read_at(cutter->input, chunk->memory + chunk->headroom + ready, length,
+			  own->offset + ready, chunk->error))
+		return ready + length;
+	own->length = own->extra = 0;
+	chunk->ends_file = false;
+	chunk->last = true;
+	cutter->ended = true;
+	return 0;
+}
+
+/* Returns where it took the first section to start. */
+static uint64_t read_and_walk(struct car_cutter *cutter, struct car_chunk *chunk)
+{
+	const struct car_span *own = &chunk->own;
+	size_t ready = read_slice(cutter, chunk, 0);
+	const uint8_t *end = own->bytes + MIN(ready, own->length - own->extra);
+	const uint8_t *first = chunk->number ? find_section(own->bytes, end) : own->bytes;
+	const uint64_t guess = first ? own->offset + (first - own->bytes) : NOWHERE;
+
+	chunk->walk = start_walk(own, guess);
+	for (; ready < own->length; ready = read_slice(cutter, chunk, ready))
+		walk_on(&chunk->walk, own, ready);
+	if (own->length)
+		walk_on(&chunk->walk, own, ready);
+	else
+		chunk->walk = start_walk(own, NOWHERE);
+	return guess;
 }
 
 void cut_chunk(struct car_cutter *cutter, struct car_chunk *chunk)
@@ -291,7 +326,7 @@ void cut_chunk(struct car_cutter *cutter, struct car_chunk *chunk)
 	uint8_t *start;
 	uint64_t guess;
 
-	walk_from_guess(cutter, chunk, &guess);
+	guess = read_and_walk(cutter, chunk);
 	previous = confirm_walk(cutter, chunk, guess);
 	chunk->parent = cutter->first_parent;
 	if (previous) {

@@ -24,7 +24,8 @@ static inline void read_frame(struct cbor *cbor, struct frame *frame)
 	frame->bytes = cbor_string(cbor, CBOR_BYTES, &frame->length);
 	frame->link_count = more && !cbor_skip_null(cbor) ? cbor_length(cbor, CBOR_ARRAY) : 0;
 	frame->links = *cbor;
-	cbor_skip(cbor, frame->link_count + more - !!more);
+	if (frame->link_count || more > 1)
+		cbor_skip(cbor, frame->link_count + more - 1);
 }
 
 /*
@@ -106,6 +107,8 @@ const char *read_frames(struct open_block *block, struct cbor *cbor, struct acce
 	}
 	if (!first.link_count)
 		return first.total > 1 ? "it lacks some of its frames" : NULL;
+	if (!block)
+		return "it has further frames";
 	wrong = gather_frames(block, &first, wire);
 	return wrong || !wire ? wrong : join_frames(block->run, &first, wire);
 }

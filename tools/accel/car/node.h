@@ -12,6 +12,16 @@ struct node {
 	uint64_t place;
 	uint32_t entry, transaction; /* in the block, or NOT_PLACED */
 	bool linked; /* from the Block, directly or not */
+	bool matches_cid;
+
+	/* Taken while its bytes are in the cache, so that following a link need not touch them. */
+	uint8_t digest[ACCEL_HASH_SIZE];
+	bool is_plain; /* a sound transaction without further frames, for which the rest is set */
+	struct stated {
+		const uint8_t *wire;
+		size_t length;
+		uint64_t slot, position; /* the latter may be ACCEL_NO_INDEX */
+	} stated;
 };
 
 struct open_block {
@@ -41,12 +51,16 @@ struct accel_finding *blame_node(const struct open_block *block, const struct no
 /* A node of the block with that digest and kind, or NULL. */
 struct node *find_node(struct open_block *block, const uint8_t *digest, enum node_kind kind);
 
+/* Sets @node->is_plain, and if so what it states. */
+void peek_transaction(struct node *node);
+
 /* Adds the block to its run, unless its Block node is malformed. */
 void assemble_block(struct open_block *block);
 
 /*
  * Reads the frame that is next in @cbor, and follows its links. If @wire is given, it receives the
- * joined bytes. Returns what is wrong, or NULL; a malformed frame only makes @cbor bad.
+ * joined bytes. Returns what is wrong, or NULL; a malformed frame only makes @cbor bad. Without a
+ * @block, any link is wrong.
  */
 const char *read_frames(struct open_block *block, struct cbor *cbor, struct accel_piece *wire);
 

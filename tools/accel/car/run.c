@@ -8,6 +8,14 @@
 /* After so many corrupt stretches in one run, the rest of it is given up. */
 #define MAX_CORRUPT 16
 
+/* Each section's length says where the next starts, so the hardware cannot fetch ahead by itself.
+ */
+#define FETCH_AHEAD 8192
+#define CACHE_LINE 64
+
+/* Enough to fill the lanes, and few enough to be still in the cache. */
+#define HASHED_AT_ONCE 384
+
 struct accel_finding *add_problem(struct bytes *problems, const char *kind, uint64_t place,
 				  const char *format, ...)
 {
@@ -42,28 +50,42 @@ static struct open_block open_block(struct car_run *run)
 	};
 }
 
-static const uint8_t *hash_nodes(const struct open_block *block)
+/* Hashes the nodes that have come since the last call. */
+static void hash_nodes(struct car_run *run)
 {
-	struct car_run *run = block->run;
-	struct accel_message *messages =
-		bytes_reserve(&run->messages, block->node_count * sizeof(*messages));
-	uint8_t *digests = bytes_reserve(&run->digests, block->node_count * ACCEL_HASH_SIZE);
+	const size_t count = run->messages.length / sizeof(struct accel_message);
+	struct node *nodes = (struct node *)bytes_reserve(&run->nodes, 0) - count;
+	const uint8_t *digest = bytes_reserve(&run->digests, count * ACCEL_HASH_SIZE);
 
-	for (size_t i = 0; i < block->node_count; i++) {
-		const struct section *section = &block->nodes[i].section;
-
-		messages[i] = (struct accel_message){ section->node, section->end - section->node };
-	}
-	checked(accel_sha256(run->ctx, messages, block->node_count, digests), "hash nodes");
-	return digests;
+	checked(accel_sha256(run->ctx, (const void *)run->messages.data, count, run->digests.data),
+		"hash nodes");
+	for (size_t i = 0; i < count; i++, digest += ACCEL_HASH_SIZE)
+		nodes[i].matches_cid = !memcmp(digest, nodes[i].digest, ACCEL_HASH_SIZE);
+	run->messages.length = 0;
 }
 
-static void check_nodes(const struct open_block *block, const uint8_t *digests)
+static void add_node(struct car_run *run, const struct section *section, uint64_t place)
 {
-	for (size_t i = 0; i < block->node_count; i++, digests += ACCEL_HASH_SIZE) {
-		const struct node *node = &block->nodes[i];
+	const struct accel_message message = { section->node, section->end - section->node };
+	struct node *node = bytes_extend(&run->nodes, sizeof(*node));
 
-		if (memcmp(digests, node->section.digest, ACCEL_HASH_SIZE) != 0)
+	node->section = *section;
+	node->place = place;
+	node->entry = node->transaction = NOT_PLACED;
+	node->linked = false;
+	memcpy(node->digest, section->digest, ACCEL_HASH_SIZE);
+	if (section->kind == NODE_TRANSACTION)
+		peek_transaction(node);
+	bytes_append(&run->messages, &message, sizeof(message));
+	if (run->messages.length == HASHED_AT_ONCE * sizeof(message))
+		hash_nodes(run);
+}
+
+static void check_nodes(const struct open_block *block)
+{
+	for (const struct node *node = block->nodes; node < block->nodes + block->node_count;
+	     node++) {
+		if (!node->matches_cid)
 			blame_node(block, node, "cid", "the node does not match its CID");
 		else if (node->section.kind == NODE_UNKNOWN)
 			blame_node(block, node, "node",
@@ -84,14 +106,15 @@ static void add_landmark(struct car_run *run, const struct section *section, uin
 /* The last of the nodes is a Block, or something that stands between blocks. */
 static void close_nodes(struct car_run *run, const struct section *last, uint64_t place)
 {
-	struct open_block block = open_block(run);
-	const uint8_t *digests = hash_nodes(&block);
+	struct open_block block;
 
+	hash_nodes(run);
+	block = open_block(run);
 	if (last->kind == NODE_BLOCK)
 		assemble_block(&block);
 	else if (block.node_count > (last->kind != NODE_HEADER))
 		blame_node(&block, block.nodes, "cid", "the node belongs to no block");
-	check_nodes(&block, digests);
+	check_nodes(&block);
 	add_landmark(run, last, place, block.slot);
 	run->nodes.length = 0;
 }
@@ -120,19 +143,23 @@ static const uint8_t *skip_damage(const uint8_t *start, const uint8_t *end)
 static const uint8_t *decode_sections(struct car_run *run, const uint8_t *next, const uint8_t *end,
 				      enum section_status *status)
 {
+	const uint8_t *fetched = next;
 	struct section section;
 	size_t length;
 
 	while ((*status = read_section(next, end, &section, &length)) == SECTION_WHOLE) {
-		const struct node node = { section, place_of(run, next), NOT_PLACED, NOT_PLACED,
-					   false };
+		const uint64_t place = place_of(run, next);
 
+		fetched = MAX(fetched, section.end);
+		for (; fetched < section.end + MIN(end - section.end, FETCH_AHEAD);
+		     fetched += CACHE_LINE)
+			__builtin_prefetch(fetched);
 		if (section.kind != NODE_HEADER)
-			bytes_append(&run->nodes, &node, sizeof(node));
+			add_node(run, &section, place);
 		next = section.end;
 		if (section.kind == NODE_HEADER ||
 		    (section.kind >= NODE_BLOCK && section.kind <= NODE_EPOCH)) {
-			close_nodes(run, &section, node.place);
+			close_nodes(run, &section, place);
 			run->end = place_of(run, next);
 		}
 	}
@@ -145,7 +172,7 @@ static void clear_run(struct car_run *run)
 		free(*(void **)(run->joined.data + at));
 	run->blocks.length = run->problems.length = run->landmarks.length = 0;
 	run->entries.length = run->transactions.length = run->joined.length = 0;
-	run->nodes.length = 0;
+	run->nodes.length = run->messages.length = 0;
 	run->node_count = 0;
 }
 
@@ -188,7 +215,7 @@ void decode_run(struct car_run *run, const struct car_span *span, bool whole)
 				    "corrupt: a section's length is wrong");
 		else
 			add_problem(&run->problems, NULL, place_of(run, end), CAR_CUT_OFF);
-		run->nodes.length = 0;
+		run->nodes.length = run->messages.length = 0;
 		next = next < end ? skip_damage(next + 1, end) : NULL;
 	}
 	point_blocks(run);

@@ -97,49 +97,67 @@ const uint8_t *find_section(const uint8_t *start, const uint8_t *end)
 	return NULL;
 }
 
+struct car_walk start_walk(const struct car_span *span, uint64_t from)
+{
+	return (struct car_walk){ from, NOWHERE, NOWHERE, NOWHERE, NOWHERE, span->offset };
+}
+
+/* Stops at the first section that starts at or after byte @stop of @span, or is not sound. */
+static void walk_until(struct car_walk *walk, const struct car_span *span, size_t stop,
+		       size_t ready)
+{
+	while (walk->next - span->offset < stop) {
+		const size_t at = walk->next - span->offset;
+		struct section section;
+		size_t length;
+		const enum section_status status =
+			read_section(span->bytes + at, span->bytes + ready, &section, &length);
+
+		if (status > SECTION_CUT) {
+			walk->lost_at = walk->next + 1;
+			walk->next = walk->latest_entry = NOWHERE;
+		}
+		if (status >= SECTION_CUT)
+			return;
+		if (section.kind == NODE_ENTRY) {
+			walk->latest_entry = walk->next;
+		} else if (section.kind == NODE_BLOCK &&
+			   at + length <= span->length - span->extra) {
+			walk->block = walk->next;
+			walk->entry = walk->latest_entry;
+			walk->cut = walk->next + length;
+			walk->latest_entry = NOWHERE;
+		}
+		walk->next += length;
+	}
+}
+
+void walk_on(struct car_walk *walk, const struct car_span *span, size_t ready)
+{
+	const size_t own = span->length - span->extra;
+
+	if (ready < span->length) {
+		walk_until(walk, span, MIN(ready - MIN(ready, SECTION_HEAD), own), ready);
+		return;
+	}
+	walk_until(walk, span, own, ready);
+	for (int searches = 0; walk->next == NOWHERE && searches < MAX_SEARCHES; searches++) {
+		const uint8_t *found = find_section(span->bytes + (walk->lost_at - span->offset),
+						    span->bytes + own);
+
+		if (!found)
+			return;
+		walk->next = span->offset + (found - span->bytes);
+		walk_until(walk, span, own, ready);
+	}
+}
+
 struct car_walk walk_sections(const struct car_span *span, uint64_t from)
 {
-	const uint8_t *const own_end = span->bytes + span->length - span->extra;
-	struct car_walk walk = { from, NOWHERE, NOWHERE, NOWHERE };
-	uint64_t entry = NOWHERE, searched = span->offset;
-	int searches = 0;
+	struct car_walk walk = start_walk(span, from);
 
-	for (;;) {
-		enum section_status status;
-		struct section section;
-		const uint8_t *start;
-		size_t length;
-
-		if (walk.next == NOWHERE) {
-			start = searches++ < MAX_SEARCHES ?
-					find_section(span->bytes + (searched - span->offset),
-						     own_end) :
-					NULL;
-			if (!start)
-				return walk;
-			walk.next = span->offset + (start - span->bytes);
-		}
-		if (walk.next - span->offset >= span->length - span->extra)
-			return walk;
-		start = span->bytes + (walk.next - span->offset);
-		status = read_section(start, span->bytes + span->length, &section, &length);
-		if (status == SECTION_CUT)
-			return walk;
-		if (status > SECTION_CUT) {
-			searched = walk.next + 1;
-			walk.next = entry = NOWHERE;
-			continue;
-		}
-		if (section.kind == NODE_ENTRY) {
-			entry = walk.next;
-		} else if (section.kind == NODE_BLOCK && length <= (size_t)(own_end - start)) {
-			walk.block = walk.next;
-			walk.entry = entry;
-			walk.cut = walk.next + length;
-			entry = NOWHERE;
-		}
-		walk.next += length;
-	}
+	walk_on(&walk, span, span->length);
+	return walk;
 }
 
 const uint8_t *read_link(struct cbor *cbor)

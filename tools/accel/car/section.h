@@ -81,6 +81,7 @@ struct car_walk {
 	uint64_t next; /* the first section that was not walked over */
 	uint64_t cut; /* the end of the last whole Block */
 	uint64_t block, entry; /* that Block, and the Entry before it */
+	uint64_t latest_entry, lost_at;
 };
 
 /* The bytes of a file from @offset on. The last @extra are there only to show a section's head. */
@@ -95,5 +96,9 @@ struct car_span {
  * can be found. It looks only at their heads, and searches on after a corrupt one.
  */
 struct car_walk walk_sections(const struct car_span *span, uint64_t from);
+
+/* The same in steps, while only the first @ready bytes of @span have been read. */
+struct car_walk start_walk(const struct car_span *span, uint64_t from);
+void walk_on(struct car_walk *walk, const struct car_span *span, size_t ready);
 
 #endif

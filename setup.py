@@ -6,34 +6,36 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import tempfile
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-# The Makefile's build folder. Naming one that is already built saves building the library again.
-BUILD = os.environ.get("ACCEL_WHEEL_BUILD", "build/wheel")
+
+def make_extension(build: str, target: Path) -> None:
+    built = f"{build}/python/libaccel/_native.abi3.so"
+    jobs = len(os.sched_getaffinity(0))
+    include = sysconfig.get_path("include")
+    subprocess.run(
+        ["make", f"-j{jobs}", f"BUILD={build}", f"PYTHON_INCLUDE={include}", built],
+        env={"CFLAGS": "-O2", **os.environ},
+        check=True,
+    )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(built, target)
 
 
 class BuildWithMake(build_ext):
     def build_extension(self, extension: Extension) -> None:
         if not shutil.which("make"):
             raise SystemExit("libaccel is built with GNU make and a C compiler; install them first")
-        built = f"{BUILD}/python/libaccel/_native.abi3.so"
-        subprocess.run(
-            [
-                "make",
-                f"-j{len(os.sched_getaffinity(0))}",
-                f"BUILD={BUILD}",
-                f"PYTHON_INCLUDE={sysconfig.get_path('include')}",
-                built,
-            ],
-            env={"CFLAGS": "-O2", **os.environ},
-            check=True,
-        )
-        target = Path(self.get_ext_fullpath(extension.name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(built, target)
+        # A new folder each time, since make would keep objects that were built with other settings.
+        # Its path is relative, since make cannot take one with a space in it.
+        os.makedirs(self.build_temp, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.build_temp) as scratch:
+            build = os.environ.get("ACCEL_WHEEL_BUILD") or os.path.relpath(scratch)
+            make_extension(build, Path(self.get_ext_fullpath(extension.name)))
 
 
 setup(

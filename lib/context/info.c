@@ -19,7 +19,7 @@ const char *accel_reason_text(enum accel_reason reason)
 		[ACCEL_UNCHECKED] = "not checked",
 		[ACCEL_VALID] = "valid",
 		[ACCEL_MESSAGE_TOO_LONG] = "message is longer than 64 MiB",
-		[ACCEL_OUT_OF_RANGE] = "bytes are out of range",
+		[ACCEL_OUT_OF_RANGE] = "bytes are null or out of range",
 		[ACCEL_SCALAR_TOO_LARGE] = "signature's S is not below the group order",
 		[ACCEL_KEY_OFF_CURVE] = "key is not on the curve",
 		[ACCEL_KEY_SMALL_ORDER] = "key has small order",

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Every kind of column gives the same verdicts, in place, and a wrong one a clear exception."""
 
+import ctypes
+import errno
 import io
 import random
 import tracemalloc
+import types
 
 import libaccel
 import numpy as np
@@ -70,6 +73,7 @@ WITH_NULLS = ARROW_ARRAYS | {
     "numpy_objects": lambda items: np.array(items, object),
     "parquet": through_parquet,
     "polars": lambda items: pl.Series(items, dtype=pl.Binary),
+    "polars_objects": lambda items: pl.Series(items, dtype=pl.Object),
     "polars_chunks": in_polars_chunks,
     "polars_slice": lambda items: pl.Series([b"x"] * 3 + items + [None], dtype=pl.Binary)[3:-1],
 }
@@ -196,6 +200,7 @@ def test_objects_of_solders(signed, transactions):
 
 @pytest.mark.parametrize("make", [list, rows, pa.array, pl.Series])
 def test_nothing_is_copied(make):
+    """The extension allocates through Python, so tracemalloc would see a copy."""
     column = make([bytes([number]) * 2**18 for number in range(16)])
     keys = libaccel.Keys(bytes(32))
     signatures = libaccel.sign(keys, column)
@@ -234,6 +239,7 @@ def test_a_list_may_change_during_the_call(transactions):
         (np.zeros((2, 64), np.int32), "a row for each item"),
         (np.zeros((2, 2, 64), np.uint8), "a row for each item"),
         (np.array(["text"]), "a row for each item"),
+        (np.array(["text"], np.dtypes.StringDType()), "cannot be read in place"),
         (np.zeros((4, 64), np.uint8, order="F"), "ascontiguousarray"),
         (np.array([b"a", b"bc"]), "padding"),
         (np.ma.masked_all((2, 64), np.uint8), "mask would be lost"),
@@ -274,6 +280,19 @@ def test_a_source_that_fails():
 
     with pytest.raises(KeyError, match="from the source"):
         libaccel.verify_transactions(items())
+
+
+def test_a_stream_that_fails():
+    """pyarrow's own streams of one column cannot fail, so this one has its get_next replaced."""
+    capsule = pa.chunked_array([[b""]]).__arrow_c_stream__()
+    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    callbacks = (ctypes.c_void_p * 2).from_address(get_pointer(capsule, b"arrow_array_stream"))
+    get_next = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: errno.EIO)
+    callbacks[1] = ctypes.cast(get_next, ctypes.c_void_p).value
+    with pytest.raises(OSError, match="transactions could not be read: Input/output error"):
+        libaccel.verify_transactions(types.SimpleNamespace(__arrow_c_stream__=lambda: capsule))
 
 
 def test_capsules_that_are_wrong_or_consumed():

@@ -2,6 +2,7 @@
 """The verdicts are those of the C library and of solders, and the results are safe to use."""
 
 import csv
+import operator
 import pickle
 import re
 from pathlib import Path
@@ -143,7 +144,9 @@ def test_a_result_is_never_true(mixed, transactions):
     for result in mixed, mixed.reasons, valid, libaccel.verify([], [], []):
         with pytest.raises(TypeError, match="all_valid"):
             bool(result)
-        assert result not in (True, False)
+        for value in True, False, Reason.VALID:
+            with pytest.raises(TypeError, match="convert first"):
+                operator.ne(result, value)
     assert (mixed.all_valid, all(mixed), all(mixed.reasons)) == (False, False, False)
     assert [reason for reason in Reason if reason] == [Reason.VALID]
 

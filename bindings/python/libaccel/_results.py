@@ -37,9 +37,6 @@ class Reason(enum.IntEnum):
     def __str__(self) -> str:
         return _native.reason_text(self)
 
-    def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
-
 
 class Packed(Generic[Item]):
     """A read-only column of items that take `width` bytes each."""
@@ -76,6 +73,9 @@ class Packed(Generic[Item]):
         return map(self._item, range(len(self)))
 
     def __eq__(self, other: object) -> bool:
+        # `reasons != Reason.VALID` looks elementwise, but would always be True.
+        if isinstance(other, int):
+            raise TypeError("to compare each item, convert first: numpy.asarray(result) == value")
         if type(other) is not type(self):
             return NotImplemented
         return vars(self) == vars(other)

@@ -11,12 +11,27 @@ static bool is_one_value(PyObject *source)
 	return PyBytes_Check(source) || PyByteArray_Check(source) || PyUnicode_Check(source);
 }
 
+/* Through Arrow, a Polars series of objects would pass for binary: that of their addresses. */
+static bool has_dtype_object(PyObject *source)
+{
+	PyObject *dtype = PyObject_GetAttrString(source, "dtype");
+	PyObject *name = dtype ? PyObject_Str(dtype) : NULL;
+	const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
+	const bool is_object = text && !strcasecmp(text, "object");
+
+	if (!dtype && PyErr_ExceptionMatches(PyExc_AttributeError))
+		PyErr_Clear();
+	Py_XDECREF(dtype);
+	Py_XDECREF(name);
+	return is_object;
+}
+
 int column_open(struct column *column, PyObject *source)
 {
-	Py_buffer view;
-
-	if (PyList_CheckExact(source) || PyTuple_CheckExact(source))
+	if (PyList_CheckExact(source) || PyTuple_CheckExact(source) || has_dtype_object(source))
 		return column_open_iterable(column, source);
+	if (PyErr_Occurred())
+		return -1;
 	if (is_one_value(source)) {
 		PyErr_Format(PyExc_TypeError,
 			     "%s must be a list, array or column of %s, not a single value",
@@ -27,13 +42,8 @@ int column_open(struct column *column, PyObject *source)
 		return column_open_arrow_array(column, source);
 	if (PyObject_HasAttrString(source, "__arrow_c_stream__"))
 		return column_open_arrow_stream(column, source);
-	if (PyObject_CheckBuffer(source)) {
-		if (PyObject_GetBuffer(source, &view, PyBUF_RECORDS_RO))
-			return -1;
-		if (!view.format || strcmp(view.format, "O") != 0)
-			return column_open_buffer(column, source, &view);
-		PyBuffer_Release(&view);
-	}
+	if (PyObject_CheckBuffer(source))
+		return column_open_buffer(column, source);
 	return column_open_iterable(column, source);
 }
 
@@ -78,29 +88,23 @@ int column_require_same_count(const struct column *column, const struct column *
 	return -1;
 }
 
-/* Returns the count if there is none. */
-static size_t find_other_length(const struct column *column, size_t length)
+int column_require_length(const struct column *column, size_t length)
 {
 	struct accel_tx_bytes items[COLUMN_BLOCK];
 
 	for (size_t first = 0; first < column->count; first += COLUMN_BLOCK) {
 		const size_t count = Py_MIN(COLUMN_BLOCK, column->count - first);
 
+		if (check_signals_at(first))
+			return -1;
 		column_read(column, first, count, items);
-		for (size_t i = 0; i < count; i++)
-			if (items[i].data && items[i].length != length)
-				return first + i;
+		for (size_t i = 0; i < count; i++) {
+			if (!items[i].data || items[i].length == length)
+				continue;
+			PyErr_Format(PyExc_ValueError, "%s[%zu] has %zu bytes, not %zu",
+				     column->name, first + i, items[i].length, length);
+			return -1;
+		}
 	}
-	return column->count;
-}
-
-int column_require_length(const struct column *column, size_t length)
-{
-	const size_t index = find_other_length(column, length);
-
-	if (index == column->count)
-		return 0;
-	PyErr_Format(PyExc_ValueError, "%s[%zu] has %zu bytes, not %zu", column->name, index,
-		     column_item(column, index).length, length);
-	return -1;
+	return 0;
 }

@@ -70,9 +70,15 @@ int column_require_same_count(const struct column *column, const struct column *
 /* Of every item but the nulls. */
 int column_require_length(const struct column *column, size_t length);
 
+/* For a pass over a column with the GIL held, so that Ctrl-C need not wait for its end. */
+static inline int check_signals_at(size_t index)
+{
+	return index % (256 * COLUMN_BLOCK) ? 0 : PyErr_CheckSignals();
+}
+
 /* For the three sources. */
 int column_open_iterable(struct column *column, PyObject *source);
-int column_open_buffer(struct column *column, PyObject *source, Py_buffer *view);
+int column_open_buffer(struct column *column, PyObject *source);
 int column_open_arrow_array(struct column *column, PyObject *source);
 int column_open_arrow_stream(struct column *column, PyObject *source);
 const char *column_content_text(const struct column *column);

@@ -67,29 +67,33 @@ static const char *measure_items(struct column *column, const Py_buffer *view, s
 	return "must be an array of uint8 with a row for each item, or of dtype V or object";
 }
 
-int column_open_buffer(struct column *column, PyObject *source, Py_buffer *view)
+static int refuse(const struct column *column, const char *fault)
+{
+	PyErr_Format(PyExc_TypeError, "%s %s", column->name, fault);
+	return -1;
+}
+
+int column_open_buffer(struct column *column, PyObject *source)
 {
 	struct rows *rows;
 	const char *fault;
-	size_t length;
 
 	if (PyObject_HasAttrString(source, "mask"))
-		fault = "is a masked array, and its mask would be lost; use None or Arrow's nulls";
-	else
-		fault = measure_items(column, view, &length);
-	rows = fault ? NULL : PyMem_Malloc(sizeof(*rows));
+		return refuse(column, "is a masked array, and its mask would be lost; "
+				      "use None or Arrow's nulls");
+	rows = PyMem_Calloc(1, sizeof(*rows));
 	if (!rows) {
-		PyBuffer_Release(view);
-		if (fault)
-			PyErr_Format(PyExc_TypeError, "%s %s", column->name, fault);
-		else
-			PyErr_NoMemory();
+		PyErr_NoMemory();
 		return -1;
 	}
-	*rows = (struct rows){ *view, view->strides ? view->strides[0] : (Py_ssize_t)length,
-			       length };
-	column->count = view->shape[0];
 	column->state = rows;
 	column->ops = &row_ops;
+	if (PyObject_GetBuffer(source, &rows->view, PyBUF_RECORDS_RO))
+		return refuse(column, "is an array of a type that cannot be read in place");
+	fault = measure_items(column, &rows->view, &rows->length);
+	if (fault)
+		return refuse(column, fault);
+	rows->stride = rows->view.strides ? rows->view.strides[0] : (Py_ssize_t)rows->length;
+	column->count = rows->view.shape[0];
 	return 0;
 }

@@ -2,8 +2,6 @@
 /* A column of Python objects. Those of type bytes are read in place, and others are converted. */
 #include "column.h"
 
-#define ITEMS_BETWEEN_SIGNAL_CHECKS 16384
-
 struct objects {
 	PyObject *tuple; /* ours, since another thread may change the caller's list */
 	PyObject *converted; /* a list of the bytes that were made here */
@@ -140,7 +138,7 @@ static int take_items(struct column *column)
 			objects->items[i] = NULL_ITEM;
 		else if (integers ? take_integer(column, i, object) : take_bytes(column, i, object))
 			return -1;
-		if ((i + 1) % ITEMS_BETWEEN_SIGNAL_CHECKS == 0 && PyErr_CheckSignals())
+		if (check_signals_at(i))
 			return -1;
 	}
 	return 0;

@@ -97,7 +97,7 @@ static PyObject *verify_columns(struct context *context, const uint8_t *start,
 		return PyErr_NoMemory();
 	reasons = PyBytes_FromStringAndSize(NULL, job.count);
 	for (size_t i = 0; reasons && i < job.count; i++)
-		if (read_entry(columns, i, &entries[i]))
+		if (read_entry(columns, i, &entries[i]) || check_signals_at(i))
 			Py_CLEAR(reasons);
 	if (reasons) {
 		job.reasons = (uint8_t *)PyBytes_AsString(reasons);

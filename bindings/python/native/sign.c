@@ -187,7 +187,7 @@ static int check_signers(const struct sign_call *call)
 
 		if (!item.data)
 			return refuse_null(&call->signers, i);
-		if (column_integer(&call->signers, i, item, &signer))
+		if (column_integer(&call->signers, i, item, &signer) || check_signals_at(i))
 			return -1;
 		if (signer >= call->key_count) {
 			PyErr_Format(PyExc_ValueError,

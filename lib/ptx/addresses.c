@@ -88,8 +88,8 @@ static struct map find_series(struct check *check, const struct function *functi
 }
 
 /*
- * A compiler unrolls a loop of unknown length past the end of the array that it walks. The copies
- * that fit then come first, and a condition keeps the others from running.
+ * A compiler unrolls a loop of unknown length past the end of the array that it walks. The
+ * accesses that are in bounds then come first, and a condition keeps the others from running.
  */
 static bool may_be_unrolled(struct site site, const struct series *series)
 {

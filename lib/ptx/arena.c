@@ -36,6 +36,7 @@ static void *add_chunk(struct arena *arena, size_t size)
 	if (!chunk)
 		longjmp(*arena->out_of_memory, ENOMEM);
 	chunk->size = size;
+	arena->bytes += size;
 	chunk->next = arena->chunks;
 	arena->chunks = chunk;
 	return chunk->data;
@@ -77,7 +78,7 @@ void ptx_recycle(struct arena *arena)
 			free(chunk);
 		}
 	}
-	arena->left = 0;
+	arena->left = arena->bytes = 0;
 }
 
 void ptx_release(struct arena *arena)

@@ -15,6 +15,7 @@ struct arena {
 	struct arena_chunk *chunks, *spares;
 	char *next;
 	size_t left;
+	size_t bytes; /* in its chunks */
 	jmp_buf *out_of_memory; /* is given ENOMEM */
 };
 

@@ -8,7 +8,7 @@
 #include "flow.h"
 #include "lib/base/sized.h"
 
-/* Compiler output takes a small part of this. */
+/* The work allowed to the flow analyses. Compiler output needs only a small part of it. */
 #define WORK_PER_INSN 1000
 
 static void log_failure(const struct check *check, const char *message)

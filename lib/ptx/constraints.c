@@ -8,12 +8,14 @@
 #define UNKNOWN_MASK ((1ULL << UNKNOWN_BITS) - 1)
 #define WIDEST (1LL << 50)
 #define LARGEST_CONSTANT (1LL << 40)
-/* A count that is halved stays below this, so that a stride that doubles meanwhile does not wrap.
- */
+/* A count that is halved is kept below this, so that a stride that doubles cannot wrap. */
 #define LARGEST_HALVED (1 << 16)
 
 /* Enough for each stage of a deep pipeline to be used again. */
 #define PIPELINE_ITERATIONS 8
+
+/* How many relations are followed to find a range. */
+#define MAX_RELATIONS 4
 
 struct interval {
 	int64_t low, high;
@@ -22,9 +24,10 @@ struct interval {
 /* The assumed range of a linear combination of symbols, shared with its negation. */
 struct constraint {
 	struct interval range;
-	struct term dividend; /* if the symbol is a quotient */
-	int64_t divisor;
-	bool is_dividend;
+	/* It may be known to equal parent * factor / divisor, rounded down. One of the two is 1. */
+	struct term parent;
+	int64_t factor, divisor;
+	bool is_parent;
 	bool is_set;
 };
 
@@ -58,7 +61,7 @@ static struct interval own_range(struct view view)
 	return (struct interval){ range.low + view.offset, range.high + view.offset };
 }
 
-/* Returns whether that changed the range. Bounds that leave nothing of it are ignored. */
+/* Returns whether the range changed. Bounds that would make it empty are ignored. */
 static bool restrict_to(struct view view, __int128 low, __int128 high)
 {
 	struct interval old = own_range(view);
@@ -72,35 +75,65 @@ static bool restrict_to(struct view view, __int128 low, __int128 high)
 	return true;
 }
 
-static int64_t floor_quotient(int64_t dividend, int64_t divisor)
+static __int128 floor_quotient(__int128 dividend, int64_t divisor)
 {
 	return dividend / divisor - (dividend % divisor < 0);
 }
 
-static struct interval range_of(struct run *run, struct view view)
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_RELATIONS deep */
+static struct interval refresh_range(struct run *run, struct view view, unsigned int depth)
 {
 	struct constraint *constraint = view.constraint;
 
-	if (constraint->divisor) {
-		struct interval dividend = own_range(view_of(run, constraint->dividend));
+	if (constraint->parent.unknown && depth < MAX_RELATIONS) {
+		struct interval parent =
+			refresh_range(run, view_of(run, constraint->parent), depth + 1);
 
 		restrict_to((struct view){ .constraint = constraint },
-			    floor_quotient(dividend.low, constraint->divisor),
-			    floor_quotient(dividend.high, constraint->divisor));
+			    floor_quotient((__int128)parent.low * constraint->factor,
+					   constraint->divisor),
+			    floor_quotient((__int128)parent.high * constraint->factor,
+					   constraint->divisor));
 	}
 	return own_range(view);
 }
 
+static struct interval range_of(struct run *run, struct view view)
+{
+	return refresh_range(run, view, 0);
+}
+
 static void narrow(struct run *run, struct view view, __int128 low, __int128 high)
 {
-	while (restrict_to(view, low, high) && view.constraint->divisor) {
+	while (restrict_to(view, low, high) && view.constraint->parent.unknown) {
 		const struct constraint *constraint = view.constraint;
-		__int128 unit = constraint->divisor;
 
-		low = constraint->range.low * unit;
-		high = (constraint->range.high + 1) * unit - 1;
-		view = view_of(run, constraint->dividend);
+		low = -floor_quotient(-(__int128)constraint->range.low * constraint->divisor,
+				      constraint->factor);
+		high = floor_quotient((__int128)(constraint->range.high + 1) * constraint->divisor -
+					      1,
+				      constraint->factor);
+		view = view_of(run, constraint->parent);
 	}
+}
+
+/* Records that the symbols of @child are @parent * @factor / @divisor, unless that could make a
+ * cycle. */
+static void relate(struct run *run, struct term child, struct term parent, int64_t factor,
+		   int64_t divisor)
+{
+	struct view view = view_of(run, child);
+	struct constraint *constraint = view.constraint;
+
+	if (constraint->parent.unknown || constraint->is_parent)
+		return;
+	view_of(run, parent).constraint->is_parent = true;
+	if (constraint->is_parent)
+		return;
+	constraint->parent = parent;
+	constraint->parent.unknown = view.is_negated ? -(uint64_t)parent.unknown : parent.unknown;
+	constraint->factor = factor;
+	constraint->divisor = divisor;
 }
 
 static bool is_modest(uint64_t number)
@@ -117,19 +150,26 @@ void ptx_constrain(struct run *run, struct term term, int64_t low, int64_t high)
 /* A quotient is a new symbol, whose range is kept consistent with the dividend's. */
 struct term ptx_divide(struct run *run, struct term term, uint64_t divisor)
 {
-	/* Without its top bit, the hash is its own key. */
+	/* With its top bit clear, the hash is less than its negation, so its view is not negated.
+	 */
 	struct term result = symbol_term(hash_term(divisor, term) & UNKNOWN_MASK >> 1, term.flags);
-	struct constraint *constraint = view_of(run, result).constraint;
 
-	if (is_modest(term.known) && !constraint->divisor && !constraint->is_dividend) {
-		struct view dividend = view_of(run, term);
-
-		dividend.constraint->is_dividend = true;
-		constraint->divisor = dividend.constraint == constraint ? 0 : divisor;
-		constraint->dividend = term;
-		narrow(run, dividend, 0, divisor <= 4 ? LARGEST_HALVED : WIDEST);
+	if (is_modest(term.known)) {
+		relate(run, result, term, 1, divisor);
+		narrow(run, view_of(run, term), 0, divisor <= 4 ? LARGEST_HALVED : WIDEST);
 	}
 	return result;
+}
+
+/* Keeps the range of a multiple of @term consistent with its own. */
+void ptx_note_product(struct run *run, struct term term, uint64_t factor)
+{
+	struct term product = term;
+
+	term.known = 0;
+	product.unknown *= factor;
+	if (product.unknown)
+		relate(run, product, term, factor, 1);
 }
 
 /* 1 if @term is negative, which it is assumed to be only if the constraints require that. */
@@ -150,13 +190,17 @@ struct term ptx_concretize(struct run *run, struct term term, int64_t preferred)
 {
 	struct interval range;
 	struct view view;
-	int64_t value;
+	int64_t value, factor;
 
 	if (!term.unknown || !is_modest(term.known))
 		return term;
 	view = view_of(run, term);
 	range = range_of(run, view);
+	factor = MAX(view.constraint->factor, 1);
 	value = MIN(MAX(preferred, range.low), range.high);
+	/* A product is a multiple of its factor. */
+	value = view.offset + floor_quotient(value - view.offset, factor) * factor;
+	value += value < range.low ? factor : 0;
 	narrow(run, view, value, value);
 	run->has_assumptions = true;
 	return known_term(value, term.flags);
@@ -176,7 +220,8 @@ static uint32_t wanted_iterations(const struct run *run, const struct slice *sli
 	if (slice->blocks[header].is_pipeline)
 		return run->number ? 1 + (run->number - 1) % PIPELINE_ITERATIONS :
 				     PIPELINE_ITERATIONS;
-	/* In two iterations, the end of one meets the start of the next. */
+	/* It takes two iterations to see a race between the end of one and the start of the next.
+	 */
 	return run->number ? 1 + ptx_hash(run->number, header) % 3 : 2;
 }
 
@@ -223,13 +268,14 @@ static enum preference preferred_outcome(const struct run *run, const struct thr
 
 		if (block->loop != NONE && ptx_in_loop(flow, taken, block->loop) !=
 						   ptx_in_loop(flow, other, block->loop)) {
-			bool stays = !has_iterated_enough(run, frame, block->loop) && !diverges;
+			bool stays = !has_iterated_enough(run, frame, block->loop) && !diverges &&
+				     !should_leave_a_loop(run, frame);
 
 			slice->blocks[block->loop].has_tried_to_end |= !stays;
 			return step->takes_branch ==
 			       (stays == ptx_in_loop(flow, taken, block->loop));
 		}
-		/* A thread that simply leaves shows nothing. */
+		/* Leaving early is legal, so there is no point in having some threads do it. */
 		diverges &= !order ||
 			    (!ptx_only_leaves(slice, taken) && !ptx_only_leaves(slice, other));
 		if (order)

@@ -154,7 +154,9 @@ static void report_gaps(const struct explorer *explorer, const struct census *ce
 	uint32_t accesses = counts->shared_accesses - counts->shared_accesses_analysed;
 	uint32_t barriers = counts->barriers - counts->barriers_analysed;
 	bool lacks_barriers = barriers > census->unreached_barriers ||
-			      is_too_little(counts->barriers_analysed, counts->barriers);
+			      (census->unreached_accesses &&
+			       is_too_little(counts->barriers_analysed, counts->barriers)) ||
+			      (barriers && !counts->barriers_analysed);
 	bool lacks_accesses =
 		accesses - census->unreached_accesses > counts->shared_accesses_analysed ||
 		is_too_little(counts->shared_accesses_analysed, counts->shared_accesses);

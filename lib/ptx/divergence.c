@@ -91,7 +91,7 @@ void ptx_report_apart(struct run *run, const struct thread *waiter, const struct
 void ptx_report_deadlock(struct run *run, const struct thread *waiter, const char *what)
 {
 	const struct explorer *explorer = run->explorer;
-	bool is_precise = !explorer->gap;
+	bool is_precise = !explorer->gap && !run->maps_addresses;
 
 	for (uint32_t i = 0; i < explorer->thread_count; i++)
 		is_precise &= !run->threads[i].is_imprecise && !run->threads[i].by_data.frame;
@@ -102,7 +102,7 @@ void ptx_report_deadlock(struct run *run, const struct thread *waiter, const cha
 				  "thread %s waits here for ever: %s", NAME_OF(run, waiter), what);
 	else
 		ptx_note_gap(run, current_insn(waiter),
-			     explorer->is_shape_given ?
+			     explorer->is_shape_given || run->maps_addresses ?
 				     "a wait was not seen to end" :
 				     "in a block of the inferred size, a wait never ends");
 }

@@ -102,6 +102,7 @@ struct shared_variable {
 	uint32_t address, size;
 	bool is_dynamic;
 	uint64_t written_in; /* the stamp of the latest run that stored to it */
+	uint32_t written_at; /* when that run first did */
 };
 
 /* The runs of one kernel, or of one device function that no kernel calls. */
@@ -164,6 +165,7 @@ struct run {
 	bool has_assumptions;
 	bool has_choices; /* another run could go differently */
 	bool has_read_size;
+	bool maps_addresses; /* so other blocks of a cluster may write or arrive here */
 	bool has_partial_writes; /* some shared bytes were written, but not recorded */
 	uint32_t unknown_write_time; /* of the first write to an unknown shared address, or 0 */
 	bool has_lost_async; /* the state of mbarriers and asynchronous operations is unknown */
@@ -227,9 +229,10 @@ static inline void mark_analysed(struct run *run, const struct thread *thread)
 	step->status |= WAS_ANALYSED;
 }
 
-static inline void note_unknown_write(struct run *run)
+/* An atomic update changes memory, but does not initialise it. */
+static inline void note_unknown_write(struct run *run, bool initialises)
 {
-	run->has_partial_writes = true;
+	run->has_partial_writes |= initialises;
 	run->unknown_write_time = run->unknown_write_time ?: run->timeline.now;
 }
 
@@ -247,6 +250,7 @@ struct term ptx_compare(struct run *run, const struct thread *thread, enum mode 
 void ptx_constrain(struct run *run, struct term term, int64_t low, int64_t high);
 struct term ptx_concretize(struct run *run, struct term term, int64_t preferred);
 struct term ptx_divide(struct run *run, struct term term, uint64_t divisor);
+void ptx_note_product(struct run *run, struct term term, uint64_t factor);
 struct term ptx_sign_of(struct run *run, struct term term);
 
 /* interpret.c */

@@ -98,8 +98,12 @@ static void probe(struct explorer *explorer)
 		ptx_set_shape(explorer, largest, 1, 1);
 	explorer->probe_value = explorer->thread_count;
 	ptx_run_block(explorer, 0);
+	/* A rotation by the size of the block would move nothing. */
+	explorer->probe_value++;
+	if (!explorer->has_race && explorer->has_symbolic_address)
+		ptx_run_block(explorer, 0);
 	/* The body of an unrolled loop needs a larger count. */
-	explorer->probe_value += LARGE_PROBE;
+	explorer->probe_value = explorer->thread_count + LARGE_PROBE;
 	if (!explorer->has_race && !ptx_has_analysed_all(explorer))
 		ptx_run_block(explorer, 0);
 }

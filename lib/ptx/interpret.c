@@ -10,6 +10,9 @@
 #define PIPELINE_WORK 30000000
 #define MIN_ITERATIONS 3
 
+/* A run that takes more memory than this has used up its work. */
+#define MAX_RUN_BYTES (256U << 20)
+
 static const struct flow *flow_of(const struct frame *frame)
 {
 	return frame->slice->function->flow;
@@ -34,7 +37,7 @@ static void forget_step(struct run *run, struct thread *thread, const struct ste
 	ptx_write_results(thread, step, UNTRACKED);
 	if (step->role & HIDES_EVENTS ||
 	    (step->role & IS_SHARED_ACCESS && opcode->traits & WRITES_MEMORY))
-		note_unknown_write(run);
+		note_unknown_write(run, step->op != OP_ATOMIC || opcode->traits & EXCHANGES);
 	if (step->role & (IS_SYNC | IS_WARP_OP | HIDES_EVENTS | MAY_SYNC))
 		make_uncertain(thread, uncertainty);
 	if (step->op == OP_EXIT || (step->role && step->op >= OP_CALL))
@@ -268,7 +271,7 @@ static bool execute_in_line(struct run *run, struct thread *thread, const struct
 		return !step->role;
 	case OP_UNKNOWN:
 		ptx_note_gap(run, step->insn, "an instruction is not known");
-		note_unknown_write(run);
+		note_unknown_write(run, true);
 		return false;
 	default:
 		ptx_compute(run, thread);
@@ -444,6 +447,8 @@ void ptx_run_thread(struct run *run, struct thread *thread)
 	while (thread->state == RUNNING && !run->is_over) {
 		struct term guard = run_arithmetic(run, thread);
 
+		if (run->arena->bytes > MAX_RUN_BYTES)
+			ptx_spend(run->check, run->check->work_left + 1);
 		run_step(run, thread, current_step(thread), guard);
 	}
 }

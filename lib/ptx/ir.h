@@ -38,6 +38,7 @@ enum special {
 	SPECIAL_LANEMASK_LE,
 	SPECIAL_LANEMASK_GT,
 	SPECIAL_LANEMASK_GE,
+	SPECIAL_CLUSTER_RANK,
 	SPECIAL_FIXED, /* the same for a whole block, and for its lifetime */
 	SPECIAL_CHANGING,
 };

@@ -98,7 +98,7 @@ static void scan_block(const struct pass *pass, uint32_t index)
 				pass->tests[operand->before] = index + 1;
 }
 
-/* If an iteration can bypass @block, a later one may still reach it. */
+/* An exit that some iterations bypass can still be taken by a later one. */
 static bool is_on_every_iteration(const struct pass *pass, uint32_t block, uint32_t header)
 {
 	const index_vector *edges = &pass->flow->blocks[header].edges[BACKWARD];
@@ -232,7 +232,7 @@ static void check_accumulator(const struct pass *pass, const struct insn *insn, 
 			    addend->symbol->name->text);
 }
 
-/* A counter is tested, stepped in place and never read again: the branch back is missing. */
+/* A counter is tested, incremented in place and never read again: the branch back is missing. */
 static void check_lost_step(const struct pass *pass, const struct insn *insn, uint32_t block)
 {
 	const struct operand *counter = total_of(insn);

@@ -160,6 +160,13 @@ bool ptx_execute_mbarrier(struct run *run, struct thread *thread)
 		return false;
 	if (insn->opcode->op == OP_MBARRIER_WAIT)
 		return start_wait(run, thread, mbarrier);
+	/* cuda::pipeline has its last user invalidate it, and finds that user with an atomic
+	 * counter. */
+	if (is_init && insn->positions == 1 && thread->clock.uncertainty == AFTER_UNKNOWN_SYNC) {
+		mark_analysed(run, thread);
+		ptx_resume_thread(thread);
+		return true;
+	}
 	touch(run, thread, address, is_init ? DOES_WRITE : DOES_READ | IS_ATOMIC);
 	if (is_init && !initialise(run, thread, mbarrier)) {
 		run->has_lost_async = true;

@@ -152,12 +152,12 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 	if (!(address->flags & IS_TRACKED) || !explorer->root->function->is_kernel ||
 	    (address->unknown && address->flags & IS_PRIVATE && address->flags & IS_UNIFORM)) {
 		if (writes)
-			note_unknown_write(run);
+			note_unknown_write(run, !(request.flags & DOES_READ));
 		return false;
 	}
 	mark_analysed(run, thread);
 	if (writes && (address->unknown || !ptx_surely_exists(explorer, thread->index)))
-		note_unknown_write(run);
+		note_unknown_write(run, !(request.flags & DOES_READ));
 	if (!ptx_surely_exists(explorer, thread->index))
 		return true;
 	/* An index that is the thread's own data is tried at 0, against accesses whose address is
@@ -166,7 +166,7 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 		if (thread->by_data.frame)
 			return true;
 		address->unknown = 0;
-		request.flags |= IS_APPROXIMATE;
+		request.flags |= IS_APPROXIMATE | HAS_DATA_INDEX;
 	}
 	if (!address->unknown)
 		request.variable = find_variable(run, thread, address->known);
@@ -231,7 +231,7 @@ static void access_global(struct run *run, const struct thread *thread, struct r
 	current_step(thread)->status |= request.address.flags & IS_TRACKED ? WAS_GLOBAL : 0;
 	if (!(request.address.flags & IS_TRACKED) && request.flags & DOES_WRITE &&
 	    current_step(thread)->role & IS_SHARED_ACCESS)
-		note_unknown_write(run);
+		note_unknown_write(run, !(request.flags & DOES_READ));
 	/* A pointer that became a number has lost its identity. */
 	if (!thread->checks_global || !request.address.unknown ||
 	    request.address.flags & IS_PRIVATE)

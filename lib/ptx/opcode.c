@@ -66,6 +66,7 @@ static const struct form {
 	{ "cvt.pack", "X*", OP_OTHER, PURE | LOOSE },
 	{ "cvt", "Rq?xx", OP_CVT, PURE },
 	{ "cvta", "Tt", OP_CVTA, PURE },
+	{ "mapa", "Xxx", OP_MAP_ADDRESS, PURE },
 	{ "isspacep", "Px", OP_ISSPACEP, PURE },
 	{ "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 "
 	  "vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4 getctarank istypep "
@@ -101,7 +102,7 @@ static const struct form {
 	{ "mbarrier.expect_tx mbarrier.complete_tx", "mx", OP_MBARRIER_TX, UPDATES },
 	{ "mbarrier.arrive mbarrier.arrive_drop", "Xm?x", OP_MBARRIER_ARRIVE, UPDATES | IS_STRONG },
 	{ "mbarrier.test_wait mbarrier.try_wait", "Xmx*", OP_MBARRIER_WAIT, READS | IS_STRONG },
-	{ "alloca stacksave createpolicy mapa mbarrier.pending_count", "X*", OP_OTHER, LOOSE },
+	{ "alloca stacksave createpolicy mbarrier.pending_count", "X*", OP_OTHER, LOOSE },
 	{ "activemask", "T", OP_ACTIVE_MASK, 0 },
 	{ "nanosleep", "u", OP_OTHER, IS_VARIABLE_TIME },
 	{ "membar fence prefetch prefetchu applypriority stackrestore pmevent brkpt setmaxnreg "

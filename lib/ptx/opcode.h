@@ -64,6 +64,7 @@ enum op {
 	OP_SETP,
 	OP_SELP,
 	OP_ACTIVE_MASK,
+	OP_MAP_ADDRESS, /* to a block of the cluster */
 	OP_LOAD,
 	OP_STORE,
 	OP_ATOMIC,
@@ -206,7 +207,7 @@ static inline bool is_jump(const struct opcode *opcode)
 	return opcode->op >= OP_BRANCH && opcode->op <= OP_TRAP && opcode->op != OP_CALL;
 }
 
-/* Does it wait for other threads? */
+/* Whether it waits for other threads. */
 static inline bool is_collective(const struct opcode *opcode)
 {
 	return opcode->op >= OP_BARRIER;

@@ -72,11 +72,12 @@ static bool conflicts(const struct attempt *attempt, const struct access *earlie
 	if ((both & IS_VOLATILE && either & IS_ATOMIC) ||
 	    (either & IS_VOLATILE && either & IS_GLOBAL))
 		return false;
-	/* The data may well keep two such accesses apart. */
+	/* If both depend on data, there may be no input on which they coincide. */
 	return !(both & IS_APPROXIMATE);
 }
 
-/* Whether both threads are in a real launch. If not, a race means that the block is smaller. */
+/* Whether both threads are likely to exist. If not, their race only shows that the block is
+ * smaller. */
 static bool is_credible(const struct explorer *explorer, const struct access *a,
 			const struct access *b)
 {
@@ -171,8 +172,8 @@ static void handle_conflict(const struct attempt *attempt, const struct cell *ce
 	struct run *run = attempt->run;
 	struct explorer *explorer = run->explorer;
 	enum uncertainty uncertainty = MAX(access->flags, earlier->flags) / UNCERTAINTY_UNIT;
-	/* Without the write, the reader would read what nobody wrote. So the writer exists if the
-	 * reader does. */
+	/* If this is the only write that the read could see, the writer exists whenever the reader
+	 * does. */
 	const struct access *reader = access->flags & DOES_WRITE ? earlier : access;
 	bool is_only_source = cell->version == (reader == access) && !run->has_partial_writes &&
 			      reader->thread < MAX(access->thread, earlier->thread) &&
@@ -189,8 +190,7 @@ static void handle_conflict(const struct attempt *attempt, const struct cell *ce
 	} else if (is_only_source || is_credible(explorer, access, earlier)) {
 		report_race(attempt, earlier);
 	} else if (!explorer->has_race && !(access->flags & IS_GLOBAL)) {
-		/* If nearer threads have raced, as those in the middle of a reversal do, the size
-		 * is right. */
+		/* Once a credible race has been found, there is no reason to doubt the size. */
 		ptx_shrink_block(run, MAX(access->thread, earlier->thread));
 	}
 }
@@ -228,7 +228,7 @@ static uint64_t stored_value(const struct attempt *attempt, unsigned int *flags)
 	return hash | 1;
 }
 
-/* Whether the store may leave in the cell what the unordered store before it did. */
+/* Whether the store may write the same value as the earlier store, with which it is unordered. */
 static bool repeats_value(const struct attempt *attempt, const struct cell *cell, uint64_t value,
 			  unsigned int flags)
 {
@@ -256,6 +256,23 @@ static bool is_constant_store(const struct attempt *attempt, uint64_t value, uns
 	       attempt->access.step->op == OP_STORE;
 }
 
+/* As in "if (data[tid]) count++", which is wrong as soon as the data lets two threads in. */
+static bool loses_update(const struct attempt *attempt, const struct cell *cell)
+{
+	const struct access *access = &attempt->access, *write = &cell->write;
+
+	if (write->step != access->step || !(access->flags & write->flags & IS_APPROXIMATE) ||
+	    (access->flags | write->flags) & (HAS_DATA_INDEX | IS_VOLATILE) ||
+	    is_ordered(attempt, write))
+		return false;
+	for (const struct access *read = cell->reads; read < cell->reads + ARRAY_SIZE(cell->reads);
+	     read++)
+		if (read->step && read->thread == access->thread &&
+		    read->step->block == access->step->block)
+			return true;
+	return false;
+}
+
 static void write_cell(const struct attempt *attempt, struct cell *cell)
 {
 	const struct access *access = &attempt->access;
@@ -266,7 +283,7 @@ static void write_cell(const struct attempt *attempt, struct cell *cell)
 	/* As in "if (!*found) *found = 1". */
 	bool sets_flag = access->flags & IS_GLOBAL && is_constant_store(attempt, value, flags);
 
-	if (is_concurrent && !is_repeat)
+	if ((is_concurrent && !is_repeat) || (!sets_flag && loses_update(attempt, cell)))
 		handle_conflict(attempt, cell, &cell->write);
 	for (struct access *read = cell->reads; read < cell->reads + ARRAY_SIZE(cell->reads);
 	     read++) {
@@ -275,6 +292,12 @@ static void write_cell(const struct attempt *attempt, struct cell *cell)
 		if (!sets_flag && !(is_repeat && read->flags & READS_BACK))
 			handle_conflict(attempt, cell, read);
 	}
+	/* A write at a data index does not replace the record of a recent write to this exact
+	 * address. */
+	if (access->flags & HAS_DATA_INDEX && cell->write.step &&
+	    !(cell->write.flags & (IS_APPROXIMATE | IS_ASYNC)) &&
+	    cell->write.time > attempt->run->timeline.block_synced_at)
+		return;
 	if (!is_repeat) {
 		cell->version += !is_concurrent && cell->version < UINT16_MAX;
 		cell->value = value;
@@ -293,7 +316,7 @@ static void read_cell(const struct attempt *attempt, struct cell *cell)
 	bool own_warp_wrote = cell->writing_warps >> access->thread / WARP_SIZE & 1;
 	bool is_replica = own_warp_wrote && write->thread / WARP_SIZE != access->thread / WARP_SIZE;
 	bool is_racing = !is_replica && conflicts(attempt, write);
-	/* The first read that is still unordered stays, and the latest takes the other place. */
+	/* Keep the oldest read that is not ordered before this one, and the newest. */
 	struct access *slot =
 		&cell->reads[cell->reads[0].step && !is_ordered(attempt, &cell->reads[0])];
 
@@ -386,17 +409,20 @@ static void note_initialisation(const struct attempt *attempt)
 	struct run *run = attempt->run;
 	uint32_t loop = thread->frame->slice->function->flow->blocks[step->block].loop;
 	bool is_first = loop == NONE || !thread->frame->iterations[loop];
+	/* In an uncertain run, a write to any part of the variable may cover these bytes on other
+	 * input. */
+	bool is_exact = is_certain(run, NULL) && !(attempt->access.flags & IS_APPROXIMATE);
+	bool is_untouched = variable && variable->written_in != run->stamp;
 
-	if (attempt->saw_written || !variable || run->has_partial_writes) {
+	if (attempt->saw_written || !variable || run->has_partial_writes ||
+	    (!is_exact && !is_untouched && variable->written_at <= run->timeline.block_synced_at)) {
 		step->status |= is_first ? READ_WRITTEN : 0;
-	} else if (attempt->saw_unwritten && !run->explorer->probed_from) {
-		run->explorer->has_unwritten_read |= variable->is_dynamic;
-		/* Unless the run is certain, a write to any part of the variable might have covered
-		 * it. */
-		if (variable->written_in != run->stamp ||
-		    (is_certain(run, NULL) && !(attempt->access.flags & IS_APPROXIMATE)))
-			step->status |= READ_UNWRITTEN;
+	} else if (attempt->saw_unwritten && !run->explorer->probed_from &&
+		   (is_exact || is_untouched)) {
+		step->status |= READ_UNWRITTEN;
 	}
+	if (attempt->saw_unwritten && variable && variable->is_dynamic && !run->has_partial_writes)
+		run->explorer->has_unwritten_read = true;
 }
 
 void ptx_record_access(struct run *run, const struct thread *thread, const struct request *request)
@@ -418,6 +444,8 @@ void ptx_record_access(struct run *run, const struct thread *thread, const struc
 		attempt.access.flags |= FOLLOWS_BLOCK_SIZE;
 	if (thread->by_data.frame || request->address.flags & IS_ASSUMED)
 		attempt.access.flags |= IS_APPROXIMATE;
+	if (request->address.flags & IS_ASSUMED && request->address.flags & PER_THREAD)
+		attempt.access.flags |= HAS_DATA_INDEX;
 	for (uint32_t left = request->size; left;) {
 		uint32_t size = MIN(left, GRANULE_SIZE - attempt.address % GRANULE_SIZE);
 
@@ -427,8 +455,11 @@ void ptx_record_access(struct run *run, const struct thread *thread, const struc
 	if (request->flags & DOES_READ && step->role & IS_SHARED_ACCESS &&
 	    !(request->flags & IS_GLOBAL))
 		note_initialisation(&attempt);
-	if (!(request->flags & DOES_READ) && request->variable)
+	if (!(request->flags & DOES_READ) && request->variable &&
+	    request->variable->written_in != run->stamp) {
 		request->variable->written_in = run->stamp;
+		request->variable->written_at = run->timeline.now;
+	}
 }
 
 struct term ptx_shared_contents(struct run *run, const struct thread *thread, struct term address,

@@ -15,12 +15,13 @@ enum access_flag {
 	BY_WHOLE_WARP = 1 << 4,
 	IS_GLOBAL = 1 << 5,
 	IS_APPROXIMATE = 1 << 6, /* the thread's data decides whether, or where, it is made */
+	HAS_DATA_INDEX = 1 << 7, /* it decides where */
 
 	/* Set by races.c. */
-	IS_VOLATILE = 1 << 7,
-	FOLLOWS_BLOCK_SIZE = 1 << 8, /* its address does */
-	READS_BACK = 1 << 9, /* a value that its own warp stored */
-	UNCERTAINTY_UNIT = 1 << 10, /* times the thread's enum uncertainty */
+	IS_VOLATILE = 1 << 8,
+	FOLLOWS_BLOCK_SIZE = 1 << 9, /* its address does */
+	READS_BACK = 1 << 10, /* a value that its own warp stored */
+	UNCERTAINTY_UNIT = 1 << 11, /* times the thread's enum uncertainty */
 };
 
 struct request {

@@ -49,6 +49,7 @@ enum role {
 	MAY_SYNC = 1 << 5, /* may synchronise in a way that is not modelled */
 };
 
+/* An event is an instruction at which threads interact. */
 #define IS_EVENT (IS_SHARED_ACCESS | IS_SYNC | IS_WARP_OP | HIDES_EVENTS)
 
 /* What the runs so far have done at a step. */

@@ -5,7 +5,7 @@
 
 #include "slice.h"
 
-/* A call to anything larger is followed only for the events in it. */
+/* A larger function is entered only if it has events, not just for its result. */
 #define SMALL_FUNCTION 200
 
 static uint32_t power_above(uint64_t number)

@@ -3,6 +3,7 @@
 #include "execution.h"
 
 #define GRID_SIZE 4
+#define MAX_RELATED_SHIFT 16
 
 /* Counts for successive runs: one that fills a pipeline, then each remainder of an unrolled loop.
  */
@@ -42,6 +43,9 @@ static struct term special_term(struct run *run, uint32_t thread, const struct s
 		return known_term(GRID_SIZE, FROM_INPUT);
 	case SPECIAL_LANEID ... SPECIAL_LANEMASK_GE:
 		return knows_warps(explorer) ? lane_term(special, thread) : UNTRACKED;
+	/* The block is the first of its cluster, which is all of it in most launches. */
+	case SPECIAL_CLUSTER_RANK:
+		return known_term(0, FROM_INPUT);
 	case SPECIAL_FIXED:
 		return symbol_term(ptx_hash(1, symbol->name->id), 0);
 	default:
@@ -53,7 +57,7 @@ static struct term address_term(struct run *run, const struct symbol *variable)
 {
 	if (variable->space == SPACE_SHARED)
 		return ptx_shared_address(run, variable);
-	/* Each thread has its own at the same address, and what they hold is not followed. */
+	/* Local memory and call arguments are private to each thread, and are not followed here. */
 	if (variable->space == SPACE_LOCAL ||
 	    (variable->space == SPACE_PARAM &&
 	     !(variable->is_formal && run->explorer->root->function->is_kernel)))
@@ -204,7 +208,8 @@ static struct term opaque_term(const struct inputs *inputs)
 {
 	unsigned int flags = inputs->flags;
 
-	/* Different hashes would claim that lanes can disagree where they may in fact be equal. */
+	/* A symbol for each thread would let them diverge, though their values may in fact be
+	 * equal. */
 	if (flags & PER_THREAD && !(flags & IS_PRIVATE))
 		return UNTRACKED;
 	return symbol_term(inputs->hash, flags & ~(IS_UNIFORM | IS_SCALED));
@@ -275,6 +280,11 @@ static bool relate_to_symbol(struct run *run, const struct opcode *opcode, struc
 			ptx_divide(run, in[0], opcode->op == OP_SHR ? 1ULL << constant : constant);
 		return true;
 	}
+	if (opcode->op == OP_SHL && constant - 1 < MAX_RELATED_SHIFT)
+		ptx_note_product(run, in[0], 1ULL << constant);
+	else if (opcode->op == OP_MUL && !(opcode->traits & IS_HIGH) &&
+		 constant - 2 < 1U << MAX_RELATED_SHIFT)
+		ptx_note_product(run, in[0], constant);
 	/* A producer and a consumer must agree on a count, however their loops were unrolled. */
 	if ((opcode->op == OP_AND || opcode->op == OP_REM) &&
 	    run->explorer->root->summary.flags & IS_PIPELINED)
@@ -302,7 +312,9 @@ static struct term compute_nonlinear(struct run *run, const struct thread *threa
 	}
 	if (!(in[0].flags & PER_THREAD) || in[0].flags & IS_SCALED)
 		return opaque_term(inputs);
-	/* As in (n - tid) / 4: giving n a value keeps the threads consistent. */
+	/* As in (n - tid) / 4: giving n a value keeps the threads consistent. A probe tries others.
+	 */
+	run->explorer->has_symbolic_address |= current_step(thread)->level == LEVEL_CONTROL;
 	in[0] = ptx_concretize(run, in[0], in[0].known + typical);
 	return fold_terms(opcode, in, &result) ? known_term(result.known, inputs->flags) :
 						 UNTRACKED;
@@ -400,6 +412,10 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 		return inputs.at[0];
 	if (inputs.are_plain && opcode->op == OP_CVTA)
 		return convert_address(opcode, inputs.at[0]);
+	if (opcode->op == OP_MAP_ADDRESS) {
+		run->maps_addresses = run->has_partial_writes = true;
+		return is_known(inputs.at[1]) && !inputs.at[1].known ? inputs.at[0] : UNTRACKED;
+	}
 	/* Any other pointer that is tracked came from a parameter or from memory. */
 	if (opcode->op == OP_ISSPACEP)
 		return known_term(opcode->space == (is_shared_pointer(inputs.at[0]) ? SPACE_SHARED :

@@ -8,7 +8,7 @@ static bool check_own_lane(struct run *run, const struct thread *thread)
 
 	if (thread->mask >> lane & 1)
 		return true;
-	/* A kernel that steps through its data by blocks of just these lanes has no others. */
+	/* "%ctaid * N + %tid" with a mask of the first N lanes implies a block of N threads. */
 	if (lane && thread->mask == (1U << lane) - 1 && !run->explorer->is_shape_given &&
 	    run->explorer->root->summary.strides >> lane & 1) {
 		ptx_shrink_block(run, lane);
@@ -89,7 +89,8 @@ static void shuffle(struct run *run, struct thread *lanes, uint32_t present)
 			ptx_write_results(thread, current_step(thread), UNTRACKED);
 			continue;
 		}
-		/* Reductions often shift in lanes that they go on to ignore; a broadcast cannot. */
+		/* A reduction may read an absent lane and ignore the value, but a broadcast uses
+		 * it. */
 		if (insn->opcode->mode == MODE_INDEX && !(thread->mask >> source & 1) &&
 		    !(b.flags & (PER_THREAD | IS_ASSUMED)) && !thread->is_imprecise &&
 		    !thread->by_data.frame)

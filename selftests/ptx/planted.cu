@@ -70,3 +70,37 @@ __global__ void shuffle_on_data(int *data)
 		value += __shfl_down_sync(~0U, value, 1); //! divergent-warp-op
 	data[threadIdx.x] = value;
 }
+
+__global__ void rotate(int *data, int by)
+{
+	extern __shared__ int ring[];
+
+	ring[threadIdx.x] = data[threadIdx.x]; //! shared-race
+	data[threadIdx.x] = ring[(threadIdx.x + by) % blockDim.x];
+}
+
+__global__ void histogram_cleared_late(int *bins, const unsigned char *data)
+{
+	__shared__ int local[256];
+
+	local[threadIdx.x] = 0;
+	atomicAdd(&local[data[threadIdx.x]], 1); //! shared-race
+	__syncthreads();
+	bins[threadIdx.x] = local[threadIdx.x];
+}
+
+__global__ void histogram_never_cleared(int *bins, const unsigned char *data, int count)
+{
+	__shared__ int local[256];
+
+	for (int i = threadIdx.x; i < count; i += blockDim.x)
+		atomicAdd(&local[data[i]], 1); //! uninitialised-shared
+	__syncthreads();
+	bins[threadIdx.x] = local[threadIdx.x]; //! uninitialised-shared
+}
+
+__global__ void count_matches(int *count, const int *data)
+{
+	if (data[threadIdx.x])
+		++*count; //! global-race
+}

@@ -280,3 +280,26 @@ __global__ void clear(int *out, int count)
 	__syncthreads();
 	*out = bins[count / 2];
 }
+
+/* The count must be large enough for the element that is read to be written. */
+__global__ void fill_some(float *out, const float *in, int count)
+{
+	__shared__ float some[1024];
+
+	for (int i = threadIdx.x; i < count; i += blockDim.x)
+		some[i] = in[i];
+	__syncthreads();
+	out[threadIdx.x] = some[1000];
+}
+
+/* Each thread counts in a column of its own, at a row that its data picks. */
+__global__ void private_bins(int *out, const int *in, int count)
+{
+	__shared__ int bins[8][128];
+
+	for (int row = 0; row < 8; row++)
+		bins[row][threadIdx.x] = 0;
+	for (int i = threadIdx.x; i < count; i += 128)
+		bins[in[i] & 7][threadIdx.x]++;
+	out[threadIdx.x] = bins[3][threadIdx.x];
+}

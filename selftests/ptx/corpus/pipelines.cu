@@ -2,8 +2,14 @@
 /*
  * Correct pipelined kernels, in the styles that libraries and compilers use, at several depths.
  * Each wait and barrier carries a label into the PTX: NEEDED if the kernel has a race or a deadlock
- * without it, and SPARE if not. mutation_test.sh drops them one at a time.
+ * without it, and SPARE if not. pipeline_test.sh drops them one at a time.
  */
+#include <cooperative_groups.h>
+
+#include <cuda/pipeline>
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
 #define TEXT(x) #x
 #define LABEL(kind, line) " // " kind " " TEXT(line)
 #define NEEDED LABEL("needed", __LINE__)
@@ -196,6 +202,27 @@ KERNEL(THREADS) bulk_copies(float4 *out, const float4 *in, int count)
 	}
 }
 INSTANCES(bulk_copies, float4 *, const float4 *, int);
+
+/* CUDA's own pipeline, whose waits have no labels. */
+__global__ void __launch_bounds__(THREADS) library(float *out, const float4 *in, int count)
+{
+	__shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+	__shared__ tile ring[2];
+	auto block = cooperative_groups::this_thread_block();
+	auto pipeline = cuda::make_pipeline(block, &state);
+
+	for (int i = 0, next = 0; i < count; i++) {
+		for (; next < count && next < i + 2; next++) {
+			pipeline.producer_acquire();
+			cuda::memcpy_async(block, ring[next % 2], &in[next * THREADS], sizeof(tile),
+					   pipeline);
+			pipeline.producer_commit();
+		}
+		pipeline.consumer_wait();
+		out[i * THREADS + threadIdx.x] = consume(ring[i % 2], threadIdx.x);
+		pipeline.consumer_release();
+	}
+}
 
 template <int stages> struct operands {
 	alignas(1024) tile a[stages], b[stages];

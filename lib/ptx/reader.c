@@ -196,8 +196,8 @@ void ptx_reject_token(struct reader *reader, const char *expected)
 	else
 		report_error(check, site, SYNTAX, "unexpected '%.*s'%s",
 			     (int)MIN(token.end - token.start, MAX_QUOTED_TOKEN), text, expected);
-	if (token.end + 1 < check->length)
-		report_note(check, site, NOT_ANALYSED, "the text from here on was not read");
+	/* A note of its own, so that ignoring the error cannot make the text valid. */
+	report_note(check, site, NOT_CHECKED, "nothing from here on was checked");
 }
 
 void ptx_read(struct check *check)

@@ -103,8 +103,7 @@ TEST_F(ptx, says_where_it_stopped)
 {
 	ASSERT_EQ(0, validate(self, HEAD ".entry a() { @%p ret; }\n?\n.entry b() { ret; }\n"));
 	EXPECT_TRUE(accel_ptx_has(self->result, ACCEL_PTX_UNDECLARED));
-	EXPECT_EQ(1, accel_ptx_count(self->result, ACCEL_PTX_NOT_ANALYSED));
-	EXPECT_EQ(1, accel_ptx_count(self->result, ACCEL_PTX_NOT_CHECKED));
+	EXPECT_EQ(2, accel_ptx_count(self->result, ACCEL_PTX_NOT_CHECKED));
 	EXPECT_EQ(5, accel_ptx_lines(self->result));
 }
 

@@ -136,6 +136,7 @@ classes_can_be_switched() {
 	expect_match 'valid: .* 1 suppressed' out
 	accel_ptx --only carry race.ptx
 	expect_status 1 accel_ptx --only carry --only shared-race race.ptx
+	head -5 race.ptx | expect_status 2 accel_ptx --disable syntax -
 	expect_status 2 accel_ptx --disable shared race.ptx 2>err
 	expect_match "'shared' is not a class" err
 }

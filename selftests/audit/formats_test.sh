@@ -103,9 +103,10 @@ ledger_tool_as_people_save_it() {
 	ledger to_json -vvv <a.car >lines.json
 	jq --slurp --sort-keys . lines.json >array.json
 	{ printf '\xef\xbb\xbf'; jq . lines.json | sed 's/$/\r/'; } >windows.json
+	jq 'walk(if type == "object" then to_entries | reverse | from_entries else . end)' lines.json >reversed.json
 	mkdir folder
 	split --lines 1 --numeric-suffixes lines.json folder/
-	for input in array.json windows.json folder; do
+	for input in array.json reversed.json windows.json folder; do
 		audit 0 $input
 		expect_equal "$whole" "$(counts)"
 	done

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The CAR reader. A file gives the same blocks however it is cut into chunks. */
+#include <accel/context.h>
+
 #include "car/chunks.h"
 #include "car/root.h"
-#include "context.h"
 #include "selftests/fuzz/input.h"
 #include "selftests/fuzz/target.h"
 
@@ -38,7 +39,7 @@ static struct tally read_in_chunks(const uint8_t *data, size_t size, size_t chun
 	struct car_cutter cutter;
 	struct car_chunk *chunk;
 
-	run.ctx = run.ctx ?: open_context("cpu", 1);
+	assert(run.ctx || !accel_ctx_create(NULL, &run.ctx));
 	start_cutter(&cutter, &input, 0, UINT64_MAX, chunk_size);
 	while ((chunk = claim_chunk(&cutter))) {
 		cut_chunk(&cutter, chunk);

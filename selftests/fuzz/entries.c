@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The entry parser. It finds the same steps however the stream is cut into reads. */
-#include <accel/solana.h>
+#include <accel/ledger.h>
 #include <errno.h>
 
 #include "selftests/fuzz/target.h"
@@ -48,6 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct accel_entry_parser *whole, *piecemeal;
 	struct accel_entry_step step;
+	bool in_marker = false;
 	int taken;
 
 	if (accel_entry_parser_create(&whole) || accel_entry_parser_create(&piecemeal))
@@ -56,7 +57,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert((size_t)taken <= size);
 		if (step.tx)
 			check_transaction(step.tx, data, taken);
-		check_piecemeal(piecemeal, data, taken, &step);
+		/* A marker's head is judged with bytes past it, and its body comes in any steps. */
+		in_marker = in_marker || accel_entry_parser_marker(whole);
+		if (in_marker)
+			assert(accel_entry_parse(piecemeal, data, size, &step) == taken);
+		else
+			check_piecemeal(piecemeal, data, taken, &step);
+		in_marker = in_marker && !step.batch_done;
 		data += taken;
 		size -= taken;
 	}

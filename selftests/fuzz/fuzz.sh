@@ -22,6 +22,7 @@ seed_transaction() {
 seed_entries() {
 	gen --format entries --hashes-per-tick 8 --transactions 4 >"$corpus/slot"
 	gen --format entries --hashes-per-tick 8 --transactions 200 >"$corpus/busy-slot"
+	gen --format entries --era alpenglow --slots 2 --transactions 2 >"$corpus/markers" 2>/dev/null
 }
 
 seed_files() {

@@ -66,7 +66,8 @@ static void read_input(struct audit *audit, struct input *input)
 	else if (format && !format->audit)
 		input_fail(
 			input,
-			"has no entries, so only its signatures can be checked: use 'accel verify'");
+			"as '%s' it has no entries, so only its signatures can be checked: use 'accel verify'",
+			format->name);
 	else if (format)
 		format->audit(audit, input);
 	if (*input->error)

@@ -15,6 +15,8 @@
 
 #define BLANKS " \t\r\n"
 #define WRAPPER_KEY "\"ledger\""
+#define ENTRY_KEY "\"numHashes\""
+#define COUNT_KEY "\"numTransactions\""
 #define ENOUGH_TO_TELL 1024
 #define MAX_BLOCK_TEXT (255U << 20)
 
@@ -49,6 +51,11 @@ static bool recognise_ledger_tool(struct input *input)
 		return false;
 	while (available < ENOUGH_TO_TELL && !input->ended && !find_text(input, "}"))
 		available = input_peek(input, available + 1);
+	/* Another program may have reordered the members. */
+	available = MIN(available, 64 * (size_t)ENOUGH_TO_TELL);
+	if (memmem(input->next, available, ENTRY_KEY, strlen(ENTRY_KEY)) &&
+	    memmem(input->next, available, COUNT_KEY, strlen(COUNT_KEY)))
+		return true;
 	list = find_text(input, "\"entries\"") ?: find_text(input, "\"components\"");
 	transactions = find_text(input, "\"transactions\"");
 	return list && (!transactions || list < transactions) && !find_text(input, "\"result\"") &&

@@ -33,6 +33,8 @@
 #include <accel/shred.h>
 #include <accel/sign.h>
 #include <accel/solana.h>
+#include <accel/stage.h>
+#include <accel/totals.h>
 #include <accel/verify.h>
 
 #endif

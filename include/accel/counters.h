@@ -42,6 +42,8 @@ struct accel_counters_opts {
 	struct accel_ctx *ctx;
 	struct accel_watch *watch;
 	uint64_t flags;
+	const int32_t *more_pids; /* with ACCEL_TARGET_PROCESS, others to count as well as @id */
+	size_t more_pid_count;
 };
 
 /* @opts may be NULL. Returns -ESRCH for no such task, and -ENODEV for no such CPU. */
@@ -51,10 +53,19 @@ ACCEL_API ACCEL_MUST_CHECK int accel_counters_create(const struct accel_counters
 /* NULL is allowed. */
 ACCEL_API void accel_counters_destroy(struct accel_counters *set);
 
+/*
+ * The perf events of a group are put on the CPU's counters together, so their ratios are exact even
+ * when multiplexed. A group's first event has the first flag, and those after it the second. They
+ * can have no threshold. Other counters never stop counting, and so are unaffected.
+ */
+#define ACCEL_EVENT_STARTS_GROUP (1U << 0)
+#define ACCEL_EVENT_JOINS_GROUP (1U << 1)
+
 struct accel_event_opts {
 	size_t size;
 	uint64_t threshold; /* events between overflows, below 2^63; 0 for no overflows */
 	uint64_t preset; /* events to the first overflow; 0 for @threshold */
+	uint64_t flags;
 };
 
 /*
@@ -86,12 +97,14 @@ struct accel_counter_info {
 	size_t size;
 	const char *name; /* as it was added, and ":u" if the kernel's domain was refused */
 	const char *unit; /* "ns", "bytes", "mJ" or "" */
-	/* Why it is unavailable, is from rusage or may not be counted, and what to do; or "". */
+	/* Why it is unavailable, is from rusage, is a lower bound or may not be counted; or "". */
 	const char *why;
 	uint64_t lost_overflows; /* dropped because the queue of overflows was full */
 	uint32_t origin; /* enum accel_origin */
 	bool is_stand_in; /* perf or the module was refused, so it is from rusage or /proc */
 	bool is_peak; /* the highest level seen since the reset, not a total */
+	/* Contexts are found by searching, which can miss short-lived ones; or spans were lost. */
+	bool is_lower_bound;
 };
 
 /* Returns -ENOENT past the last counter. */

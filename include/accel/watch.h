@@ -11,12 +11,15 @@
 #define ACCEL_WATCH_H
 
 #include <accel/client.h>
+#include <accel/stage.h>
 
 #define ACCEL_WATCH_VARIABLE "ACCEL_WATCH"
 #define ACCEL_WATCH_ALL (-1)
 
 /* Record jobs and their stages, and not only stream markers. */
 #define ACCEL_WATCH_TRACE (1U << 0)
+/* Time the stages that programs name. With ACCEL_WATCH_TRACE, record them too. */
+#define ACCEL_WATCH_PROGRAM_STAGES (1U << 1)
 
 struct accel_watch;
 
@@ -28,6 +31,8 @@ struct accel_watch_opts {
 	 */
 	int32_t pid;
 	uint32_t flags;
+	const int32_t *more_pids; /* running processes to cover as well as @pid */
+	size_t more_pid_count;
 };
 
 enum accel_record_kind {
@@ -39,6 +44,7 @@ enum accel_record_kind {
 	ACCEL_RECORD_DOWNLOAD,
 	ACCEL_RECORD_JOB, /* from submission to completion */
 	ACCEL_RECORD_MARKER,
+	ACCEL_RECORD_PROGRAM_STAGE, /* see <accel/stage.h> */
 };
 
 /* The watched program writes it, so do not trust it more than that program. */
@@ -50,7 +56,7 @@ struct accel_record {
 	int32_t pid;
 	int32_t tid; /* the thread that did the chunk */
 	int32_t queue; /* accel_queue_fd() of a job's or marker's queue; -1 for none */
-	char work[12]; /* "verify", "sign", "poh" or "sample" */
+	char work[12]; /* "verify", "sign", "poh" or "sample"; or the name of a program's stage */
 };
 
 /* Returns -ESRCH if there is no such process, and -EACCES if it is not ours to look at. */
@@ -84,6 +90,19 @@ ACCEL_API int accel_watch_take(struct accel_watch *watch, struct accel_record *r
  * covers. Only the module knows of buffers and pinned bytes, so they are 0.
  */
 ACCEL_API int accel_watch_list(struct accel_watch *watch, accel_client_fn fn, void *arg);
+
+/* The sums over every context that it has seen, each since its creation. */
+ACCEL_API ACCEL_MUST_CHECK int accel_watch_totals(struct accel_watch *watch,
+						  struct accel_totals *totals);
+
+typedef void (*accel_stage_fn)(void *arg, const char *name, uint64_t ns);
+
+/*
+ * Calls @fn, which must not use the watch, for each stage that a program has named and used, in the
+ * order in which they were first seen. @ns is for how long at least one thread was in it. Returns 1
+ * if those are lower bounds: the watch searches, or it was not read every 50 ms and lost some.
+ */
+ACCEL_API int accel_watch_stages(struct accel_watch *watch, accel_stage_fn fn, void *arg);
 
 /* How many records were not taken in time. */
 ACCEL_API uint64_t accel_watch_lost(const struct accel_watch *watch);

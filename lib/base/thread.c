@@ -64,6 +64,14 @@ bool thread_is_demoted(void)
 	       getpriority(PRIO_PROCESS, 0) > getpriority(PRIO_PROCESS, main_thread);
 }
 
+uint64_t thread_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
 bool thread_join_by(pthread_t thread, uint64_t deadline)
 {
 	uint64_t now = now_ns();

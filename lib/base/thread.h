@@ -25,6 +25,9 @@ int thread_start(pthread_t *thread, const char *name, const struct affinity *aff
 /* Whether the calling thread has a lower priority than the main one: SCHED_IDLE, or more nice. */
 bool thread_is_demoted(void);
 
+/* The calling thread's CPU time. It takes a system call. */
+uint64_t thread_cpu_ns(void);
+
 /* For a thread that may be stuck in a driver: it is detached if it has not ended by @deadline. */
 bool thread_join_by(pthread_t thread, uint64_t deadline);
 

@@ -116,9 +116,10 @@ static int set_up(struct accel_ctx *ctx)
 
 	if (sched_getaffinity(0, sizeof(affinity->sets), affinity->sets))
 		return -errno;
-	error = complete_options(ctx, affinity) ?: stats_init(&ctx->stats);
+	error = complete_options(ctx, affinity);
 	if (error)
 		return error;
+	stats_init(&ctx->stats);
 	ctx->stats.is_off = ctx->opts.flags & ACCEL_CTX_NO_COUNTERS;
 	error = observer_attach(ctx);
 	if (error)

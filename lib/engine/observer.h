@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The one hook by which the layers above see what the scheduler does. The scheduler reads no clock
- * for a job unless the observer wants its times.
+ * The one hook by which the layers above see what the scheduler does. The scheduler times a chunk's
+ * stages only if the observer wants that.
  */
 #ifndef LIB_ENGINE_OBSERVER_H
 #define LIB_ENGINE_OBSERVER_H
@@ -14,7 +14,8 @@ struct worker;
 
 /* All but the last are called under the scheduler's lock. */
 struct observer {
-	void (*job_queued)(struct job *job);
+	void (*job_queued)(struct job *job); /* only for a queue's job, before the next */
+	void (*job_submitted)(struct observer *observer, struct job *job);
 	bool (*wants_times)(struct observer *observer, const struct job *job);
 	/* For a timed chunk that has completed or, on the CPU, paused. */
 	void (*chunk_ran)(struct observer *observer, struct worker *worker);

@@ -13,49 +13,51 @@
 
 static const char *const names[] = { KACCEL_STATS(STAT_NAME) };
 
-static bool map_page(struct stats *stats, int fd, int flags)
+void stats_share(struct stats *stats, _Atomic uint64_t *store)
 {
-	return mmap(stats->values, getpagesize(), PROT_READ | PROT_WRITE, flags | MAP_FIXED, fd,
-		    0) != MAP_FAILED;
+	if (stats->values == stats->unshared)
+		stats->values = store;
+	else
+		stats->copies[stats->copy_count++] = store;
 }
 
-/* Maps a fresh page over the old one: the module's if it will give one, or else private memory. */
-static int replace_page(struct stats *stats)
+void stats_unshare(struct stats *stats)
 {
+	stats->values = stats->page ?: stats->unshared;
+	stats->copy_count = 0;
+}
+
+void stats_init(struct stats *stats)
+{
+	void *page = MAP_FAILED;
+
 	stats->device = descriptor_adopt(module_open());
-	if (stats->device.fd >= 0 && map_page(stats, stats->device.fd, MAP_SHARED))
-		return 0;
-	if (stats->device.fd >= 0) {
+	if (stats->device.fd >= 0)
+		page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    stats->device.fd, 0);
+	if (stats->device.fd >= 0 && page == MAP_FAILED) {
 		descriptor_close(&stats->device);
 		stats->device = NO_DESCRIPTOR(-ENOMEM);
 	}
-	return map_page(stats, -1, MAP_PRIVATE | MAP_ANONYMOUS) ? 0 : -ENOMEM;
-}
-
-int stats_init(struct stats *stats)
-{
-	void *place = mmap(NULL, getpagesize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (place == MAP_FAILED)
-		return -ENOMEM;
-	stats->values = place;
-	return replace_page(stats);
+	stats->page = page == MAP_FAILED ? NULL : page;
+	stats_unshare(stats);
 }
 
 void stats_destroy(struct stats *stats)
 {
-	if (!stats->values)
+	if (!stats->page)
 		return;
-	munmap(stats->values, getpagesize());
+	munmap(stats->page, getpagesize());
 	descriptor_close(&stats->device);
 }
 
+/* The child becomes a new client of the module, and counts from 0. */
 void stats_after_fork(struct stats *stats)
 {
 	int saved_errno = errno;
 
-	descriptor_close(&stats->device);
-	replace_page(stats);
+	stats_destroy(stats);
+	stats_init(stats);
 	errno = saved_errno;
 }
 

@@ -197,7 +197,7 @@ exit_statuses() {
 	expect_status 255 accelstat -p 2147483647
 	expect_status 255 accelstat -o /dev/full true
 	for bad in '' '-e nonesuch touch ran' '-e faults, true' '-M x true' '-I 0 true' '-r x true' \
-		'-j -x, true' '-a -p 1' '-p 1,234' '-r 2 -a' '--bogus true' '-e' 'list x' 'top -d 0'; do
+		'-j -x, true' '-a -p 1' '-p 1,x' '-r 2 -a' '--bogus true' '-e' 'list nonesuch' 'top -d 0'; do
 		# shellcheck disable=SC2086
 		expect_status 129 accelstat $bad 2>err
 		expect_match '^accelstat: ' err

@@ -32,5 +32,6 @@ endif
 
 TEST_PREREQUISITES += $(COUNTERS_NEED)
 gpu-tests: $(COUNTERS_NEED)
-THREADED_TESTS += $(patsubst %,selftests/counters/%_test.c,nvml profiler)
-NO_GPU_TESTS += selftests/counters/profiler_test.c
+THREADED_TESTS += $(patsubst %,selftests/counters/%_test.c,nvml profiler stage totals)
+NO_GPU_TESTS += $(patsubst %,selftests/counters/%_test.c,hybrid profiler stage totals)
+export ACCEL_PROMTOOL ?= $(or $(wildcard $(abspath $(DEPS))/promtool),promtool)

@@ -211,7 +211,8 @@ TEST_F(set, a_cpu_and_the_machine)
 	ASSERT_EQ(1, accel_counters_add(self->set, SIGNATURES, NULL));
 	EXPECT_EQ(variant->origin == ACCEL_FROM_MODULE,
 		  info_of(self->set, 1).origin == ACCEL_FROM_MODULE);
-	EXPECT_EQ(variant->origin != ACCEL_FROM_MODULE, info_of(self->set, 1).is_stand_in);
+	EXPECT_EQ(variant->origin != ACCEL_FROM_MODULE, info_of(self->set, 1).is_lower_bound);
+	EXPECT_FALSE(info_of(self->set, 1).is_stand_in);
 	ASSERT_EQ(0, accel_counters_start(self->set));
 	fault_pages(PAGES);
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(3)));

@@ -2,11 +2,15 @@
 /*
  * A program for accelstat to watch. It does what its arguments say, in turn:
  *   verify N    mark N    pin BYTES    faults N    spin ROUNDS    say WORD
+ *   stage NAME  sleep MS
+ *   stop-in-job MS  the process is stopped for that long, in the middle of the next job
  *   fork        the child does the rest, and the parent waits
  *   await FILE  until it exists
  *   no-perf, no-root, exec COMMAND...
  */
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -17,6 +21,7 @@
 static struct accel_ctx *ctx;
 static struct accel_queue *queue;
 static struct accel_perf *perf;
+static atomic_bool stops_in_job;
 
 static bool open_queue(void)
 {
@@ -27,11 +32,33 @@ static bool open_queue(void)
 			 !accel_perf_initialize(queue, &perf));
 }
 
+static void describe_and_stop(void *arg, size_t first, size_t count, struct accel_sig *sigs)
+{
+	if (atomic_exchange(&stops_in_job, false))
+		raise(SIGSTOP);
+	describe_example(arg, first, count, sigs);
+}
+
+/* A child sends SIGCONT, @ms after it sees this process stopped. */
+static bool stop_in_next_job(size_t ms)
+{
+	char command[160];
+
+	stops_in_job = true;
+	snprintf(
+		command, sizeof(command),
+		"(while grep -qs '^State:.[^TZ]' /proc/%d/status; do sleep 0.01; done; sleep %zue-3; kill -CONT %d) &",
+		getpid(), ms, getpid());
+	return !system(command);
+}
+
 static bool verify(size_t count)
 {
+	struct accel_verify_job job = *VALID_JOB(count);
 	struct accel_completion done;
 
-	return !accel_submit_verify(queue, VALID_JOB(count), count) &&
+	job.describe = describe_and_stop;
+	return !accel_submit_verify(queue, &job, count) &&
 	       accel_queue_wait(queue, &done, 1, -1) == 1 && !done.result;
 }
 
@@ -66,6 +93,12 @@ static bool run_step(const char *verb, const char *word)
 		       !accel_buf_alloc(ctx, number, NULL, &(struct accel_buf *){ NULL });
 	if (!strcmp(verb, "say"))
 		return dprintf(STDOUT_FILENO, "%s\n", word) > 0;
+	if (!strcmp(verb, "stage"))
+		return accel_stage_enter(accel_stage_define(word, ACCEL_STAGE_WAITS)) >= 0;
+	if (!strcmp(verb, "sleep"))
+		return !usleep(1000 * number);
+	if (!strcmp(verb, "stop-in-job"))
+		return stop_in_next_job(number);
 	if (!strcmp(verb, "faults"))
 		fault_pages(number);
 	else if (!strcmp(verb, "spin"))

@@ -14,21 +14,38 @@
 								 __VA_ARGS__ },                   \
 				     watch))
 
-static uint64_t total_of(struct accel_watch *watch, unsigned int which)
-{
-	uint64_t totals[AREA_TOTALS];
+#define ROOM 32
 
-	watch_totals(watch, true, totals);
-	return totals[which];
+static struct watch_sample sample_of(struct accel_watch *watch)
+{
+	struct watch_sample sample;
+
+	watch_sample(watch, true, &sample);
+	return sample;
+}
+
+static uint64_t total_of(struct accel_watch *watch, enum kaccel_stat which)
+{
+	const struct watch_sample sample = sample_of(watch);
+
+	return sample.counts[MODULE_CLIENT][which] + sample.counts[NON_CLIENT][which];
+}
+
+static uint64_t contexts_of(struct accel_watch *watch)
+{
+	const struct watch_sample sample = sample_of(watch);
+
+	return sample.contexts[MODULE_CLIENT] + sample.contexts[NON_CLIENT];
 }
 
 TEST(coverage_counts_each_moment_once)
 {
 	for (int round = 0; round < 200; round++) {
 		struct coverage coverage = { 0 };
+		struct span spans[ROOM];
 		bool covered[600] = { 0 };
 
-		for (int i = 0; i < COVERAGE_SPANS; i++) {
+		for (int i = 0; i < ROOM; i++) {
 			struct span span = { .begin = random_below(500) };
 			uint64_t fresh = 0;
 
@@ -37,7 +54,7 @@ TEST(coverage_counts_each_moment_once)
 				fresh += !covered[moment];
 				covered[moment] = true;
 			}
-			ASSERT_EQ(fresh, coverage_add(&coverage, span));
+			ASSERT_EQ(fresh, coverage_add(&coverage, spans, ROOM, span));
 		}
 	}
 }
@@ -45,10 +62,15 @@ TEST(coverage_counts_each_moment_once)
 TEST(coverage_that_has_forgotten_counts_nothing_twice)
 {
 	struct coverage coverage = { 0 };
+	struct span spans[ROOM];
+	uint64_t gaps;
 
 	for (uint64_t i = 0; i < 1000; i++)
-		ASSERT_EQ(1, coverage_add(&coverage, (struct span){ 2 * i, 2 * i + 1 }));
-	EXPECT_EQ(COVERAGE_SPANS + 1, coverage_add(&coverage, (struct span){ 0, 2000 }));
+		ASSERT_EQ(1,
+			  coverage_add(&coverage, spans, ROOM, (struct span){ 2 * i, 2 * i + 1 }));
+	EXPECT_BETWEEN(ROOM / 2, coverage.count, ROOM);
+	gaps = coverage.count + 1;
+	EXPECT_EQ(gaps, coverage_add(&coverage, spans, ROOM, (struct span){ 0, 2000 }));
 }
 
 TEST(the_ring_counts_what_was_overwritten_or_left_unfinished)
@@ -59,16 +81,17 @@ TEST(the_ring_counts_what_was_overwritten_or_left_unfinished)
 
 	ASSERT_EQ(0, area_create(&file, AREA_OF_CONTEXT));
 	for (uint64_t i = 0; i < AREA_RECORDS + 5; i++)
-		area_write(file.area, &(struct accel_record){ .value = i });
+		area_write_record(file.area, &(struct accel_record){ .value = i });
 	for (uint64_t i = 5; i < AREA_RECORDS + 5; i++)
-		ASSERT_TRUE(area_read(file.area, &next, &record, &lost) && record.value == i);
-	EXPECT_FALSE(area_read(file.area, &next, &record, &lost));
+		ASSERT_TRUE(area_read_record(file.area, &next, &record, &lost) &&
+			    record.value == i);
+	EXPECT_FALSE(area_read_record(file.area, &next, &record, &lost));
 	EXPECT_EQ(5, lost);
 
-	file.area->written++;
-	area_write(file.area, &(struct accel_record){ .kind = 99 });
-	area_write(file.area, &(struct accel_record){ .value = 7 });
-	EXPECT_TRUE(area_read(file.area, &next, &record, &lost) && record.value == 7);
+	file.area->records_written++;
+	area_write_record(file.area, &(struct accel_record){ .kind = 99 });
+	area_write_record(file.area, &(struct accel_record){ .value = 7 });
+	EXPECT_TRUE(area_read_record(file.area, &next, &record, &lost) && record.value == 7);
 	EXPECT_EQ(7, lost);
 	area_close(&file);
 }
@@ -112,7 +135,7 @@ TEST_F(watch, a_trace_has_a_job_and_its_stages)
 	}
 	EXPECT_EQ(records[1].end_ns, records[0].begin_ns);
 	EXPECT_EQ(records[2].end_ns - records[2].begin_ns,
-		  total_of(self->watch, TOTAL_OF_STAGE(STAGE_BUSY)));
+		  sample_of(self->watch).stage_ns[STAGE_BUSY]);
 }
 
 TEST_F(watch, a_context_that_is_both_found_and_inherited_counts_once)
@@ -146,7 +169,7 @@ TEST_F(watch, contexts_may_come_and_go)
 	for (int round = 1; round <= 3; round++) {
 		OPEN_SMALL(&self->ctx);
 		ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
-		EXPECT_EQ(round, total_of(self->watch, TOTAL_OF_CONTEXTS));
+		EXPECT_EQ(round, contexts_of(self->watch));
 		ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 		accel_ctx_destroy(self->ctx);
 		self->ctx = NULL;
@@ -195,7 +218,7 @@ TEST_F(watch, a_context_can_opt_out)
 	WATCH(&self->watch, .pid = getpid());
 	OPEN_CONTEXT(&self->ctx, .backend = "portable", .flags = ACCEL_CTX_NO_COUNTERS);
 	EXPECT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
-	EXPECT_EQ(0, total_of(self->watch, TOTAL_OF_CONTEXTS));
+	EXPECT_EQ(0, contexts_of(self->watch));
 	EXPECT_EQ(-ENODATA, accel_ctx_counter(self->ctx, "jobs", &value));
 	CREATE_SET(&set, .ctx = self->ctx);
 	ASSERT_EQ(0, accel_counters_add(set, "accel/jobs/", NULL));

@@ -62,6 +62,10 @@ static void ignore_job(struct observer *observer, const struct job *job)
 {
 }
 
+static void ignore_submission(struct observer *observer, struct job *job)
+{
+}
+
 /* All jobs are of the one type that @job has. */
 static void set_up(struct simulation *sim, enum use use, const struct job *job)
 {
@@ -70,8 +74,9 @@ static void set_up(struct simulation *sim, enum use use, const struct job *job)
 	sim->curve.lanes = machine->lanes;
 	sim->cpu.curve = &sim->curve;
 	sim->stats.values = sim->counters;
-	sim->observer =
-		(struct observer){ .wants_times = wants_no_times, .job_completed = ignore_job };
+	sim->observer = (struct observer){ .job_submitted = ignore_submission,
+					   .wants_times = wants_no_times,
+					   .job_completed = ignore_job };
 	sched_init(&sim->sched, (struct job_types){ &job->type, 1 }, &sim->cpu, &sim->stats);
 	if (job->type->cpu.open)
 		sim->state = job->type->cpu.open(

@@ -5,23 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const counter_names[CLIENT_FIGURES] = {
-	[CLIENT_VERIFIED] = "verify_signatures",
-	[CLIENT_REJECTED] = "verify_rejected",
-	[CLIENT_SIGNED] = "sign_signatures",
-	[CLIENT_HASHES] = "poh_hashes",
-	[CLIENT_JOBS] = "jobs",
-	[CLIENT_GPU_NS] = "gpu_ns",
-	[CLIENT_BYTES] = "bytes_to_gpu",
-	[CLIENT_FALLBACKS] = "fallbacks",
-};
-
-static struct client *find_or_add(struct clients *clients, const struct accel_client *update)
+static struct client *find(struct clients *clients, const struct accel_client *update)
 {
 	for (size_t i = 0; i < clients->count; i++)
 		if (clients->list[i].id == update->id &&
 		    clients->list[i].is_outsider == update->is_outsider)
 			return &clients->list[i];
+	return NULL;
+}
+
+static struct client *add(struct clients *clients, const struct accel_client *update)
+{
 	clients->list =
 		must(reallocarray(clients->list, clients->count + 1, sizeof(struct client)));
 	clients->list[clients->count] = (struct client){
@@ -36,24 +30,30 @@ static struct client *find_or_add(struct clients *clients, const struct accel_cl
 
 static void update_client(void *clients, const struct accel_client *update)
 {
-	struct client *client = find_or_add(clients, update);
+	struct client *client = find(clients, update) ?: add(clients, update);
+	uint64_t *counters = client->totals.counters;
 
 	client->is_present = update->state == ACCEL_CLIENT_LISTED;
 	client->pinned_bytes = update->state == ACCEL_CLIENT_GONE ? 0 : update->pinned_bytes;
 	for (unsigned int i = 0; i < update->counter_count && accel_counter_name(i); i++)
-		for (int figure = 0; figure < CLIENT_FIGURES; figure++)
-			if (!strcmp(accel_counter_name(i), counter_names[figure]))
-				client->totals[figure] =
-					MAX(client->totals[figure], update->counters[i]);
+		counters[i] = MAX(counters[i], update->counters[i]);
 }
 
-/* The module has already listed the contexts that are its clients. */
+/* The module has already listed the contexts that are its clients, but knows nothing of jobs. */
 static void add_context(void *arg, const struct accel_client *found)
 {
 	struct clients *clients = arg;
+	struct client *client;
 
 	if (!clients->monitor || found->is_outsider)
 		update_client(clients, found);
+	client = find(clients, found);
+	if (!client)
+		return;
+	client->has_jobs = true;
+	client->totals.jobs_in_flight = found->totals->jobs_in_flight;
+	client->totals.latency_max_ns = found->totals->latency_max_ns;
+	memcpy(client->totals.latency, found->totals->latency, sizeof(client->totals.latency));
 }
 
 static void forget_absent(struct clients *clients)
@@ -67,17 +67,19 @@ static void forget_absent(struct clients *clients)
 			free(clients->list[i].name);
 	}
 	clients->count = kept;
-	for (size_t i = 0; i < kept; i++)
+	for (size_t i = 0; i < kept; i++) {
 		clients->list[i].is_present = false;
+		clients->list[i].totals.jobs_in_flight = 0;
+	}
 }
 
 static int busiest_first(const void *first, const void *second)
 {
 	const struct client *a = first, *b = second;
 
-	for (int figure = 0; figure < CLIENT_FIGURES; figure++)
-		if (a->rates[figure] != b->rates[figure])
-			return a->rates[figure] < b->rates[figure] ? 1 : -1;
+	for (int i = 0; i < ACCEL_MAX_TOTALS; i++)
+		if (a->rates[i] != b->rates[i])
+			return a->rates[i] < b->rates[i] ? 1 : -1;
 	return (a->id > b->id) - (a->id < b->id);
 }
 
@@ -107,11 +109,12 @@ void clients_update(struct clients *clients)
 	for (size_t i = 0; i < clients->count; i++) {
 		struct client *client = &clients->list[i];
 
-		for (int figure = 0; figure < CLIENT_FIGURES; figure++)
-			client->rates[figure] =
-				(double)(client->totals[figure] - client->earlier[figure]) /
-				seconds;
-		memcpy(client->earlier, client->totals, sizeof(client->earlier));
+		client->interval = (struct accel_totals){ .size = sizeof(client->interval) };
+		totals_add(&client->interval, &client->earlier, &client->totals);
+		for (int counter = 0; counter < ACCEL_MAX_TOTALS; counter++)
+			client->rates[counter] =
+				(double)client->interval.counters[counter] / seconds;
+		client->earlier = client->totals;
 	}
 	if (clients->count)
 		qsort(clients->list, clients->count, sizeof(struct client), busiest_first);

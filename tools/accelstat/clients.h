@@ -7,18 +7,6 @@
 
 #include "accelstat.h"
 
-enum client_figure {
-	CLIENT_VERIFIED,
-	CLIENT_REJECTED,
-	CLIENT_SIGNED,
-	CLIENT_HASHES,
-	CLIENT_JOBS,
-	CLIENT_GPU_NS,
-	CLIENT_BYTES,
-	CLIENT_FALLBACKS,
-	CLIENT_FIGURES
-};
-
 struct client {
 	uint32_t id, uid;
 	int pid;
@@ -26,8 +14,10 @@ struct client {
 	bool is_present;
 	bool is_outsider; /* not a client of the module; @id may equal a client's */
 	uint64_t pinned_bytes;
-	uint64_t totals[CLIENT_FIGURES], earlier[CLIENT_FIGURES];
-	double rates[CLIENT_FIGURES]; /* per second */
+	bool has_jobs; /* its latency and queue depth are known: the module alone has only counters
+			*/
+	struct accel_totals totals, earlier, interval; /* now, at the last update, and in between */
+	double rates[ACCEL_MAX_TOTALS]; /* per second, in the order of accel_counter_name() */
 };
 
 struct clients {

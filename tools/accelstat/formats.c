@@ -8,10 +8,25 @@
 
 #define FROM_RUSAGE "from rusage or /proc"
 
+static const char *const completeness_marks[] = {
+	[LOWER_BOUND] = "lower bound",
+	[INCOMPLETE] = "incomplete",
+};
+
+/* As in perf, the summary's rows of CSV keep the first column. */
 static void print_time(const struct report *report, const char *after)
 {
-	if (report->options->interval_ns)
+	if (report->options->interval_ns && !report->is_summary)
 		fprintf(report->out, "%16.9f%s", report->seconds, after);
+	else if (report->options->interval_ns && report->options->separator)
+		fprintf(report->out, "%16s%s", "summary", after);
+}
+
+static void end_text_row(FILE *out, const struct row *row)
+{
+	if (row->completeness)
+		fprintf(out, " (%s)", completeness_marks[row->completeness]);
+	fputs(row->is_from_rusage ? " (" FROM_RUSAGE ")\n" : "\n", out);
 }
 
 /* Groups the digits of the whole part. */
@@ -42,14 +57,16 @@ static struct figure format_metric(double value)
 
 static void text_row(const struct report *report, const struct row *row)
 {
-	const bool repeated = report->options->runs > 1 && row->has_value;
-	const bool has_tail = repeated || row->is_estimate || row->is_from_rusage;
+	const bool repeated = report->options->runs > 1 && row->has_value && row->has_deviation;
+	const bool has_tail =
+		repeated || row->is_estimate || row->is_from_rusage || row->completeness;
 	FILE *out = report->out;
 
 	print_time(report, " ");
 	if (!row->event) {
 		print_grouped(out, format_metric(row->metric).text);
-		fprintf(out, " %s%s\n", row->label, row->is_estimate ? " (estimate)" : "");
+		fprintf(out, " %s%s", row->label, row->is_estimate ? " (estimate)" : "");
+		end_text_row(out, row);
 		return;
 	}
 	print_grouped(out, row->value);
@@ -63,7 +80,7 @@ static void text_row(const struct report *report, const struct row *row)
 		fprintf(out, " ( +-%6.2f%% )", row->deviation);
 	if (row->is_estimate)
 		fprintf(out, " (estimate, %.2f%%)", row->running_share);
-	fputs(row->is_from_rusage ? " (" FROM_RUSAGE ")\n" : "\n", out);
+	end_text_row(out, row);
 }
 
 static void text_marker(const struct report *report, const struct accel_record *marker)
@@ -93,7 +110,22 @@ static void print_number(const struct report *report, bool present, int decimals
 		fprintf(report->out, "%.*f%s", decimals, number, suffix);
 }
 
-/* The last column has the metric's unit, or a note on a missing value or on its source. */
+/* The metric's unit, or a note on a missing value or its source; and a mark if it is incomplete. */
+static void print_last_field(const struct report *report, const struct row *row)
+{
+	const char *mark = completeness_marks[row->completeness];
+	char text[128];
+
+	if (row->is_from_rusage) {
+		print_field(report, FROM_RUSAGE);
+	} else if (row->label && mark) {
+		snprintf(text, sizeof(text), "%s (%s)", row->label, mark);
+		print_field(report, text);
+	} else {
+		print_field(report, row->label ?: mark ?: row->note ?: "");
+	}
+}
+
 static void csv_row(const struct report *report, const struct row *row)
 {
 	print_time(report, report->options->separator);
@@ -101,16 +133,12 @@ static void csv_row(const struct report *report, const struct row *row)
 	print_field(report, row->unit ?: "");
 	print_field(report, row->event ?: "");
 	if (report->options->runs > 1)
-		print_number(report, row->event, 2, row->deviation, "%");
+		print_number(report, row->has_deviation, 2, row->deviation, "%");
 	print_number(report, row->event, 0, (double)row->running_ns, "");
 	print_number(report, row->event, 2, row->running_share, "");
-	if (row->is_from_rusage || !row->label) {
-		print_field(report, "");
-		print_field(report, row->is_from_rusage ? FROM_RUSAGE : row->note ?: "");
-	} else {
-		print_field(report, format_metric(row->metric).text);
-		print_field(report, row->label);
-	}
+	print_field(report,
+		    row->label && !row->is_from_rusage ? format_metric(row->metric).text : "");
+	print_last_field(report, row);
 	fputc('\n', report->out);
 }
 
@@ -137,13 +165,13 @@ static void json_row(const struct report *report, const struct row *row)
 {
 	json_t *object = must(json_object());
 
-	if (report->options->interval_ns)
+	if (report->options->interval_ns && !report->is_summary)
 		json_object_set_new(object, "interval", json_real(report->seconds));
 	if (row->event) {
 		json_object_set_new(object, "counter-value", json_string(row->value));
 		json_object_set_new(object, "unit", json_string(row->unit));
 		json_object_set_new(object, "event", json_text(row->event));
-		if (report->options->runs > 1)
+		if (report->options->runs > 1 && row->has_deviation)
 			json_object_set_new(object, "variance", json_real(row->deviation));
 		json_object_set_new(object, "event-runtime", json_integer(row->running_ns));
 		json_object_set_new(object, "pcnt-running", json_real(row->running_share));
@@ -154,6 +182,10 @@ static void json_row(const struct report *report, const struct row *row)
 	}
 	if (row->is_estimate)
 		json_object_set_new(object, "estimate", json_true());
+	if (row->completeness)
+		json_object_set_new(object,
+				    row->completeness == LOWER_BOUND ? "lower-bound" : "incomplete",
+				    json_true());
 	if (row->is_from_rusage)
 		json_object_set_new(object, "source", json_string(FROM_RUSAGE));
 	if (row->note)

@@ -8,16 +8,20 @@
 
 static const char usage[] =
 	"Usage: accelstat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-	"       accelstat [OPTION]... (-p PID | -a) [[--] COMMAND [ARGUMENT]...]\n"
-	"       accelstat list [--native]\n"
-	"       accelstat top [-b] [-d MS] [-n COUNT]\n"
+	"       accelstat [OPTION]... (-p PID,... | -a) [[--] COMMAND [ARGUMENT]...]\n"
+	"       accelstat list [--native] [PATTERN]...\n"
+	"       accelstat top [-b] [-j] [-d MS] [-n COUNT]\n"
 	"Counts what a program does on the CPU, the bus and the GPU, as perf stat would.\n"
 	"\n"
-	"  -e, --event LIST            events, such as accel/verify_signatures/,task-clock\n"
+	"  -e, --event LIST            events, such as accel/jobs/,{cycles,instructions}:u\n"
 	"  -M, --metrics LIST          derived metrics, with the events that they need\n"
-	"  -p, --pid PID               a running process, until it or COMMAND ends\n"
+	"  -p, --pid LIST              running processes, until all of them or COMMAND end\n"
 	"  -a, --all-cpus              the whole machine\n"
+	"      --totals                print libaccel's totals since its contexts began, and exit\n"
+	"  -D, --delay MS              start counting after so long\n"
 	"  -I, --interval-print MS     print the counts of each interval\n"
+	"      --interval-count N      stop counting after N intervals\n"
+	"      --summary               print the totals after the intervals\n"
 	"  -r, --repeat N              run N times; print the mean and its deviation\n"
 	"  -x, --field-separator SEP   print CSV\n"
 	"  -j, --json-output           print a JSON object a line\n"
@@ -25,10 +29,12 @@ static const char usage[] =
 	"      --append                add to that file\n"
 	"      --timeout MS            stop after so long; COMMAND gets SIGTERM\n"
 	"      --trace FILE            write jobs, transfers and markers for Perfetto\n"
+	"      --prometheus FILE       replace FILE with Prometheus metrics on each interval\n"
 	"      --no-module             use perf_event_open() even if kaccel is loaded\n"
 	"\n"
 	"list shows events and metrics, and why any is unavailable; --native, the CPU's own.\n"
-	"top shows libaccel's clients every -d MS (1000), -n times; -b prints plain text.\n"
+	"A PATTERN is a part of a name, or a glob.\n"
+	"top shows libaccel's clients every -d MS (1000), -n times; -b prints text, -j JSON.\n"
 	"Exit status: COMMAND's, or 128 + its signal; 129 bad usage; 255 any other failure.\n";
 
 void usage_error(const char *format, ...)
@@ -83,6 +89,14 @@ struct accel_counter_info describe(struct accel_counters *set, unsigned int inde
 
 	checked(accel_counters_describe(set, index, &info), "describe a counter");
 	return info;
+}
+
+int counter_number(const char *name)
+{
+	for (int i = 0; accel_counter_name(i); i++)
+		if (!strcmp(name, accel_counter_name(i)))
+			return i;
+	return -1;
 }
 
 int main(int argc, char **argv)

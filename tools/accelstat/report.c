@@ -42,14 +42,27 @@ void report_open(struct report *report, const struct options *options)
 		fprintf(report->out, "# started on %s\n", ctime(&now));
 }
 
-static uint64_t footer(const struct report *report, const struct tally *tally,
+double percent_of(uint64_t ns, uint64_t elapsed_ns)
+{
+	return elapsed_ns ? 100.0 * (double)MIN(ns, elapsed_ns) / (double)elapsed_ns : 0;
+}
+
+uint64_t report_footer(const struct report *report, const struct tally *tally,
 		       enum footer_counter which)
 {
 	return tally->means[report->options->event_count + which].value;
 }
 
-static bool derive(struct row *row, struct accel_counters *set, const struct tally *tally,
-		   const struct accel_metric *metric)
+static bool is_lower_bound(const struct report *report, struct accel_counters *set,
+			   const char *event)
+{
+	const int index = event ? find_event(report->options, event) : -1;
+
+	return index >= 0 && describe(set, index).is_lower_bound;
+}
+
+static bool derive(struct row *row, const struct report *report, struct accel_counters *set,
+		   const struct tally *tally, const struct accel_metric *metric)
 {
 	int state = accel_counters_derive(set, tally->means, metric->name, &row->metric);
 
@@ -57,6 +70,9 @@ static bool derive(struct row *row, struct accel_counters *set, const struct tal
 		return false;
 	row->label = metric->label;
 	row->is_estimate |= !row->event && state == ACCEL_ESTIMATE;
+	if (!row->event && (is_lower_bound(report, set, metric->numerator) ||
+			    is_lower_bound(report, set, metric->denominator)))
+		row->completeness = INCOMPLETE;
 	return true;
 }
 
@@ -78,8 +94,9 @@ static void add_metric(struct row *row, const struct report *report, struct acce
 	const struct accel_metric *metric;
 
 	for (unsigned int i = 0; (metric = accel_metric_at(i)); i++)
-		if (is_only_event_named(report->options, row->event, metric->numerator))
-			derive(row, set, tally, metric);
+		if (is_only_event_named(report->options, row->event, metric->numerator) &&
+		    (row->completeness || !is_lower_bound(report, set, metric->denominator)))
+			derive(row, report, set, tally, metric);
 }
 
 static struct row row_of(const struct report *report, struct accel_counters *set,
@@ -94,13 +111,16 @@ static struct row row_of(const struct report *report, struct accel_counters *set
 		.has_value = count->state >= ACCEL_EXACT,
 		.is_estimate = count->state == ACCEL_ESTIMATE,
 		.is_from_rusage = info.is_stand_in,
+		.completeness =
+			info.is_lower_bound && count->state >= ACCEL_EXACT ? LOWER_BOUND : COMPLETE,
+		.has_deviation = true,
 		.deviation = tally_deviation(tally, index),
 		.running_ns = count->running_ns,
 		.running_share = 100,
 	};
 
-	if (!row.has_value || row.is_from_rusage)
-		row.note = info.why;
+	if (!row.has_value || row.is_from_rusage || row.completeness)
+		row.note = report->not_counted ?: info.why;
 	if (!row.has_value) {
 		snprintf(row.value, sizeof(row.value), "<not %s>",
 			 count->state == ACCEL_UNAVAILABLE ? "supported" : "counted");
@@ -115,7 +135,7 @@ static struct row row_of(const struct report *report, struct accel_counters *set
 		row.running_share =
 			MIN(100, 100.0 * (double)count->running_ns / (double)count->enabled_ns);
 	else
-		row.running_ns = footer(report, tally, FOOTER_ELAPSED);
+		row.running_ns = report_footer(report, tally, FOOTER_ELAPSED);
 	add_metric(&row, report, set, tally);
 	return row;
 }
@@ -128,6 +148,7 @@ static void print_rows(const struct report *report, struct accel_counters *set,
 
 		report->format->row(report, &row);
 	}
+	print_activity(report, tally);
 }
 
 static void print_wrapped(FILE *out, const char *text, size_t *column)
@@ -185,53 +206,13 @@ static bool print_metrics(const struct report *report, struct accel_counters *se
 		struct row row = { 0 };
 
 		/* The default report leaves out the metrics of work that the program never did. */
-		if (derive(&row, set, tally, report->options->metrics[i]) &&
+		if (derive(&row, report, set, tally, report->options->metrics[i]) &&
 		    (row.metric || !report->options->is_default)) {
 			report->format->row(report, &row);
 			any = true;
 		}
 	}
 	return any;
-}
-
-static uint64_t value_of(const struct report *report, const struct tally *tally, const char *event)
-{
-	for (unsigned int i = 0; i < report->options->event_count; i++)
-		if (!strcmp(report->options->events[i], event) &&
-		    tally->means[i].state >= ACCEL_EXACT)
-			return tally->means[i].value;
-	return 0;
-}
-
-/* Queue wait is left out: a job waits only because one of the other stages is busy. */
-static bool print_longest_stage(const struct report *report, const struct tally *tally)
-{
-	const uint64_t elapsed = footer(report, tally, FOOTER_ELAPSED);
-	const uint64_t busy = value_of(report, tally, "accel/busy_ns/");
-	const struct stage {
-		const char *name;
-		uint64_t ns;
-	} stages[] = {
-		{ "CPU kernels", value_of(report, tally, "accel/cpu_kernel_ns/") },
-		{ "CPU staging", value_of(report, tally, "accel/staging_ns/") },
-		{ "bus transfers", value_of(report, tally, "accel/transfer_ns/") },
-		{ "GPU kernels", value_of(report, tally, "accel/gpu_kernel_ns/") },
-	}, *longest = stages;
-	struct row row = { 0 };
-	char label[80];
-
-	if (!busy || !report->options->is_default)
-		return false;
-	for (const struct stage *stage = stages; stage < stages + ARRAY_SIZE(stages); stage++)
-		longest = stage->ns > longest->ns ? stage : longest;
-	row.label = "% of the time outside libaccel's jobs";
-	row.metric = 100.0 * (double)(elapsed - MIN(busy, elapsed)) / (double)elapsed;
-	report->format->row(report, &row);
-	snprintf(label, sizeof(label), "%% of the time in the longest stage: %s", longest->name);
-	row.label = label;
-	row.metric = 100.0 * (double)longest->ns / (double)elapsed;
-	report->format->row(report, &row);
-	return true;
 }
 
 void report_interval(struct report *report, struct accel_counters *set, const struct tally *tally)
@@ -244,27 +225,28 @@ void report_interval(struct report *report, struct accel_counters *set, const st
 	print_rows(report, set, tally);
 	if (!report->options->is_default)
 		print_metrics(report, set, tally);
-	print_longest_stage(report, tally);
+	print_time_shares(report, tally);
 	finish_output(report->out, report->options->output);
 }
 
-static void print_heading(const struct report *report, const struct tally *tally)
+static void print_heading(const struct report *report, const char *title, unsigned int runs)
 {
 	const struct options *options = report->options;
 
-	fputs("\n Performance counter stats for ", report->out);
+	fprintf(report->out, "\n %s for ", title);
 	if (options->all)
 		fputs("'system wide", report->out);
-	else if (options->pid)
-		fprintf(report->out, "process id '%d", options->pid);
-	for (char **word = options->command; !options->all && !options->pid && *word; word++) {
+	for (unsigned int i = 0; i < options->pid_count; i++)
+		fprintf(report->out, "%s%d", i ? "," : "process id '", options->pids[i]);
+	for (char **word = options->command; !options->all && !options->pid_count && *word;
+	     word++) {
 		char *text = printable(*word);
 
 		fprintf(report->out, "%c%s", word == options->command ? '\'' : ' ', text);
 		free(text);
 	}
-	if (tally->runs > 1)
-		fprintf(report->out, "' (%u runs):\n\n", tally->runs);
+	if (runs > 1)
+		fprintf(report->out, "' (%u runs):\n\n", runs);
 	else
 		fputs("':\n\n", report->out);
 }
@@ -272,7 +254,7 @@ static void print_heading(const struct report *report, const struct tally *tally
 static void print_times(const struct report *report, const struct tally *tally)
 {
 	const unsigned int first = report->options->event_count;
-	const double elapsed = (double)footer(report, tally, FOOTER_ELAPSED) / NS_PER_S;
+	const double elapsed = (double)report_footer(report, tally, FOOTER_ELAPSED) / NS_PER_S;
 	const double deviation = tally_deviation(tally, first + FOOTER_ELAPSED);
 
 	if (tally->runs > 1) {
@@ -283,16 +265,32 @@ static void print_times(const struct report *report, const struct tally *tally)
 	fprintf(report->out, "\n%18.9f seconds time elapsed\n\n", elapsed);
 	if (tally->means[first + FOOTER_USER].state >= ACCEL_EXACT)
 		fprintf(report->out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
-			(double)footer(report, tally, FOOTER_USER) / NS_PER_S,
-			(double)footer(report, tally, FOOTER_SYSTEM) / NS_PER_S);
+			(double)report_footer(report, tally, FOOTER_USER) / NS_PER_S,
+			(double)report_footer(report, tally, FOOTER_SYSTEM) / NS_PER_S);
+}
+
+void report_since_start(struct report *report, const struct accel_totals *totals)
+{
+	const bool is_text = report->format == &text_format;
+
+	if (is_text)
+		print_heading(report, "libaccel's totals", 1);
+	print_totals_since_start(report, totals);
+	if (is_text)
+		fputs(totals->contexts ?
+			      "\n Contexts that have been destroyed, and children, are left out.\n\n" :
+			      "\n No libaccel context was found.\n\n",
+		      report->out);
+	finish_output(report->out, report->options->output);
 }
 
 void report_totals(struct report *report, struct accel_counters *set, const struct tally *tally)
 {
 	const bool is_text = report->format == &text_format;
 
+	report->is_summary = true;
 	if (is_text)
-		print_heading(report, tally);
+		print_heading(report, "Performance counter stats", tally->runs);
 	print_rows(report, set, tally);
 	if (is_text) {
 		print_times(report, tally);
@@ -300,7 +298,7 @@ void report_totals(struct report *report, struct accel_counters *set, const stru
 	}
 	if (print_metrics(report, set, tally) && is_text)
 		fputc('\n', report->out);
-	if (print_longest_stage(report, tally) && is_text)
+	if (print_time_shares(report, tally) && is_text)
 		fputc('\n', report->out);
 	finish_output(report->out, report->options->output);
 }

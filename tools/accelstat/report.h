@@ -4,23 +4,23 @@
 
 #include "tally.h"
 
-/* These follow the user's events in each set. */
-enum footer_counter {
-	FOOTER_ELAPSED,
-	FOOTER_USER,
-	FOOTER_SYSTEM,
-	FOOTER_COUNTERS
+enum completeness {
+	COMPLETE,
+	LOWER_BOUND, /* short-lived contexts may have been missed */
+	INCOMPLETE, /* derived from such a count, so it may be too high or too low */
 };
 
 /* A line of output. With no @event it has only a metric. */
 struct row {
 	const char *event, *unit;
 	bool has_value, is_estimate, is_from_rusage;
+	enum completeness completeness;
 	char value[32]; /* or "<not counted>" or "<not supported>" */
+	bool has_deviation; /* with -r; only the counters of the set have one */
 	double deviation; /* percent */
 	uint64_t running_ns;
 	double running_share; /* percent */
-	const char *note; /* why it has no value, or is from rusage */
+	const char *note; /* why it has no value, is from rusage, or is a lower bound */
 	const char *label; /* of the metric; NULL if there is none */
 	double metric;
 };
@@ -30,7 +30,8 @@ struct report {
 	FILE *out;
 	const struct format *format;
 	double seconds; /* since the start, for an interval */
-	bool has_heading;
+	bool has_heading, is_summary;
+	const char *not_counted; /* why nothing was counted, or NULL */
 };
 
 struct format {
@@ -48,5 +49,17 @@ void finish_output(FILE *out, const char *path);
 void report_open(struct report *report, const struct options *options);
 void report_interval(struct report *report, struct accel_counters *set, const struct tally *tally);
 void report_totals(struct report *report, struct accel_counters *set, const struct tally *tally);
+void report_since_start(struct report *report, const struct accel_totals *totals);
+
+uint64_t report_footer(const struct report *report, const struct tally *tally,
+		       enum footer_counter which);
+
+/* At most 100: a span is counted when it ends, so an interval may get one that began earlier. */
+double percent_of(uint64_t ns, uint64_t elapsed_ns);
+
+/* report_activity.c */
+void print_activity(const struct report *report, const struct tally *tally);
+bool print_time_shares(const struct report *report, const struct tally *tally);
+void print_totals_since_start(const struct report *report, const struct accel_totals *totals);
 
 #endif

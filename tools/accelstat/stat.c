@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "prometheus.h"
 #include "report.h"
+#include "target.h"
 #include "trace.h"
 
 /* How often trace records are read. A context keeps 16,384, so 800,000 a second can be followed. */
@@ -24,15 +26,21 @@ struct session {
 	struct trace trace;
 	struct tally tally;
 	struct process_settings original;
-	int signal_fd, process_fd;
+	int signal_fd;
 	int signal; /* that told us to stop */
+	struct pollfd processes[MAX_PIDS]; /* those of -p that are still running */
+	unsigned int process_count;
+	bool has_counted, export_failed;
 
 	/* Of the current run. */
 	struct accel_watch *watch;
 	struct accel_counters *set;
 	struct child child;
-	uint64_t started_at;
+	uint64_t started_at; /* 0 during the delay */
+	uint64_t intervals;
 	bool timed_out;
+	struct accel_count counts[ACCEL_MAX_COUNTERS];
+	struct activity first, latest; /* readings of the watch */
 };
 
 static unsigned int counter_count(const struct session *session)
@@ -62,54 +70,22 @@ static void adjust_process(struct session *session)
 		die("cannot wait for signals: %s", strerror(errno));
 }
 
-static void open_watch(struct session *session)
+/* With --prometheus alone, nothing is printed. */
+static bool prints_report(const struct options *options)
 {
-	const struct options *options = &session->options;
-	const struct accel_watch_opts opts = { sizeof(opts),
-					       .pid = options->all ? ACCEL_WATCH_ALL : options->pid,
-					       .flags = options->trace ? ACCEL_WATCH_TRACE : 0 };
-	int error = accel_watch_create(&opts, &session->watch);
-
-	/*
-	 * If access is denied, libaccel's counters report that themselves, and perf events may
-	 * still work.
-	 */
-	if (error != -EACCES || options->trace)
-		checked(error, "watch libaccel");
+	return !options->prometheus || options->output || options->json || options->separator ||
+	       options->summary;
 }
 
-static void add_event(struct accel_counters *set, const char *name)
+static void open_processes(struct session *session)
 {
-	int result = accel_counters_add(set, name, NULL);
+	for (unsigned int i = 0; i < session->options.pid_count; i++) {
+		const int pid = session->options.pids[i], fd = (int)syscall(SYS_pidfd_open, pid, 0);
 
-	if (result == -ENOENT || result == -ELIBACC)
-		usage_error("unknown event '%s'%s; try 'accelstat list'", name,
-			    result == -ELIBACC ? " (the CPU's own names need libpfm4)" : "");
-	checked(result, "add an event");
-}
-
-static void open_set(struct session *session)
-{
-	static const char *const footers[FOOTER_COUNTERS] = { "duration_time", "user_time",
-							      "system_time" };
-	const struct options *options = &session->options;
-	const struct accel_counters_opts opts = {
-		.size = sizeof(opts),
-		.target = options->all ? ACCEL_TARGET_MACHINE :
-			  options->pid ? ACCEL_TARGET_PROCESS :
-					 ACCEL_TARGET_COMMAND,
-		.id = options->all ? 0 :
-		      options->pid ?:
-				     session->child.pid,
-		.watch = session->watch,
-		.flags = options->no_module ? ACCEL_COUNTERS_NO_MODULE : 0,
-	};
-
-	checked(accel_counters_create(&opts, &session->set), "make a counter set");
-	for (unsigned int i = 0; i < options->event_count; i++)
-		add_event(session->set, options->events[i]);
-	for (int i = 0; i < FOOTER_COUNTERS; i++)
-		add_event(session->set, footers[i]);
+		if (fd < 0)
+			die("cannot watch process %d: %s", pid, strerror(errno));
+		session->processes[session->process_count++] = (struct pollfd){ fd, POLLIN, 0 };
+	}
 }
 
 static void close_run(struct session *session)
@@ -135,9 +111,12 @@ static void take_records(struct session *session)
 
 		for (const struct accel_record *record = records; record < records + taken;
 		     record++) {
+			if (!session->started_at)
+				continue;
 			if (session->options.trace)
 				trace_add(&session->trace, record);
-			if (record->kind != ACCEL_RECORD_MARKER)
+			if (record->kind != ACCEL_RECORD_MARKER ||
+			    !prints_report(&session->options))
 				continue;
 			session->report.seconds = since_start(session, record->end_ns);
 			session->report.format->marker(&session->report, record);
@@ -147,19 +126,55 @@ static void take_records(struct session *session)
 	}
 }
 
+static bool export(const struct session *session)
+{
+	return !session->options.prometheus ||
+	       prometheus_write(&(struct exported){ &session->options, session->set,
+						    session->counts, &session->first,
+						    &session->latest });
+}
+
+static void print_interval(struct session *session, const struct accel_count *counts,
+			   const struct activity *earlier)
+{
+	struct tally *tally = xcalloc(1, sizeof(*tally));
+
+	tally_add(tally, counts, counter_count(session));
+	activity_add(&tally->activity, earlier, &session->latest);
+	report_interval(&session->report, session->set, tally);
+	free(tally);
+}
+
+static void add_interval(struct accel_count *total, const struct accel_count *count, bool is_peak)
+{
+	const uint64_t before = total->state < ACCEL_EXACT ? 0 : total->value;
+
+	total->state = MAX(total->state, count->state);
+	if (count->state < ACCEL_EXACT)
+		return;
+	total->value = is_peak ? MAX(before, count->value) : before + count->value;
+	total->enabled_ns += count->enabled_ns;
+	total->running_ns += count->running_ns;
+}
+
+/* Ends an interval. Without -I, the whole run is one. */
 static void take_counts(struct session *session)
 {
 	struct accel_count counts[ACCEL_MAX_COUNTERS] = { 0 };
+	const struct activity earlier = session->latest;
 
 	take_records(session);
 	session->report.seconds = since_start(session, now_ns());
 	checked(accel_counters_accumulate(session->set, counts, ARRAY_SIZE(counts)),
 		"read the counters");
-	tally_add(&session->tally, counts, counter_count(session));
-	if (session->options.interval_ns) {
-		report_interval(&session->report, session->set, &session->tally);
-		session->tally = (struct tally){ 0 };
-	}
+	activity_read(&session->latest, session->watch);
+	for (unsigned int i = 0; i < counter_count(session); i++)
+		add_interval(&session->counts[i], &counts[i], describe(session->set, i).is_peak);
+	session->intervals++;
+	if (session->options.interval_ns && prints_report(&session->options))
+		print_interval(session, counts, &earlier);
+	/* A disk that is full for a while must not end a long watch. */
+	session->export_failed |= !export(session);
 }
 
 /*
@@ -180,20 +195,68 @@ static bool got_stop_signal(struct session *session)
 	return leave;
 }
 
-/* Returns whether counting should go on. */
+static bool any_process_runs(struct session *session)
+{
+	poll(session->processes, session->process_count, 0);
+	for (unsigned int i = session->process_count; i--;) {
+		if (!session->processes[i].revents)
+			continue;
+		close(session->processes[i].fd);
+		session->processes[i] = session->processes[--session->process_count];
+	}
+	return session->process_count;
+}
+
+/* Waits for one tick at most. Returns whether counting should go on. */
 static bool wait_until(struct session *session, uint64_t time_ns)
 {
+	const bool ends_with_processes = session->options.pid_count && !session->child.pid;
 	struct pollfd fds[] = { { session->signal_fd, POLLIN, 0 },
-				{ session->process_fd, POLLIN, 0 } };
+				{ ends_with_processes ? session->processes->fd : -1, POLLIN, 0 } };
 	const uint64_t now = now_ns();
 
 	ppoll(fds, ARRAY_SIZE(fds),
 	      &(struct timespec){ .tv_nsec = (long)MIN(MAX(time_ns, now) - now, TICK_NS) }, NULL);
 	if (got_stop_signal(session))
 		return false;
-	return session->child.pid ? !child_has_ended(&session->child) : !fds[1].revents;
+	if (ends_with_processes)
+		return any_process_runs(session);
+	return !session->child.pid || !child_has_ended(&session->child);
 }
 
+static void begin_counting(struct session *session)
+{
+	session->started_at = now_ns();
+	activity_read(&session->first, session->watch);
+	session->latest = session->first;
+}
+
+/*
+ * A command's counters must be started before its exec, so they run during the delay and are then
+ * reset. Returns false if the run ends first.
+ */
+static bool wait_out_delay(struct session *session)
+{
+	const uint64_t end = now_ns() + session->options.delay_ns;
+
+	session->started_at = 0;
+	while (now_ns() < end) {
+		if (!wait_until(session, end))
+			return false;
+		take_records(session);
+	}
+	checked(accel_counters_reset(session->set), "reset the counters");
+	begin_counting(session);
+	return true;
+}
+
+static bool has_all_intervals(const struct session *session)
+{
+	return session->options.interval_count &&
+	       session->intervals == session->options.interval_count;
+}
+
+/* After --interval-count intervals it only waits for the command, as perf does. */
 static void count(struct session *session)
 {
 	const uint64_t interval = session->options.interval_ns;
@@ -202,7 +265,8 @@ static void count(struct session *session)
 	uint64_t stop_at = timeout ? session->started_at + timeout : NEVER;
 
 	while (wait_until(session, MIN(print_at, stop_at))) {
-		take_records(session);
+		if (!has_all_intervals(session))
+			take_records(session);
 		if (now_ns() >= stop_at) {
 			if (!session->child.pid)
 				return;
@@ -213,6 +277,11 @@ static void count(struct session *session)
 		if (interval && now_ns() >= print_at) {
 			take_counts(session);
 			print_at += ((now_ns() - print_at) / interval + 1) * interval;
+		}
+		if (has_all_intervals(session)) {
+			if (!session->child.pid)
+				return;
+			print_at = NEVER;
 		}
 	}
 }
@@ -232,29 +301,52 @@ static int exit_status(const struct session *session)
 	return 128 + WTERMSIG(status);
 }
 
-static int run_once(struct session *session)
+static void start_run(struct session *session)
 {
 	const struct options *options = &session->options;
 
 	close_run(session);
-	open_watch(session);
+	session->watch = open_watch(options);
 	if (options->command)
 		session->child = child_prepare(options->command, &session->original,
-					       options->pid ? NULL : session->watch);
-	open_set(session);
-	checked(accel_counters_start(session->set), "start the counters");
-	session->started_at = now_ns();
+					       options->pid_count ? NULL : session->watch);
+	session->set = open_set(options, session->watch, session->child.pid);
+	memset(session->counts, 0, sizeof(session->counts));
 	session->timed_out = false;
+	checked(accel_counters_start(session->set), "start the counters");
+	begin_counting(session);
+	/* A bad path is found before the command runs. */
+	if (!export(session))
+		exit(EXIT_FAILED);
 	if (options->command)
 		child_release(&session->child);
+}
 
-	count(session);
-	checked(accel_counters_stop(session->set), "stop the counters");
-	take_counts(session);
+static int run_once(struct session *session)
+{
+	start_run(session);
+	if (!session->options.delay_ns || wait_out_delay(session)) {
+		count(session);
+		checked(accel_counters_stop(session->set), "stop the counters");
+		if (!has_all_intervals(session))
+			take_counts(session);
+		activity_add(&session->tally.activity, &session->first, &session->latest);
+		session->has_counted = true;
+	}
+	tally_add(&session->tally, session->counts, counter_count(session));
 	if (session->watch && accel_watch_lost(session->watch))
 		complain("%s records came too fast, and were lost",
 			 format_count(accel_watch_lost(session->watch)).text);
 	return exit_status(session);
+}
+
+static int print_totals(struct session *session)
+{
+	session->watch = open_watch(&session->options);
+	activity_read(&session->latest, session->watch);
+	report_since_start(&session->report, &session->latest.totals);
+	close_run(session);
+	return EXIT_SUCCESS;
 }
 
 int stat_main(int argc, char **argv)
@@ -265,16 +357,19 @@ int stat_main(int argc, char **argv)
 
 	parse_options(&session.options, argc, argv);
 	adjust_process(&session);
-	session.process_fd = options->pid ? (int)syscall(SYS_pidfd_open, options->pid, 0) : -1;
-	if (options->pid && session.process_fd < 0)
-		die("cannot watch process %d: %s", options->pid, strerror(errno));
+	open_processes(&session);
 	report_open(&session.report, options);
+	if (options->totals)
+		return print_totals(&session);
 	if (options->trace)
 		trace_open(&session.trace, options->trace);
 
 	for (unsigned int run = 0; run < options->runs && !session.signal; run++)
 		status = run_once(&session);
-	if (!options->interval_ns)
+	if (!session.has_counted)
+		session.report.not_counted = "the run ended before the delay of -D had passed";
+	if (prints_report(options) &&
+	    (!options->interval_ns || options->summary || !session.has_counted))
 		report_totals(&session.report, session.set, &session.tally);
 	if (options->trace)
 		trace_close(&session.trace);
@@ -284,5 +379,5 @@ int stat_main(int argc, char **argv)
 		sigprocmask(SIG_SETMASK, &session.original.mask, NULL);
 		raise(session.signal);
 	}
-	return status;
+	return session.export_failed ? EXIT_FAILED : status;
 }

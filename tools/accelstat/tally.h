@@ -12,6 +12,7 @@ struct tally {
 		unsigned int counted;
 		long double mean, squares, enabled_ns, running_ns;
 	} moments[ACCEL_MAX_COUNTERS];
+	struct activity activity; /* the sum of all runs */
 };
 
 void tally_add(struct tally *tally, const struct accel_count *counts, unsigned int length);

@@ -2,60 +2,64 @@
 /* accelstat top: a screenful is made as text for a given width, and then shown or printed. */
 #include <curses.h>
 #include <limits.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "clients.h"
+#include "top.h"
 
-#define MAX_GPUS 16
 #define FIRST_UPDATE_NS (250 * NS_PER_MS)
 #define CELL 9
 #define PID_WIDTH 7
 #define NAME_WIDTH 15
 
-enum {
-	GPU_BUSY,
-	GPU_ENERGY,
-	GPU_MEMORY,
-	GPU_EVENTS
-};
-enum {
-	COLUMN_PINNED = CLIENT_FIGURES,
-	COLUMN_USER
+enum content {
+	SHOWS_USER,
+	SHOWS_RATE,
+	SHOWS_TOTAL,
+	SHOWS_TIME_SHARE,
+	SHOWS_JOB_FIGURE,
+	SHOWS_PINNED,
 };
 
 /* From left to right. A narrow screen drops the columns with the highest rank first. */
 static const struct column {
 	const char *title;
-	int content, rank;
+	int rank;
+	enum content content;
+	const char *counter;
+	enum job_figure figure;
 } columns[] = {
-	{ "USER", COLUMN_USER, 6 },	    { "VERIFY/s", CLIENT_VERIFIED, 0 },
-	{ "REJECT/s", CLIENT_REJECTED, 4 }, { "SIGN/s", CLIENT_SIGNED, 7 },
-	{ "HASH/s", CLIENT_HASHES, 3 },	    { "JOBS/s", CLIENT_JOBS, 5 },
-	{ "GPU%", CLIENT_GPU_NS, 1 },	    { "BUS B/s", CLIENT_BYTES, 8 },
-	{ "PINNED", COLUMN_PINNED, 2 },	    { "FALLBACK", CLIENT_FALLBACKS, 9 },
-};
-
-struct top {
-	struct clients clients;
-	struct accel_counters *set;
-	unsigned int gpu_count;
-	struct accel_count gpus[MAX_GPUS + 1][GPU_EVENTS];
+	{ "USER", 8, .content = SHOWS_USER },
+	{ "VERIFY/s", 0, SHOWS_RATE, .counter = "verify_signatures" },
+	{ "REJECT/s", 6, SHOWS_RATE, .counter = "verify_rejected" },
+	{ "SIGN/s", 12, SHOWS_RATE, .counter = "sign_signatures" },
+	{ "HASH/s", 3, SHOWS_RATE, .counter = "poh_hashes" },
+	{ "JOBS/s", 7, SHOWS_RATE, .counter = "jobs" },
+	{ "VERIFIED", 9, SHOWS_TOTAL, .counter = "verify_signatures" },
+	{ "QUEUE", 4, SHOWS_JOB_FIGURE, .figure = JOBS_IN_FLIGHT },
+	{ "P50", 10, SHOWS_JOB_FIGURE, .figure = LATENCY_MEDIAN },
+	{ "P99", 5, SHOWS_JOB_FIGURE, .figure = LATENCY_P99 },
+	{ "MAX", 11, SHOWS_JOB_FIGURE, .figure = LATENCY_MAX },
+	{ "GPU%", 1, SHOWS_TIME_SHARE, .counter = "gpu_ns" },
+	{ "BUS B/s", 13, SHOWS_RATE, .counter = "bytes_to_gpu" },
+	{ "PINNED", 2, .content = SHOWS_PINNED },
+	{ "FALLBACK", 14, SHOWS_TOTAL, .counter = "fallbacks" },
 };
 
 /* Adds the counters of GPU 0, 1 and so on, until it meets a number for which none works. */
 static void open_gpus(struct top *top)
 {
-	static const char *const events[GPU_EVENTS] = { "busy_ns", "energy", "memory_bytes" };
+	static const char *const events[GPU_FIGURES] = { "busy_ns", "energy", "memory_bytes" };
 	bool exists = true;
 
 	checked(accel_counters_create(NULL, &top->set), "make a counter set");
 	for (; exists && top->gpu_count < MAX_GPUS; top->gpu_count += exists) {
 		exists = false;
-		for (int i = 0; i < GPU_EVENTS; i++) {
+		for (int i = 0; i < GPU_FIGURES; i++) {
 			char name[32];
 
 			snprintf(name, sizeof(name), "gpu%u/%s/", top->gpu_count, events[i]);
@@ -68,57 +72,94 @@ static void open_gpus(struct top *top)
 	checked(accel_counters_start(top->set), "start the counters");
 }
 
-static void update(struct top *top)
+static double gpu_figure_of(const struct accel_count *count, enum gpu_figure figure)
 {
-	clients_update(&top->clients);
-	memset(top->gpus, 0, sizeof(top->gpus));
-	checked(accel_counters_accumulate(top->set, (struct accel_count *)top->gpus,
-					  ARRAY_SIZE(top->gpus) * GPU_EVENTS),
-		"read the counters");
+	if (count->state < ACCEL_EXACT)
+		return NAN;
+	if (figure == GPU_MEMORY_BYTES)
+		return (double)count->value;
+	if (!count->enabled_ns)
+		return NAN;
+	return (figure == GPU_WATTS ? 1e6 : 100) * (double)count->value / (double)count->enabled_ns;
 }
 
-static void print_gpu(FILE *out, unsigned int number, const struct accel_count *counts)
+static void update(struct top *top)
 {
-	const struct accel_count *busy = &counts[GPU_BUSY], *energy = &counts[GPU_ENERGY];
+	struct accel_count counts[(MAX_GPUS + 1) * GPU_FIGURES] = { 0 };
 
+	clients_update(&top->clients);
+	checked(accel_counters_accumulate(top->set, counts, ARRAY_SIZE(counts)),
+		"read the counters");
+	for (unsigned int i = 0; i < top->gpu_count * GPU_FIGURES; i++)
+		top->gpus[i / GPU_FIGURES][i % GPU_FIGURES] =
+			gpu_figure_of(&counts[i], i % GPU_FIGURES);
+}
+
+static void print_gpu(FILE *out, unsigned int number, const double *figures)
+{
 	fprintf(out, "GPU %u:", number);
-	if (busy->state >= ACCEL_EXACT && busy->enabled_ns)
-		fprintf(out, " %3.0f%% busy",
-			100.0 * (double)busy->value / (double)busy->enabled_ns);
-	if (energy->state >= ACCEL_EXACT && energy->enabled_ns)
-		fprintf(out, " %4.0f W", 1e6 * (double)energy->value / (double)energy->enabled_ns);
-	if (counts[GPU_MEMORY].state >= ACCEL_EXACT)
-		fprintf(out, " %7sB used", format_rate((double)counts[GPU_MEMORY].value).text);
+	if (!isnan(figures[GPU_BUSY_PERCENT]))
+		fprintf(out, " %3.0f%% busy", figures[GPU_BUSY_PERCENT]);
+	if (!isnan(figures[GPU_WATTS]))
+		fprintf(out, " %4.0f W", figures[GPU_WATTS]);
+	if (!isnan(figures[GPU_MEMORY_BYTES]))
+		fprintf(out, " %7sB used", format_rate(figures[GPU_MEMORY_BYTES]).text);
 	fputc('\n', out);
 }
 
-static struct figure cell(const struct top *top, const struct client *client, int content)
+static double rate_of(const struct client *client, const char *counter)
+{
+	return client->rates[counter_number(counter)];
+}
+
+/* In full while it fits in a cell. */
+static struct figure format_total(uint64_t total)
+{
+	return total < 1000000 ? format_count(total) : format_rate((double)total);
+}
+
+static struct figure job_cell(const struct client *client, enum job_figure figure)
+{
+	uint64_t value;
+
+	if (!client->has_jobs || !job_figure_of(&client->interval, figure, &value))
+		return (struct figure){ "-" };
+	return figure == JOBS_IN_FLIGHT ? format_total(value) :
+					  format_seconds((double)value / NS_PER_S);
+}
+
+static struct figure cell(const struct top *top, const struct client *client,
+			  const struct column *column)
 {
 	const struct passwd *user;
 	struct figure figure;
+	double rate;
 
-	switch (content) {
-	case COLUMN_USER:
+	switch (column->content) {
+	case SHOWS_USER:
 		user = getpwuid(client->uid);
 		if (user)
 			snprintf(figure.text, CELL, "%s", user->pw_name);
 		else
 			snprintf(figure.text, CELL, "%u", client->uid);
 		return figure;
-	case COLUMN_PINNED:
+	case SHOWS_PINNED:
 		if (!top->clients.monitor || client->is_outsider)
 			return (struct figure){ "-" };
 		figure = format_rate((double)client->pinned_bytes);
 		snprintf(strchr(figure.text, '\0'), sizeof("B"), "B");
 		return client->pinned_bytes ? figure : (struct figure){ "0" };
-	case CLIENT_GPU_NS:
-		snprintf(figure.text, CELL, "%.1f", client->rates[content] * 100 / NS_PER_S);
+	case SHOWS_TIME_SHARE:
+		snprintf(figure.text, CELL, "%.1f",
+			 rate_of(client, column->counter) * 100 / NS_PER_S);
 		return figure;
-	case CLIENT_FALLBACKS:
-		return format_count(client->totals[content]);
+	case SHOWS_TOTAL:
+		return format_total(client->totals.counters[counter_number(column->counter)]);
+	case SHOWS_JOB_FIGURE:
+		return job_cell(client, column->figure);
 	default:
-		return client->rates[content] ? format_rate(client->rates[content]) :
-						(struct figure){ "0" };
+		rate = rate_of(client, column->counter);
+		return rate ? format_rate(rate) : (struct figure){ "0" };
 	}
 }
 
@@ -135,7 +176,7 @@ static void print_client(FILE *out, const struct top *top, const struct client *
 	     column++)
 		if (column->rank < ranks)
 			fprintf(out, " %*.*s", CELL - 1, CELL - 1,
-				client ? cell(top, client, column->content).text : column->title);
+				client ? cell(top, client, column).text : column->title);
 	fprintf(out, " %s%s\n", client ? client->name : "COMMAND",
 		client && !client->is_present ? " (gone)" : "");
 }
@@ -147,8 +188,8 @@ static int print_screen(FILE *out, const struct top *top, int width)
 	double verified = 0, hashes = 0;
 
 	for (size_t i = 0; i < clients->count; i++) {
-		verified += clients->list[i].rates[CLIENT_VERIFIED];
-		hashes += clients->list[i].rates[CLIENT_HASHES];
+		verified += rate_of(&clients->list[i], "verify_signatures");
+		hashes += rate_of(&clients->list[i], "poh_hashes");
 	}
 	fprintf(out, "%zu client%s, %s\n", clients->count, clients->count == 1 ? "" : "s",
 		clients->monitor ? "from kaccel and /proc" :
@@ -217,13 +258,16 @@ static void run_on_screen(struct top *top, uint64_t delay_ns, uint64_t rounds)
 	endwin();
 }
 
-static void run_as_text(struct top *top, uint64_t delay_ns, uint64_t rounds)
+static void run_as_text(struct top *top, uint64_t delay_ns, uint64_t rounds, bool json)
 {
 	while (rounds--) {
 		nanosleep(&(struct timespec){ delay_ns / NS_PER_S, delay_ns % NS_PER_S }, NULL);
 		update(top);
-		print_screen(stdout, top, INT_MAX);
-		if (rounds)
+		if (json)
+			print_top_json(stdout, top);
+		else
+			print_screen(stdout, top, INT_MAX);
+		if (rounds && !json)
 			putchar('\n');
 		flush_output();
 	}
@@ -232,18 +276,22 @@ static void run_as_text(struct top *top, uint64_t delay_ns, uint64_t rounds)
 int top_main(int argc, char **argv)
 {
 	static const struct option names[] = { { "batch", no_argument, NULL, 'b' },
+					       { "json-output", no_argument, NULL, 'j' },
 					       { "delay", required_argument, NULL, 'd' },
 					       { "iterations", required_argument, NULL, 'n' },
 					       { 0 } };
 	bool batch = !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
 	uint64_t delay_ns = NS_PER_S, rounds = UINT64_MAX;
 	struct top top = { 0 };
+	bool json = false;
 
-	for (int flag; (flag = next_flag(argc, argv, ":bd:n:", names)) != -1;) {
+	for (int flag; (flag = next_flag(argc, argv, ":bjd:n:", names)) != -1;) {
 		if (flag == 'd')
 			delay_ns = flag_number("-d", INT_MAX) * NS_PER_MS;
 		else if (flag == 'n')
 			rounds = flag_number("-n", INT_MAX);
+		else if (flag == 'j')
+			json = true;
 		else
 			batch = true;
 	}
@@ -251,7 +299,10 @@ int top_main(int argc, char **argv)
 		usage_error("unexpected argument '%s'; try 'accelstat --help'", argv[optind]);
 	open_gpus(&top);
 	clients_open(&top.clients);
-	(batch ? run_as_text : run_on_screen)(&top, delay_ns, rounds);
+	if (batch || json)
+		run_as_text(&top, delay_ns, rounds, json);
+	else
+		run_on_screen(&top, delay_ns, rounds);
 	clients_close(&top.clients);
 	accel_counters_destroy(top.set);
 	return EXIT_SUCCESS;

@@ -58,8 +58,10 @@ static void write_phase(struct trace *trace, const struct accel_record *record, 
 			uint64_t time_ns, json_t *extra)
 {
 	const uint64_t since = MAX(time_ns, trace->origin_ns) - trace->origin_ns;
-	json_t *event = json_pack("{ss ss ss sf si si}", "ph", phase, "name",
-				  kind_names[record->kind], "cat", "libaccel", "ts",
+	const bool is_ours = record->kind != ACCEL_RECORD_PROGRAM_STAGE;
+	json_t *event = json_pack("{ss so ss sf si si}", "ph", phase, "name",
+				  json_text(is_ours ? kind_names[record->kind] : record->work),
+				  "cat", is_ours ? "libaccel" : "program", "ts",
 				  (double)since / 1e3, "pid", record->pid, "tid", record->tid);
 
 	json_object_update_new(must(event), must(extra));
@@ -96,6 +98,10 @@ void trace_add(struct trace *trace, const struct accel_record *record)
 				      "args", arguments(record, "tag")));
 		write_phase(trace, record, "e", record->end_ns,
 			    json_pack("{s{so}}", "id2", "local", json_sprintf("%#" PRIx64, id)));
+		break;
+	case ACCEL_RECORD_PROGRAM_STAGE:
+		write_phase(trace, record, "X", begin,
+			    json_pack("{sf}", "dur", (double)(record->end_ns - begin) / 1e3));
 		break;
 	default:
 		write_phase(trace, record, "X", begin,

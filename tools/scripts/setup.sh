@@ -18,6 +18,7 @@ readonly KERNEL_FILES=(
 lists=$(dirname "$0")/packages
 linux=$1/linux
 venv=$1/venv
+promtool=$1/promtool
 shift
 
 say() {
@@ -101,6 +102,15 @@ fetch_kernel_files() {
 	unpack_kernel_files 2>/dev/null || { update_index && unpack_kernel_files; }
 }
 
+# Unpacked and not installed, since installing the package would start a Prometheus server.
+fetch_promtool() (
+	[[ ! -x $promtool ]] && ! command -v promtool >/dev/null || exit 0
+	mkdir -p "${promtool%/*}" && scratch=$(mktemp -d "$promtool.XXXXXX") || exit
+	trap 'rm -rf "$scratch"' EXIT
+	(cd "$scratch" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus) &&
+		dpkg-deb -x "$scratch"/*.deb "$scratch" && mv "$scratch/usr/bin/promtool" "$promtool"
+)
+
 # The library and the tools build without the kernel's files.
 only_builds() {
 	[[ $* != setup && "$* " =~ ^((setup|all|deb|demo|install|install-kmod|kmod)\ )+$ ]]
@@ -120,6 +130,7 @@ fetch_guest_kernels() {
 if command -v apt-get >/dev/null; then
 	install_packages "$@"
 	only_builds "$@" || have_kernel_files || fetch_kernel_files || true
+	only_builds "$@" || fetch_promtool || say "going on without promtool, so its test will be skipped"
 	[[ ${*: -1} != guests ]] || fetch_guest_kernels
 else
 	say "no apt-get here. Install what Debian calls: $(wanted_packages "$@" | xargs)"

@@ -158,6 +158,8 @@ void chunk_claim(struct worker *worker, struct range *range, bool may_merge)
 		resume_chunk(worker, range);
 	else
 		cut_chunk(worker, range, may_merge);
+	if (worker->chunk.timed)
+		worker->cpu_ns_at_claim = thread_cpu_ns();
 	if (!TAILQ_EMPTY(&ranges->list))
 		run_queue_end_turn(ready, TAILQ_FIRST(&ranges->list));
 	pool->busy++;

@@ -52,9 +52,9 @@ struct job {
 	u64 number; /* in its queue */
 	void *waiter;
 
-	/* For the observer. @submitted_at is 0 unless it wants this job's times. */
+	/* For the observer. */
 	u64 submitted_at, started_at;
-	bool observed, skips_kernels;
+	bool observed, timed, skips_kernels;
 };
 
 #define JOB_ALONE UINT32_MAX

@@ -17,8 +17,7 @@ void job_start(struct sched *sched, struct job *job)
 		job->estimated_ns = MAX(job->estimated_ns, (u64)(average_of(&cpu->unit[job->kind]) *
 								 (double)job_cost(job, 0, 1)));
 	job->owner->backlog_ns += job->estimated_ns;
-	if (sched->observer->wants_times(sched->observer, job))
-		job->submitted_at = now_ns();
+	sched->observer->job_submitted(sched->observer, job);
 	place_job(sched, job);
 	job_put(sched, job);
 }

@@ -38,6 +38,7 @@ struct worker {
 	struct worker_pool *pool;
 	struct chunk chunk;
 	u64 claimed_at;
+	u64 cpu_ns_at_claim; /* its thread's CPU time then, if the chunk is timed */
 	enum weight weight; /* of the owner whose turn it was */
 
 	/* On a GPU. */

@@ -9,7 +9,7 @@
 
 #include "lib/base/util.h"
 #include "lib/profile/counters/gpu.h"
-#include "lib/profile/watch/area.h"
+#include "lib/profile/watch/stages.h"
 
 struct known_event {
 	const char *name, *help;
@@ -38,7 +38,7 @@ struct known_event {
 #define STAT(id, name, help) \
 	{ "accel/" #name "/", help, FAMILY_LIBRARY, .config = KACCEL_STAT_##id },
 #define STAGE(id, name, help) \
-	{ "accel/" #name "/", help, FAMILY_LIBRARY, .config = TOTAL_OF_STAGE(STAGE_##id) },
+	{ "accel/" #name "/", help, FAMILY_LIBRARY, .config = EVENT_OF_STAGE(STAGE_##id) },
 #define GPU(id, name, help) { "gpu/" #name "/", help, FAMILY_GPU, .config = GPU_##id },
 
 static const struct known_event known_events[] = {

@@ -17,6 +17,7 @@ enum family {
 };
 
 #define ALL_GPUS (-1)
+#define EVENT_OF_STAGE(stage) (KACCEL_STAT_COUNT + (stage))
 #define DOMAIN_FLAGS (KACCEL_PERF_EXCLUDE_USER | KACCEL_PERF_EXCLUDE_KERNEL)
 
 struct event {
@@ -26,7 +27,7 @@ struct event {
 	struct kaccel_set_add perf; /* its type, configs and domain */
 	bool in_kernel_only;
 	enum usage_figure usage; /* the equivalent in rusage or /proc, if any */
-	unsigned int number; /* a total of an area, or an enum gpu_figure */
+	unsigned int number; /* an enum kaccel_stat, an EVENT_OF_STAGE() or an enum gpu_figure */
 	int gpu;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "lib/base/proc.h"
@@ -42,6 +43,9 @@ static void explain(const struct accel_counters *set, struct counter *counter, i
 {
 	if (is_refusal(error))
 		explain_refusal(set, counter, error);
+	else if (error == -EINVAL && counter->in_group)
+		fail(&counter->why, error,
+		     "the CPU cannot count it together with the rest of its group; use a smaller group");
 	else if (error == -ENOENT || error == -EOPNOTSUPP || error == -EINVAL || error == -ENODEV)
 		fail(&counter->why, error,
 		     "this CPU has no such counter; a virtual machine has any only if its host passes the PMU through");
@@ -57,12 +61,13 @@ static enum accel_origin connect_usage(struct accel_counters *set, struct counte
 	const enum accel_target target = set->target.kind;
 
 	if ((target == ACCEL_TARGET_CPU && counter->event.usage >= USAGE_FAULTS) ||
-	    !usage_update(target, set->target.id, set->usage)) {
+	    !target_read_usage(&set->target, set->usage)) {
 		fail(&counter->why, -ENOENT, "/proc does not show it; is /proc mounted?");
 		return ACCEL_FROM_NOWHERE;
 	}
 	/* A process's figures vanish from /proc when it is reaped, so read them often. */
-	if (target == ACCEL_TARGET_PROCESS && set->target.id != getpid())
+	if (target == ACCEL_TARGET_PROCESS &&
+	    (set->target.root_count > 1 || set->target.roots->id != getpid()))
 		want_ticks(set, SAMPLE_TICK_MS);
 	counter->is_stand_in = counter->event.family == FAMILY_PERF;
 	return ACCEL_FROM_USAGE;
@@ -74,17 +79,17 @@ static enum accel_origin connect_perf(struct accel_counters *set, struct counter
 	const bool any_domain = !(event.flags & DOMAIN_FLAGS);
 	int result;
 
-	if (target_can_overflow(&set->target)) {
+	if (target_can_overflow(&set->target) && !target_splits(&set->target, &event)) {
 		event.threshold = counter->threshold;
 		event.preset = counter->preset;
 	}
-	result = target_add(&set->target, set->count, event);
+	result = target_add(&set->target, set->count, event, counter->in_group);
 	/*
 	 * Retry for user mode only, unless the event occurs only in the kernel and so would read 0.
 	 */
 	if (is_refusal(result) && any_domain && !counter->event.in_kernel_only) {
 		event.flags |= KACCEL_PERF_EXCLUDE_KERNEL;
-		result = target_add(&set->target, set->count, event);
+		result = target_add(&set->target, set->count, event, counter->in_group);
 		if (result > 0) {
 			counter->event.perf.flags = event.flags;
 			memcpy(strchr(counter->name, '\0'), ":u", sizeof(":u"));
@@ -115,24 +120,40 @@ static enum accel_origin connect_context(struct accel_counters *set, struct coun
 	if (number < KACCEL_STAT_COUNT) {
 		counter->word = &stats->values[number];
 	} else {
-		counter->word = &publisher_of(set->ctx)->stage_ns[number - TOTAL_OF_STAGE(0)];
+		counter->word = &publisher_of(set->ctx)->stage_ns[number - EVENT_OF_STAGE(0)];
 		publisher_of(set->ctx)->timers++;
 		set->timers++;
 	}
 	return ACCEL_FROM_LIBRARY;
 }
 
+static int watch_target(const struct target *target, struct accel_watch **watch)
+{
+	int32_t *pids = calloc(target->root_count, sizeof(*pids));
+	struct accel_watch_opts opts = { .size = sizeof(opts) };
+	int error;
+
+	if (!pids)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < target->root_count; i++)
+		pids[i] = target->roots[i].id;
+	opts.pid = pids[0] ?: ACCEL_WATCH_ALL;
+	opts.more_pids = pids + 1;
+	opts.more_pid_count = target->root_count - 1;
+	error = accel_watch_create(&opts, watch);
+	free(pids);
+	return error;
+}
+
 static bool make_watch(struct accel_counters *set, struct failure *why)
 {
-	const struct accel_watch_opts opts = { sizeof(opts),
-					       .pid = set->target.id ?: ACCEL_WATCH_ALL };
 	int error;
 
 	if (target_can_overflow(&set->target))
 		return fail(
 			why, -EINVAL,
 			"libaccel counts by context, not by thread or CPU; give the set a context");
-	error = accel_watch_create(&opts, &set->watch);
+	error = watch_target(&set->target, &set->watch);
 	set->owns_watch = !error;
 	return !error ||
 	       fail(why, error, "cannot read the process's /proc/PID/fd: %s; run as its user",
@@ -146,8 +167,10 @@ static enum accel_origin connect_machine(struct accel_counters *set, struct coun
 	if (set->watch || make_watch(set, &counter->why)) {
 		set->origins |= 1U << ACCEL_FROM_LIBRARY;
 		want_ticks(set, SAMPLE_TICK_MS);
+		fail(&counter->why, -ENODATA,
+		     "contexts that cannot open /dev/kaccel are found by searching /proc, which misses short-lived ones");
 	} else {
-		counter->is_stand_in = true;
+		counter->is_lower_bound = true;
 	}
 	return ACCEL_FROM_MODULE;
 }
@@ -160,21 +183,23 @@ static enum accel_origin connect_library(struct accel_counters *set, struct coun
 	if (set->ctx)
 		return connect_context(set, counter);
 	if (set->target.kind == ACCEL_TARGET_MACHINE && sum.config < KACCEL_STAT_COUNT &&
-	    target_add(&set->target, set->count, sum) > 0)
+	    target_add(&set->target, set->count, sum, false) > 0)
 		return connect_machine(set, counter);
 	if (!set->watch && !make_watch(set, &counter->why))
 		return ACCEL_FROM_NOWHERE;
 	want_ticks(set, SAMPLE_TICK_MS);
-	if (sum.config >= KACCEL_STAT_COUNT) {
+	if (sum.config >= KACCEL_STAT_COUNT)
 		watch_want_times(set->watch);
-	} else if (set->target.kind == ACCEL_TARGET_MACHINE) {
-		counter->is_stand_in = true;
+	counter->is_lower_bound = watch_searches(set->watch);
+	if (set->target.kind == ACCEL_TARGET_MACHINE)
 		fail(&counter->why, -EACCES,
-		     "contexts that are short-lived or hidden in /proc are missed; an exact total takes the kaccel module and CAP_SYS_ADMIN");
-	}
-	fail(&counter->why, -ENODATA,
-	     "no libaccel context was seen; a command must keep $" ACCEL_WATCH_VARIABLE
-	     " and have /proc");
+		     "contexts that are short-lived or hidden in /proc are missed; exact counts need the kaccel module and CAP_SYS_ADMIN");
+	else if (counter->is_lower_bound)
+		fail(&counter->why, -ENODATA,
+		     "contexts are found by searching /proc, which misses short-lived ones; for exact counts, let accelstat start the program");
+	else if (sum.config >= KACCEL_STAT_COUNT)
+		fail(&counter->why, -ENODATA,
+		     "spans of stages are lost if over 600,000 come in a second");
 	return ACCEL_FROM_LIBRARY;
 }
 

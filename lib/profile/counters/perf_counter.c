@@ -29,6 +29,7 @@ struct perf_counter {
 	uint64_t enabled_ns, running_ns; /* the latest, which the page may lag behind */
 	bool on;
 	bool awaits_exec;
+	bool follows_leader;
 	uint64_t threshold;
 	uint64_t preset;
 	uint64_t taken;
@@ -51,7 +52,21 @@ static bool can_be_read_in_place(const struct kaccel_set_add *event)
 	       event->cpu < 0 && !(event->flags & KACCEL_PERF_INHERIT) && !event->threshold;
 }
 
-static struct descriptor open_event(const struct kaccel_set_add *event, uint64_t period)
+/* Some PMUs cannot tell a guest from the host, and refuse to be asked. */
+static long open_excluding_guests(struct perf_event_attr *attr, int pid, int cpu, int leader_fd)
+{
+	long fd;
+
+	attr->exclude_guest = 1;
+	fd = syscall(SYS_perf_event_open, attr, pid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 || (errno != EINVAL && errno != EOPNOTSUPP))
+		return fd;
+	attr->exclude_guest = 0;
+	return syscall(SYS_perf_event_open, attr, pid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct descriptor open_event(const struct kaccel_set_add *event, uint64_t period,
+				    int leader_fd)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -62,25 +77,26 @@ static struct descriptor open_event(const struct kaccel_set_add *event, uint64_t
 		.sample_period = period,
 		.wakeup_events = 1,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-		.disabled = 1,
+		.disabled = leader_fd < 0,
 	};
 
 	attr.inherit = !!(event->flags & KACCEL_PERF_INHERIT);
-	attr.enable_on_exec = !!(event->flags & KACCEL_PERF_FROM_EXEC);
+	attr.enable_on_exec = attr.disabled && event->flags & KACCEL_PERF_FROM_EXEC;
 	attr.exclude_user = !!(event->flags & KACCEL_PERF_EXCLUDE_USER);
 	attr.exclude_kernel = !!(event->flags & KACCEL_PERF_EXCLUDE_KERNEL);
 	attr.exclude_hv = attr.exclude_kernel;
-	return descriptor_from_call(syscall(SYS_perf_event_open, &attr, event->pid, event->cpu, -1,
-					    PERF_FLAG_FD_CLOEXEC));
+	return descriptor_from_call(
+		open_excluding_guests(&attr, event->pid, event->cpu, leader_fd));
 }
 
-static int open_events(struct perf_counter *counter, const struct kaccel_set_add *event)
+static int open_events(struct perf_counter *counter, const struct kaccel_set_add *event,
+		       int leader_fd)
 {
 	bool even = counter->preset == counter->threshold;
 
-	counter->event = open_event(event, even ? counter->threshold : 0);
-	counter->wakeup =
-		even || counter->event.fd < 0 ? counter->event : open_event(event, counter->preset);
+	counter->event = open_event(event, even ? counter->threshold : 0, leader_fd);
+	counter->wakeup = even || counter->event.fd < 0 ? counter->event :
+							  open_event(event, counter->preset, -1);
 	if (counter->wakeup.fd < 0)
 		return counter->wakeup.fd;
 	if (can_be_read_in_place(event))
@@ -94,7 +110,8 @@ static int open_events(struct perf_counter *counter, const struct kaccel_set_add
 	return counter->ring == MAP_FAILED ? -errno : 0;
 }
 
-int perf_counter_open(const struct kaccel_set_add *event, struct perf_counter **counter)
+int perf_counter_open(const struct kaccel_set_add *event, const struct perf_counter *leader,
+		      struct perf_counter **counter)
 {
 	struct perf_counter *opened;
 	int ret;
@@ -114,10 +131,11 @@ int perf_counter_open(const struct kaccel_set_add *event, struct perf_counter **
 		.reader = pthread_self(),
 		.mapper = getpid(),
 		.awaits_exec = event->flags & KACCEL_PERF_FROM_EXEC,
+		.follows_leader = leader,
 		.threshold = event->threshold,
 		.preset = event->preset ?: event->threshold,
 	};
-	ret = open_events(opened, event);
+	ret = open_events(opened, event, leader ? leader->event.fd : -1);
 	if (ret)
 		perf_counter_close(opened);
 	else
@@ -145,7 +163,7 @@ int perf_counter_switch(struct perf_counter *counter, bool on)
 	int ret = 0;
 
 	counter->on = on;
-	if (counter->awaits_exec) {
+	if (counter->awaits_exec || counter->follows_leader) {
 		counter->awaits_exec = false;
 		return 0;
 	}

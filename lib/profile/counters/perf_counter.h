@@ -9,8 +9,12 @@
 
 struct perf_counter;
 
-/* It starts stopped. On failure *@counter is NULL, which close allows. */
-int perf_counter_open(const struct kaccel_set_add *event, struct perf_counter **counter);
+/*
+ * It starts stopped. With a @leader it joins that one's group, and starts and stops with it. On
+ * failure *@counter is NULL, which close allows.
+ */
+int perf_counter_open(const struct kaccel_set_add *event, const struct perf_counter *leader,
+		      struct perf_counter **counter);
 void perf_counter_close(struct perf_counter *counter);
 
 int perf_counter_switch(struct perf_counter *counter, bool on);

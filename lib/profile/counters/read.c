@@ -27,37 +27,59 @@ static int sample_target(struct accel_counters *set)
 			return error;
 		for (unsigned int i = 0; i < part->count; i++) {
 			struct counter *counter = &set->counters[part->counters[i]];
+			struct reading reading = { values[i].count, values[i].enabled_ns,
+						   values[i].running_ns };
 
+			/*
+			 * On a hybrid CPU each PMU's event is enabled all the time, but runs only
+			 * on its own cores. Together they are scaled only for time when none ran.
+			 */
+			while (i + 1 < part->count && part->counters[i + 1] == part->counters[i]) {
+				reading.count += values[++i].count;
+				reading.enabled_ns = MIN(reading.enabled_ns, values[i].enabled_ns);
+				reading.running_ns += values[i].running_ns;
+			}
 			if (!counter->from_target)
 				continue;
-			counter->raw.count += values[i].count;
-			counter->raw.enabled_ns += values[i].enabled_ns;
-			counter->raw.running_ns += values[i].running_ns;
+			counter->raw = reading_plus(counter->raw, reading);
 			counter->lost_in_source = values[i].lost;
 		}
 	}
 	return 0;
 }
 
+static void add_non_clients(struct counter *counter, const struct watch_sample *sample)
+{
+	const uint64_t count = sample->counts[NON_CLIENT][counter->event.number];
+
+	counter->raw.count += count - counter->from_non_clients;
+	counter->from_non_clients = count;
+	counter->is_lower_bound = sample->contexts[NON_CLIENT];
+}
+
 static void sample_watch(struct accel_counters *set)
 {
-	const bool needs_context = set->target.kind != ACCEL_TARGET_MACHINE;
-	uint64_t totals[AREA_TOTALS];
+	struct watch_sample sample;
 
 	/* Search before starting: a context first found later would add its earlier counts too. */
-	watch_totals(set->watch, !set->running, totals);
+	watch_sample(set->watch, !set->running, &sample);
 	for_each_counter(counter, set) {
-		if (counter->from_target && counter->event.family == FAMILY_LIBRARY) {
-			const uint64_t from_non_clients =
-				totals[TOTAL_OF_NON_CLIENT(counter->event.number)];
+		const unsigned int number = counter->event.number;
 
-			counter->raw.count += from_non_clients - counter->from_non_clients;
-			counter->from_non_clients = from_non_clients;
-		}
+		if (counter->from_target && counter->event.family == FAMILY_LIBRARY)
+			add_non_clients(counter, &sample);
 		if (counter->origin != ACCEL_FROM_LIBRARY)
 			continue;
-		counter->raw.count = totals[counter->event.number];
-		counter->saw_no_context = needs_context && !totals[TOTAL_OF_CONTEXTS];
+		if (number < KACCEL_STAT_COUNT) {
+			counter->raw.count = sample.counts[MODULE_CLIENT][number] +
+					     sample.counts[NON_CLIENT][number];
+		} else {
+			counter->raw.count = sample.stage_ns[number - EVENT_OF_STAGE(0)];
+			counter->is_lower_bound |= sample.lost_spans;
+		}
+		counter->saw_no_context = set->target.kind != ACCEL_TARGET_MACHINE &&
+					  !sample.contexts[MODULE_CLIENT] &&
+					  !sample.contexts[NON_CLIENT];
 	}
 }
 
@@ -92,7 +114,7 @@ __attribute__((noinline)) static void sample_slow(struct accel_counters *set, bo
 	if (uses(set, ACCEL_FROM_LIBRARY) && set->watch)
 		sample_watch(set);
 	if (uses(set, ACCEL_FROM_USAGE))
-		usage_update(set->target.kind, set->target.id, set->usage);
+		target_read_usage(&set->target, set->usage);
 }
 
 int set_sample(struct accel_counters *set, bool is_tick)
@@ -141,7 +163,7 @@ static struct accel_count count_of(const struct counter *counter)
 		count.value = ACCEL_NO_COUNT;
 	} else if (counter->is_peak) {
 		count.value = counter->written;
-	} else if (since.running_ns != since.enabled_ns) {
+	} else if (since.running_ns < since.enabled_ns) {
 		count.state = ACCEL_ESTIMATE;
 		count.value = counter->written +
 			      (uint64_t)((double)since.count * (double)since.enabled_ns /

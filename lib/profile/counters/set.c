@@ -13,6 +13,9 @@
 #include "lib/profile/counters/gpu.h"
 #include "lib/profile/observer.h"
 
+#define NO_CONTEXT \
+	"no libaccel context was seen; a command must keep $" ACCEL_WATCH_VARIABLE " and have /proc"
+
 /* Counts forks. Comparing it is cheaper than getpid(), which would be most of a read's cost. */
 static unsigned int generation;
 
@@ -45,6 +48,22 @@ int set_unlock(struct accel_counters *set, int result)
 	return result;
 }
 
+static int check_task(int id)
+{
+	return !id || (kill(id, 0) && errno == ESRCH) ? -ESRCH : 0;
+}
+
+static int check_more_pids(const struct accel_counters_opts *opts)
+{
+	int error = 0;
+
+	if (opts->more_pid_count && (opts->target != ACCEL_TARGET_PROCESS || !opts->more_pids))
+		return -EINVAL;
+	for (size_t i = 0; !error && i < opts->more_pid_count; i++)
+		error = opts->more_pids[i] > 0 ? check_task(opts->more_pids[i]) : -EINVAL;
+	return error;
+}
+
 static int check_target(struct accel_counters_opts *opts)
 {
 	if (opts->flags & ~ACCEL_COUNTERS_NO_MODULE || opts->target > ACCEL_TARGET_MACHINE ||
@@ -62,7 +81,7 @@ static int check_target(struct accel_counters_opts *opts)
 	case ACCEL_TARGET_MACHINE:
 		return opts->id ? -EINVAL : 0;
 	}
-	return !opts->id || (kill(opts->id, 0) && errno == ESRCH) ? -ESRCH : 0;
+	return check_task(opts->id);
 }
 
 int accel_counters_create(const struct accel_counters_opts *theirs, struct accel_counters **result)
@@ -75,15 +94,16 @@ int accel_counters_create(const struct accel_counters_opts *theirs, struct accel
 	if (!result)
 		return -EINVAL;
 	*result = NULL;
-	error = COPY_SIZED(&opts, theirs, flags) ?: check_target(&opts);
+	error = COPY_SIZED(&opts, theirs, flags) ?: check_target(&opts) ?: check_more_pids(&opts);
 	if (error)
 		return error;
 	set = calloc(1, sizeof(*set));
 	if (!set)
 		return -ENOMEM;
 	set->overflow_event = event_fd_create();
-	if (set->overflow_event.fd < 0) {
-		error = set->overflow_event.fd;
+	error = MIN(set->overflow_event.fd, 0) ?: target_init(&set->target, &opts);
+	if (error) {
+		descriptor_close(&set->overflow_event);
 		free(set);
 		return error;
 	}
@@ -92,9 +112,6 @@ int accel_counters_create(const struct accel_counters_opts *theirs, struct accel
 	set->generation = generation;
 	set->ctx = opts.ctx;
 	set->watch = opts.watch;
-	set->target = (struct target){ .kind = opts.target,
-				       .id = opts.id,
-				       .use_module = !(opts.flags & ACCEL_COUNTERS_NO_MODULE) };
 	*result = set;
 	return 0;
 }
@@ -120,6 +137,16 @@ void accel_counters_destroy(struct accel_counters *set)
 	free(set);
 }
 
+static bool group_flags_are_valid(const struct accel_counters *set,
+				  const struct accel_event_opts *opts)
+{
+	if (opts->flags == ACCEL_EVENT_STARTS_GROUP)
+		return !opts->threshold;
+	if (opts->flags == ACCEL_EVENT_JOINS_GROUP)
+		return !opts->threshold && set->has_open_group;
+	return !opts->flags;
+}
+
 static int add(struct accel_counters *set, const char *name, const struct accel_event_opts *opts)
 {
 	struct counter *counter = &set->counters[set->count];
@@ -135,8 +162,12 @@ static int add(struct accel_counters *set, const char *name, const struct accel_
 	counter->is_peak =
 		counter->event.family == FAMILY_GPU && counter->event.number == GPU_MEMORY;
 	if (opts->threshold > INT64_MAX || opts->preset > INT64_MAX ||
-	    (opts->threshold ? counter->is_peak : opts->preset))
+	    (opts->threshold ? counter->is_peak : opts->preset) ||
+	    !group_flags_are_valid(set, opts))
 		return -EINVAL;
+	if (opts->flags == ACCEL_EVENT_STARTS_GROUP)
+		target_start_group(&set->target);
+	set->has_open_group = counter->in_group = opts->flags;
 	counter->threshold = opts->threshold;
 	counter->preset = opts->preset ?: opts->threshold;
 	snprintf(counter->name, sizeof(counter->name), "%s", name);
@@ -164,11 +195,12 @@ static int describe(struct accel_counters *set, unsigned int index, struct accel
 	ours = (struct accel_counter_info){
 		.name = counter->name,
 		.unit = counter->event.unit,
-		.why = counter->why.text,
+		.why = counter->saw_no_context ? NO_CONTEXT : counter->why.text,
 		.lost_overflows = counter->lost + counter->lost_in_source,
 		.origin = counter->origin,
 		.is_stand_in = counter->is_stand_in,
 		.is_peak = counter->is_peak,
+		.is_lower_bound = counter->is_lower_bound,
 	};
 	return FILL_SIZED(info, &ours, is_peak);
 }

@@ -18,6 +18,7 @@ struct counter {
 	enum accel_origin origin;
 	const _Atomic uint64_t *word; /* if it is a context's */
 	bool from_target, source_overflows, is_peak, is_sampled, is_stand_in;
+	bool in_group, is_lower_bound;
 	bool saw_no_context; /* so its value is "not counted", and not 0 */
 
 	struct reading raw; /* the source's, at the last sample */
@@ -42,6 +43,7 @@ struct accel_counters {
 	unsigned int generation; /* of fork() */
 	unsigned int origins; /* a bit for each that is in use */
 	bool running, has_started;
+	bool has_open_group; /* the last counter is in a group, which the next may join */
 	unsigned int count;
 
 	struct accel_ctx *ctx;

@@ -72,10 +72,11 @@ static int add_to_set(struct counter_source *source, struct kaccel_set_add event
 	return ret;
 }
 
-static int add_by_system_call(struct counter_source *source, const struct kaccel_set_add *event)
+static int add_by_system_call(struct counter_source *source, const struct kaccel_set_add *event,
+			      const struct perf_counter *leader)
 {
 	struct perf_counter *counter;
-	int ret = perf_counter_open(event, &counter);
+	int ret = perf_counter_open(event, leader, &counter);
 
 	/* Edge-triggered, since an event whose task has exited is ready for ever. */
 	if (!ret && event->threshold)
@@ -87,19 +88,32 @@ static int add_by_system_call(struct counter_source *source, const struct kaccel
 	return ret;
 }
 
+static int check_room(const struct counter_source *source)
+{
+	return source->running ? -EBUSY : source->count == ARRAY_SIZE(source->perf) ? -ENOSPC : 0;
+}
+
+int source_add_to_group(struct counter_source *source, const struct kaccel_set_add *event,
+			struct perf_counter **leader)
+{
+	int ret = check_room(source) ?: add_by_system_call(source, event, *leader);
+
+	if (ret)
+		return ret;
+	*leader = *leader ?: source->perf[source->count];
+	return (int)source->count++;
+}
+
 int source_add(struct counter_source *source, const struct kaccel_set_add *event)
 {
-	int ret;
+	int ret = check_room(source);
 
-	if (source->running)
-		return -EBUSY;
-	if (source->count == ARRAY_SIZE(source->perf))
-		return -ENOSPC;
-
+	if (ret)
+		return ret;
 	ret = add_to_set(source, *event);
 	if (event->source == KACCEL_SOURCE_PERF &&
 	    (source->set.fd < 0 || ret == -EACCES || ret == -EOPNOTSUPP))
-		ret = add_by_system_call(source, event);
+		ret = add_by_system_call(source, event, NULL);
 	return ret < 0 ? ret : (int)source->count++;
 }
 

@@ -12,6 +12,7 @@
 #include <uapi/kaccel.h>
 
 struct counter_source;
+struct perf_counter;
 
 /* @device is a client of the module, needed only during this call; negative if there is none. */
 int source_create(int device, struct counter_source **source);
@@ -23,6 +24,13 @@ void source_destroy(struct counter_source *source);
  * With KACCEL_PERF_FROM_EXEC, start the source before the exec and do not stop it until after.
  */
 int source_add(struct counter_source *source, const struct kaccel_set_add *event);
+
+/*
+ * The same for a member of the group that *@leader leads. If that is NULL, the new counter becomes
+ * the leader. The module has no groups, so this always uses perf_event_open().
+ */
+int source_add_to_group(struct counter_source *source, const struct kaccel_set_add *event,
+			struct perf_counter **leader);
 
 bool source_uses_module(const struct counter_source *source, unsigned int index);
 

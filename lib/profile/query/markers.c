@@ -16,7 +16,8 @@ static void emit(struct accel_queue *queue, u64 marker)
 						.end_ns = now,
 						.value = marker,
 						.kind = ACCEL_RECORD_MARKER,
-						.queue = queue->event.fd });
+						.queue = queue->event.fd },
+			 NULL);
 	nvtx_mark(marker);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "lib/profile/watch/area.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,9 +10,6 @@
 
 #include "lib/base/memfd.h"
 #include "lib/base/util.h"
-
-static_assert(KACCEL_STAT_COUNT <= TOTAL_OF_STAGE(0), "the statistics run into the stages");
-static_assert(TOTAL_OF_STAGE(STAGE_COUNT) <= TOTAL_OF_NON_CLIENTS, "too many stages");
 
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
@@ -129,47 +125,111 @@ void area_forget_dead_watchers(struct area_file *file)
 	}
 }
 
-void area_write(struct area *area, const struct accel_record *record)
-{
-	const uint64_t number = area->written++;
-	struct area_slot *slot = &area->ring[number % AREA_RECORDS];
-	uint64_t words[RECORD_WORDS];
+struct ring {
+	_Atomic uint64_t *written, *slots;
+	size_t slot_count, slot_words;
+};
 
-	memcpy(words, record, sizeof(words));
-	atomic_store_explicit(&slot->stamp, 0, memory_order_relaxed);
-	for (size_t i = 0; i < RECORD_WORDS; i++)
-		atomic_store_explicit(&slot->words[i], words[i], memory_order_release);
-	atomic_store_explicit(&slot->stamp, number + 1, memory_order_release);
+static struct ring records_of(struct area *area)
+{
+	return (struct ring){ &area->records_written, area->records, AREA_RECORDS,
+			      SLOT_WORDS(struct accel_record) };
 }
 
-static bool read_slot(struct area *area, uint64_t number, struct accel_record *record,
-		      uint64_t deadline)
+static struct ring spans_of(struct area *area)
 {
-	struct area_slot *slot = &area->ring[number % AREA_RECORDS];
-	uint64_t words[RECORD_WORDS];
+	return (struct ring){ &area->spans_written, area->spans, AREA_SPANS,
+			      SLOT_WORDS(struct stage_span) };
+}
 
-	while (slot->stamp <= number && now_ns() < deadline)
+static _Atomic uint64_t *slot_of(struct ring ring, uint64_t number)
+{
+	return ring.slots + number % ring.slot_count * ring.slot_words;
+}
+
+static void ring_write(struct ring ring, const void *entry)
+{
+	const uint64_t number = (*ring.written)++;
+	_Atomic uint64_t *slot = slot_of(ring, number);
+
+	atomic_store_explicit(slot, 0, memory_order_relaxed);
+	for (size_t i = 1; i < ring.slot_words; i++) {
+		uint64_t word;
+
+		memcpy(&word, (const char *)entry + (i - 1) * sizeof(word), sizeof(word));
+		atomic_store_explicit(&slot[i], word, memory_order_release);
+	}
+	atomic_store_explicit(slot, number + 1, memory_order_release);
+}
+
+/* *@deadline is 0 until the first wait, so that a read which need not wait reads no clock. */
+static bool read_slot(struct ring ring, uint64_t number, void *entry, uint64_t *deadline)
+{
+	_Atomic uint64_t *slot = slot_of(ring, number);
+
+	if (*slot <= number && !*deadline)
+		*deadline = now_ns() + WRITER_TIMEOUT_NS;
+	while (*slot <= number && now_ns() < *deadline)
 		usleep(100);
-	if (slot->stamp != number + 1)
+	if (*slot != number + 1)
 		return false;
-	for (size_t i = 0; i < RECORD_WORDS; i++)
-		words[i] = slot->words[i];
-	memcpy(record, words, sizeof(words));
-	record->work[sizeof(record->work) - 1] = '\0';
-	return slot->stamp == number + 1 && record->kind <= ACCEL_RECORD_MARKER &&
-	       record->begin_ns <= record->end_ns;
+	for (size_t i = 1; i < ring.slot_words; i++) {
+		const uint64_t word = slot[i];
+
+		memcpy((char *)entry + (i - 1) * sizeof(word), &word, sizeof(word));
+	}
+	return *slot == number + 1;
 }
 
-bool area_read(struct area *area, uint64_t *next, struct accel_record *record, uint64_t *lost)
+static bool ring_read(struct ring ring, uint64_t *next, void *entry, bool (*is_good)(void *entry),
+		      uint64_t *lost)
 {
-	const uint64_t written = area->written, deadline = now_ns() + WRITER_TIMEOUT_NS;
+	const uint64_t written = *ring.written;
+	uint64_t deadline = 0;
 
-	if (written > *next && written - *next > AREA_RECORDS) {
-		*lost += written - AREA_RECORDS - *next;
-		*next = written - AREA_RECORDS;
+	if (written > *next && written - *next > ring.slot_count) {
+		*lost += written - ring.slot_count - *next;
+		*next = written - ring.slot_count;
 	}
 	for (; *next < written; ++*lost)
-		if (read_slot(area, (*next)++, record, deadline))
+		if (read_slot(ring, (*next)++, entry, &deadline) && is_good(entry))
 			return true;
 	return false;
+}
+
+void area_write_record(struct area *area, const struct accel_record *record)
+{
+	ring_write(records_of(area), record);
+}
+
+void area_write_span(struct area *area, const struct stage_span *span)
+{
+	ring_write(spans_of(area), span);
+}
+
+static bool check_record(void *entry)
+{
+	struct accel_record *record = entry;
+
+	record->work[sizeof(record->work) - 1] = '\0';
+	return record->kind <= ACCEL_RECORD_PROGRAM_STAGE && record->begin_ns <= record->end_ns;
+}
+
+bool area_read_record(struct area *area, uint64_t *next, struct accel_record *record,
+		      uint64_t *lost)
+{
+	return ring_read(records_of(area), next, record, check_record, lost);
+}
+
+static bool check_span(void *entry)
+{
+	struct stage_span *span = entry;
+
+	span->name[sizeof(span->name) - 1] = '\0';
+	return span->stages || stage_name_is_valid(span->name);
+}
+
+bool area_read_span(struct area *area, uint64_t *next, struct stage_span *span, uint64_t *lost)
+{
+	return ring_read(spans_of(area), next, span, check_span, lost);
 }

@@ -8,42 +8,39 @@
 #ifndef LIB_PROFILE_WATCH_AREA_H
 #define LIB_PROFILE_WATCH_AREA_H
 
-#include <stdatomic.h>
-#include <uapi/kaccel_stats.h>
-
 #include "lib/base/descriptor.h"
 #include "lib/profile/watch/stages.h"
+#include "lib/profile/watch/totals.h"
 
 /* The names of the memfds. The number changes with the layout. */
-#define AREA_OF_CONTEXT "accel-context-2"
-#define AREA_OF_WATCHER "accel-watch-2"
+#define AREA_OF_CONTEXT "accel-context-3"
+#define AREA_OF_WATCHER "accel-watch-3"
 
 #define AREA_RECORDS 16384
+#define AREA_SPANS 32768
 #define AREA_MAX_INHERITED 3
 
-/*
- * The totals are each enum kaccel_stat, each enum stage, and how many contexts there have been.
- * Outsiders, the contexts that are no clients of the module, also count apart: that part is what
- * the module's own totals lack.
- */
-#define TOTAL_OF_STAGE(stage) (48 + (stage))
-#define TOTAL_OF_NON_CLIENTS 62
-#define TOTAL_OF_CONTEXTS 63
-#define TOTAL_OF_NON_CLIENT(stat) (64 + (stat))
-#define AREA_TOTALS TOTAL_OF_NON_CLIENT(TOTAL_OF_STAGE(0))
+/* A context counts under one of these. The module's totals for the machine lack the second. */
+enum client_kind {
+	MODULE_CLIENT,
+	NON_CLIENT,
+	CLIENT_KINDS
+};
 
 /* How much a watcher wants to be told. Each level includes those before it. */
 enum detail {
+	DETAIL_NONE = -1,
 	DETAIL_MARKERS,
 	DETAIL_TIMES, /* of stages */
 	DETAIL_TRACE,
 	DETAILS
 };
 
-#define RECORD_WORDS (sizeof(struct accel_record) / sizeof(uint64_t))
+/* A slot of a ring is a stamp and then an entry. The stamp is the entry's number plus 1, or 0. */
+#define SLOT_WORDS(type) (1 + sizeof(type) / sizeof(uint64_t))
 
 struct area {
-	_Atomic uint64_t totals[AREA_TOTALS];
+	struct shared_totals totals[CLIENT_KINDS];
 	/*
 	 * Nonzero while somebody wants that level of detail. A watcher read-locks the byte of the
 	 * file at the level's number, and then adds 1 here. The kernel drops the lock when the
@@ -52,13 +49,13 @@ struct area {
 	_Atomic uint64_t wanted[DETAILS];
 	_Atomic uint64_t
 		also_in[AREA_MAX_INHERITED]; /* inodes of the inherited areas it writes to */
-	_Atomic uint64_t written;
-	/* Old records are overwritten. A stamp is 1 more than the record's number, once complete.
-	 */
-	_Alignas(64) struct area_slot {
-		_Atomic uint64_t stamp;
-		_Atomic uint64_t words[RECORD_WORDS];
-	} ring[AREA_RECORDS];
+	_Atomic uint32_t module_client; /* the module's number for the context, or 0 */
+
+	/* Two rings, which overwrite their oldest entries. */
+	_Alignas(64) _Atomic uint64_t records_written;
+	_Atomic uint64_t spans_written;
+	_Alignas(64) _Atomic uint64_t records[AREA_RECORDS * SLOT_WORDS(struct accel_record)];
+	_Atomic uint64_t spans[AREA_SPANS * SLOT_WORDS(struct stage_span)];
 };
 
 struct area_file {
@@ -85,9 +82,13 @@ static inline bool area_wants(const struct area *area, enum detail detail)
 	return atomic_load_explicit(&area->wanted[detail], memory_order_relaxed);
 }
 
-void area_write(struct area *area, const struct accel_record *record);
+void area_write_record(struct area *area, const struct accel_record *record);
+void area_write_span(struct area *area, const struct stage_span *span);
 
-/* Reads record *@next. If that was overwritten, reads the oldest one left, and adds to @lost. */
-bool area_read(struct area *area, uint64_t *next, struct accel_record *record, uint64_t *lost);
+/* They read entry *@next. If that is overwritten or bad, they go on to the next and add to @lost.
+ */
+bool area_read_record(struct area *area, uint64_t *next, struct accel_record *record,
+		      uint64_t *lost);
+bool area_read_span(struct area *area, uint64_t *next, struct stage_span *span, uint64_t *lost);
 
 #endif

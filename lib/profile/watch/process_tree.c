@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "lib/profile/watch/process_tree.h"
 
-#include <accel/watch.h>
 #include <stdlib.h>
 
 #include "lib/base/proc.h"
@@ -18,14 +17,22 @@ static const struct process *find(const struct process_tree *tree, int pid)
 			     NULL;
 }
 
+static bool is_root(const struct process_tree *tree, int pid)
+{
+	for (size_t i = 0; i < tree->root_count; i++)
+		if (tree->roots[i] == pid)
+			return true;
+	return false;
+}
+
 /* Only a process that is new has its parent looked up. /proc lists them in order. */
 static bool belongs(const struct process_tree *old, const struct process_tree *new, int pid)
 {
 	const struct process *known = find(old, pid);
 	uint64_t stat[STAT_FIELDS];
 
-	if (old->root == ACCEL_WATCH_ALL || !old->count)
-		return old->root == ACCEL_WATCH_ALL || pid == old->root;
+	if (!old->root_count || !old->count)
+		return !old->root_count || is_root(old, pid);
 	if (!known && proc_read_stat(pid, false, stat))
 		known = find(old, (int)stat[STAT_PPID]) ?: find(new, (int)stat[STAT_PPID]);
 	return known && known->belongs;
@@ -52,7 +59,7 @@ static bool list_processes(const struct process_tree *old, struct process_tree *
 
 void process_tree_update(struct process_tree *tree)
 {
-	struct process_tree new = { .root = tree->root };
+	struct process_tree new = { .roots = tree->roots, .root_count = tree->root_count };
 	DIR *proc = opendir("/proc");
 
 	if (!proc)

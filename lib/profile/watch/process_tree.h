@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The processes that a watch covers: all, or one with the descendants that it gets from now on. */
+/*
+ * The processes that a watch covers: all, or some with the descendants that they get from now on.
+ */
 #ifndef LIB_PROFILE_WATCH_PROCESS_TREE_H
 #define LIB_PROFILE_WATCH_PROCESS_TREE_H
 
@@ -12,7 +14,8 @@ struct process {
 };
 
 struct process_tree {
-	int root; /* or ACCEL_WATCH_ALL */
+	int *roots; /* the caller frees it */
+	size_t root_count; /* 0 for all processes */
 	size_t count;
 	struct process *processes; /* all on the machine, in order; the caller frees it */
 };

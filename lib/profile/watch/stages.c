@@ -3,18 +3,40 @@
 
 #include "lib/base/util.h"
 
-static const unsigned int stages_of[ACCEL_RECORD_MARKER + 1] = {
-	[ACCEL_RECORD_QUEUE_WAIT] = 1 << STAGE_QUEUE_WAIT,
-	[ACCEL_RECORD_CPU_KERNEL] = 1 << STAGE_CPU_KERNEL | 1 << STAGE_KERNEL,
-	[ACCEL_RECORD_STAGING] = 1 << STAGE_STAGING,
-	[ACCEL_RECORD_UPLOAD] = 1 << STAGE_TRANSFER,
-	[ACCEL_RECORD_GPU_KERNEL] = 1 << STAGE_GPU_KERNEL | 1 << STAGE_KERNEL,
-	[ACCEL_RECORD_DOWNLOAD] = 1 << STAGE_TRANSFER,
+#define IN(stage) (1U << STAGE_##stage)
+#define WORK (IN(BUSY) | IN(WORKING))
+
+static const unsigned int stages_of[ACCEL_RECORD_PROGRAM_STAGE + 1] = {
+	[ACCEL_RECORD_QUEUE_WAIT] = IN(BUSY) | IN(QUEUE_WAIT),
+	[ACCEL_RECORD_CPU_KERNEL] = WORK | IN(CPU_KERNEL) | IN(KERNEL),
+	[ACCEL_RECORD_STAGING] = WORK | IN(STAGING),
+	[ACCEL_RECORD_UPLOAD] = WORK | IN(TRANSFER),
+	[ACCEL_RECORD_GPU_KERNEL] = WORK | IN(GPU_KERNEL) | IN(KERNEL),
+	[ACCEL_RECORD_DOWNLOAD] = WORK | IN(TRANSFER),
+	[ACCEL_RECORD_JOB] = IN(BUSY),
 };
 
-uint64_t coverage_add(struct coverage *coverage, struct span span)
+struct stage_span stage_span_of(const struct accel_record *record, uint64_t ran_ns)
 {
-	struct span *spans = coverage->spans;
+	const uint64_t length = MAX(record->end_ns, record->begin_ns) - record->begin_ns;
+
+	return (struct stage_span){
+		.span = { record->begin_ns, record->begin_ns + MIN(length, ran_ns) },
+		.stages = stages_of[record->kind],
+	};
+}
+
+bool stage_name_is_valid(const char *name)
+{
+	static const char allowed[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+
+	return *name && !name[strspn(name, allowed)];
+}
+
+uint64_t coverage_add(struct coverage *coverage, struct span *spans, unsigned int room,
+		      struct span span)
+{
 	unsigned int first, last = coverage->count;
 	uint64_t covered = 0;
 
@@ -32,19 +54,18 @@ uint64_t coverage_add(struct coverage *coverage, struct span span)
 	spans[first] = span;
 	coverage->count += first + 1 - last;
 
-	if (coverage->count > COVERAGE_SPANS) {
-		coverage->floor = spans[0].end;
-		memmove(spans, spans + 1, --coverage->count * sizeof(*spans));
+	if (coverage->count == room) {
+		coverage->floor = spans[room / 2 - 1].end;
+		coverage->count -= room / 2;
+		memmove(spans, spans + room / 2, coverage->count * sizeof(*spans));
 	}
 	return span.end - span.begin - covered;
 }
 
-void stages_add(struct stages *stages, const struct accel_record *record,
-		uint64_t times[STAGE_COUNT])
+void stages_add(struct stages *stages, const struct stage_span *span, uint64_t times[STAGE_COUNT])
 {
-	const struct span span = { record->begin_ns, record->end_ns };
-
 	for (int stage = 0; stage < STAGE_COUNT; stage++)
-		if (stage == STAGE_BUSY || stages_of[record->kind] >> stage & 1)
-			times[stage] += coverage_add(&stages->coverage[stage], span);
+		if (span->stages >> stage & 1)
+			times[stage] += coverage_add(&stages->coverage[stage], stages->spans[stage],
+						     STAGE_SPANS, span->span);
 }

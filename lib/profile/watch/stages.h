@@ -14,7 +14,8 @@
 	X(TRANSFER, transfer_ns, "time for which the bus moved data to or from a GPU") \
 	X(KERNEL, kernel_ns, "time for which a kernel ran, on the CPU or a GPU") \
 	X(CPU_KERNEL, cpu_kernel_ns, "time for which a kernel ran on the CPU") \
-	X(GPU_KERNEL, gpu_kernel_ns, "time for which a kernel ran on a GPU")
+	X(GPU_KERNEL, gpu_kernel_ns, "time for which a kernel ran on a GPU") \
+	X(WORKING, working_ns, "time for which any kernel, staging or transfer ran")
 
 #define STAGE_ENUM(id, name, help) STAGE_##id,
 
@@ -24,29 +25,47 @@ enum stage {
 };
 /* clang-format on */
 
-#define COVERAGE_SPANS 32
+struct span {
+	uint64_t begin, end;
+};
+
+/* Time that was spent in some of libaccel's stages, or in one of a program's. */
+struct stage_span {
+	struct span span;
+	uint32_t stages; /* a bit for each enum stage; 0 for a program's stage */
+	char name[ACCEL_MAX_STAGE_NAME + 1]; /* of a program's stage */
+};
 
 /*
- * The union of the spans added so far, as sorted spans that do not overlap. Only the newest are
- * kept, and any part of a new span that lies before @floor is ignored.
+ * The time of @record that counts, which is at most @ran_ns. For work on the CPU that is the
+ * thread's CPU time, so that a thread that was stopped or preempted does not seem to have worked.
+ */
+struct stage_span stage_span_of(const struct accel_record *record, uint64_t ran_ns);
+
+/* Whether it is not empty, and has only the characters that a program's stage may have. */
+bool stage_name_is_valid(const char *name);
+
+/*
+ * The union of the spans added so far, as an array of sorted spans that do not overlap. When that
+ * is full the older half is dropped, and any part of a new span before @floor is ignored.
  */
 struct coverage {
 	uint64_t floor;
 	unsigned int count;
-	struct span {
-		uint64_t begin, end;
-	} spans[COVERAGE_SPANS + 1];
 };
+
+/* Returns how much of @span was not yet covered. The array @spans has room for @room. */
+uint64_t coverage_add(struct coverage *coverage, struct span *spans, unsigned int room,
+		      struct span span);
+
+#define STAGE_SPANS 64
 
 struct stages {
 	struct coverage coverage[STAGE_COUNT];
+	struct span spans[STAGE_COUNT][STAGE_SPANS];
 };
 
-/* Returns how much of @span was not yet covered. */
-uint64_t coverage_add(struct coverage *coverage, struct span span);
-
-/* Adds @record's span to its stages, and the time that it newly covers to @times. */
-void stages_add(struct stages *stages, const struct accel_record *record,
-		uint64_t times[STAGE_COUNT]);
+/* Adds @span to its stages, and the time that it newly covers to @times. */
+void stages_add(struct stages *stages, const struct stage_span *span, uint64_t times[STAGE_COUNT]);
 
 #endif

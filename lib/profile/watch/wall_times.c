@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+#include "lib/profile/watch/wall_times.h"
+
+#include <stdlib.h>
+
+#include "lib/base/util.h"
+
+/* A long span arrives when it ends, and may then fill the gaps between this many short ones. */
+#define REMEMBERED_SPANS 16384
+
+static bool make_room(struct wall_times *times)
+{
+	const size_t room = 2 * times->pending_room + 256;
+	struct stage_span *more;
+
+	if (times->pending_count < times->pending_room)
+		return true;
+	more = reallocarray(times->pending, room, sizeof(*more));
+	if (!more)
+		return false;
+	times->pending = more;
+	times->pending_room = room;
+	return true;
+}
+
+/* It takes one ring's worth at most, however fast the writers are. */
+void wall_times_collect(struct wall_times *times, struct area *area, uint64_t *next)
+{
+	struct stage_span span;
+
+	for (int i = 0; i < AREA_SPANS && area_read_span(area, next, &span, &times->lost); i++) {
+		if (make_room(times))
+			times->pending[times->pending_count++] = span;
+		else
+			times->lost++;
+	}
+}
+
+static struct wall_time *find_or_add_named(struct wall_times *times, const char *name)
+{
+	struct wall_time *time = times->named;
+
+	for (; time < times->named + times->named_count; time++)
+		if (!strcmp(time->name, name))
+			return time;
+	if (times->named_count == MAX_WATCHED_STAGES)
+		return NULL;
+	memcpy(time->name, name, sizeof(time->name));
+	times->named_count++;
+	return time;
+}
+
+static void add_span(struct wall_times *times, struct wall_time *time, struct span span)
+{
+	if (time && !time->spans)
+		time->spans = malloc(REMEMBERED_SPANS * sizeof(*time->spans));
+	if (time && time->spans)
+		time->ns += coverage_add(&time->coverage, time->spans, REMEMBERED_SPANS, span);
+	else
+		times->lost++;
+}
+
+static int by_end(const void *first, const void *second)
+{
+	const struct stage_span *a = first, *b = second;
+
+	return (a->span.end > b->span.end) - (a->span.end < b->span.end);
+}
+
+/* Sorted, each span goes to the end of its coverage, which is quick. */
+void wall_times_merge(struct wall_times *times)
+{
+	if (!times->pending_count)
+		return;
+	qsort(times->pending, times->pending_count, sizeof(*times->pending), by_end);
+	for (size_t i = 0; i < times->pending_count; i++) {
+		const struct stage_span *span = &times->pending[i];
+
+		if (!span->stages)
+			add_span(times, find_or_add_named(times, span->name), span->span);
+		for (int stage = 0; stage < STAGE_COUNT; stage++)
+			if (span->stages >> stage & 1)
+				add_span(times, &times->library[stage], span->span);
+	}
+	times->pending_count = 0;
+}
+
+void wall_times_free(struct wall_times *times)
+{
+	for (int stage = 0; stage < STAGE_COUNT; stage++)
+		free(times->library[stage].spans);
+	for (unsigned int i = 0; i < times->named_count; i++)
+		free(times->named[i].spans);
+	free(times->pending);
+}

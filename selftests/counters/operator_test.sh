@@ -73,12 +73,12 @@ latency_has_a_median_and_a_tail() {
 }
 
 counts_several_processes() {
-	subject verify 1 say ready await go verify 20 faults 300 say done await end >other &
+	subject verify 1 say ready await go verify 20 faults 300 say over await end >other &
 	await_match ready other
 	other=$!
 	start_subject await go verify 5 faults 300 say finished await end
 	accelstat -x, -o out -p "$subject,$other,$subject" -e $SIGNATURES,page-faults -- \
-		sh -c "$RUN_SUBJECT; until grep -q done other; do sleep 0.02; done"
+		sh -c "$RUN_SUBJECT; until grep -q over other; do sleep 0.02; done"
 	expect_equal 25 "$(value_of $SIGNATURES)"
 	expect_between 600 "$(value_of page-faults)" 899
 	accelstat -x, -I 10 -o out2 -p "$subject,$other" -e faults &
@@ -143,11 +143,11 @@ reports_and_traces_a_programs_stages() {
 }
 
 accel_names_its_stages() {
-	accel gen --format car --slots 2 >ledger.car
+	accel gen --format car --slots 2 --transactions 50 --hashes-per-tick 100 >ledger.car
 	accelstat -x, -o out -- accel audit ledger.car || true
 	expect_between 1 "$(value_of stage/disk/)" 99000000000
 	expect_between 1 "$(value_of stage/decode/)" 99000000000
-	accel gen --count 20 | gzip >txs.gz
+	accel gen --transactions 20 | gzip >txs.gz
 	accelstat -x, -o out -- accel verify txs.gz
 	for stage in disk decompress decode; do
 		expect_between 1 "$(value_of stage/$stage/)" 99000000000
@@ -241,7 +241,7 @@ for name in processes_that_overlap_count_once a_stopped_process_runs_no_kernel \
 	a_search_gives_lower_bounds_in_every_form totals_go_back_to_the_start \
 	latency_has_a_median_and_a_tail counts_several_processes groups_run_together \
 	a_delay_leaves_out_the_start intervals_are_limited_and_summed list_takes_patterns \
-	reports_and_traces_a_programs_stages \
+	reports_and_traces_a_programs_stages accel_names_its_stages \
 	prometheus_gets_counters_and_a_histogram promtool_accepts_it \
 	prometheus_is_replaced_whole_on_each_interval a_bad_prometheus_path_is_found_first \
 	top_prints_json bad_usage; do

@@ -7,6 +7,7 @@
 #include "formats/encoding.h"
 #include "progress.h"
 #include "report.h"
+#include "stages.h"
 #include "threads.h"
 #include "ticks.h"
 
@@ -81,8 +82,11 @@ static enum fill read_batch(void *state, size_t index)
 	struct poh *poh = state;
 	struct lane *lane = &poh->lanes[index];
 	struct entry_run *run = &lane->run;
+	const int outer = enter_stage(STAGE_DECODE);
+	const bool has_run = read_entry_run(&poh->chain, run);
 
-	if (!read_entry_run(&poh->chain, run))
+	leave_stage(outer);
+	if (!has_run)
 		return FILL_NOTHING;
 	lane->start = poh->parent;
 	if (run->count)

@@ -6,6 +6,7 @@
 #include "formats/messages.h"
 #include "progress.h"
 #include "report.h"
+#include "stages.h"
 #include "verdicts.h"
 
 /* Lanes read and decode while the library verifies for the others: for a GPU, half of them wait. */
@@ -48,15 +49,20 @@ struct verify {
 static enum fill read_batch(void *state, size_t lane)
 {
 	struct verify *verify = state;
+	const int outer = enter_stage(STAGE_DECODE);
+	const enum fill fill = fill_batch(&verify->source, &verify->lanes[lane].batch);
 
-	return fill_batch(&verify->source, &verify->lanes[lane].batch);
+	leave_stage(outer);
+	return fill;
 }
 
 static void check_batch(void *state, size_t index)
 {
 	struct lane *lane = &((struct verify *)state)->lanes[index];
+	const int outer = enter_stage(STAGE_DECODE);
 
 	decode_batch(&lane->batch);
+	leave_stage(outer);
 	judge_batch(&lane->judge, &lane->batch);
 }
 
@@ -151,6 +157,7 @@ static void report_batch(void *state, size_t index)
 	struct verify *verify = state;
 	struct lane *lane = &verify->lanes[index];
 	struct batch *batch = &lane->batch;
+	const int outer = enter_stage(STAGE_OUTPUT);
 
 	if (verify->each)
 		hide_progress();
@@ -165,6 +172,7 @@ static void report_batch(void *state, size_t index)
 	verify->signatures += lane->judge.signatures;
 	verify->precompiles += lane->judge.precompiles;
 	flush_output();
+	leave_stage(outer);
 	advance_progress(batch->bytes_read, verify->signatures);
 	clear_batch(batch);
 }

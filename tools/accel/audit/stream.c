@@ -2,6 +2,7 @@
 /* One lane at a time reads a batch of blocks; all check theirs at once, and report in order. */
 #include "audit/held_block.h"
 #include "audit/lanes.h"
+#include "stages.h"
 #include "threads.h"
 
 struct lane {
@@ -21,17 +22,20 @@ struct stream {
 static bool fill_queue(struct stream *stream)
 {
 	struct block_queue *queue = stream->queue;
+	const int outer = enter_stage(STAGE_DECODE);
+	bool is_full;
 
-	while (queue->size < audit_batch_bytes(stream->audit)) {
-		struct held_block *block = stream->ended ? NULL : stream->next(stream->state);
+	while (!(is_full = queue->size >= audit_batch_bytes(stream->audit)) && !stream->ended) {
+		struct held_block *block = stream->next(stream->state);
 
 		stream->ended = !block;
-		if (!block)
-			return stream->last && queue->size;
-		bytes_append(&queue->blocks, &block, sizeof(void *));
-		queue->size += held_size(block);
+		if (block) {
+			bytes_append(&queue->blocks, &block, sizeof(void *));
+			queue->size += held_size(block);
+		}
 	}
-	return true;
+	leave_stage(outer);
+	return is_full || (stream->last && queue->size);
 }
 
 static enum fill read_batch(void *state, size_t index)

@@ -6,6 +6,7 @@
 #include "car/car.h"
 #include "car/chunks.h"
 #include "car/root.h"
+#include "stages.h"
 #include "threads.h"
 
 #define REMOTE_LANES 8 /* at least, since a request is mostly waiting */
@@ -48,12 +49,15 @@ static void check(void *state, size_t index)
 	struct lane *lane = &reading->lanes[index];
 	struct car_chunk *chunk = lane->chunk;
 	struct accel_block *blocks;
+	const int outer = enter_stage(STAGE_DECODE);
 	size_t count;
 
 	cut_chunk(&reading->cutter, chunk);
+	if (!chunk->dropped)
+		decode_run(&lane->run, &chunk->run, !chunk->last || chunk->ends_file);
+	leave_stage(outer);
 	if (chunk->dropped)
 		return;
-	decode_run(&lane->run, &chunk->run, !chunk->last || chunk->ends_file);
 	blocks = (struct accel_block *)lane->run.blocks.data;
 	count = lane->run.blocks.length / sizeof(*blocks);
 	for (size_t i = 0; i < count; i++)

@@ -76,6 +76,8 @@ struct origin *open_file_origin(const char *path, char *error)
 	file = xcalloc(1, sizeof(*file));
 	file->fd = fd;
 	file->origin.close = close_file;
+	file->origin.stage =
+		S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) ? STAGE_DISK : STAGE_PIPE;
 	/* A file in /proc claims to be empty, and the shell may have read part of standard input.
 	 */
 	if (S_ISREG(status.st_mode) && status.st_size &&

@@ -227,6 +227,7 @@ struct origin *open_url_origin(const char *address, char *error)
 	}
 	url->version = url->idle->head;
 	url->origin.close = close_url;
+	url->origin.stage = STAGE_NETWORK;
 	if (url->version.status == PARTIAL_CONTENT && url->version.size) {
 		url->origin.read_at = read_range;
 		url->origin.size = url->version.size;

@@ -86,6 +86,7 @@ static size_t read_origin(struct input *input, void *buffer, size_t count)
 {
 	uint64_t offset = input->window_offset + (input->end - input->window);
 	struct origin *origin = input->origin;
+	const int outer = enter_stage(origin->stage);
 	char error[ERROR_SIZE];
 
 	*error = '\0';
@@ -102,6 +103,7 @@ static size_t read_origin(struct input *input, void *buffer, size_t count)
 		count = origin->read_at(origin, buffer, MIN(count, input->limit - offset), offset,
 					error);
 	}
+	leave_stage(outer);
 	if (*error)
 		input_fail(input, "%s", error);
 	input->ended |= !count;
@@ -185,8 +187,11 @@ bool input_read_at(const struct input *input, void *buffer, size_t count, uint64
 		   char *error)
 {
 	for (size_t done = 0, added; done < count; done += added) {
+		const int outer = enter_stage(input->origin->stage);
+
 		added = input->origin->read_at(input->origin, (uint8_t *)buffer + done,
 					       count - done, offset + done, error);
+		leave_stage(outer);
 		if (!added)
 			return set_error(error, "ends early, at byte %" PRIu64, offset + done);
 	}
@@ -195,8 +200,15 @@ bool input_read_at(const struct input *input, void *buffer, size_t count, uint64
 
 static bool origin_wait(struct input *input, int timeout_ms)
 {
-	return input->ended || !input->origin->wait ||
-	       input->origin->wait(input->origin, timeout_ms);
+	bool is_ready;
+	int outer;
+
+	if (input->ended || !input->origin->wait)
+		return true;
+	outer = enter_stage(input->origin->stage);
+	is_ready = input->origin->wait(input->origin, timeout_ms);
+	leave_stage(outer);
+	return is_ready;
 }
 
 bool input_wait(struct input *input, int timeout_ms)

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "input/input.h"
+#include "stages.h"
 
 /*
  * Stands first in an allocation that @close frees. It has @read or @read_at. Both return how many
@@ -22,6 +23,7 @@ struct origin {
 
 	uint64_t size; /* with @read_at */
 	bool remote; /* a read takes a round trip, so reading ahead pays */
+	enum stage stage; /* in which accelstat counts the time of a read */
 	atomic_uint users;
 };
 

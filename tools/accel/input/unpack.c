@@ -174,6 +174,7 @@ struct unpacker *unpacker_open(struct input *packed)
 	unpacker->member.read = read_member;
 	unpacker->member.wait = wait_for_member;
 	unpacker->member.close = close_member;
+	unpacker->member.stage = STAGE_DECOMPRESS;
 	unpacker->packing = packing;
 	unpacker->packed = packed;
 	unpacker->archive = archive;

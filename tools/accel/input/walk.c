@@ -174,8 +174,10 @@ static bool next_in_folder(FTS *folder, struct input *input)
 static void open_url(struct walk *walk, const char *url)
 {
 	char error[ERROR_SIZE] = "", *name = public_name(url);
+	const int outer = enter_stage(STAGE_NETWORK);
 
 	input_attach(walk->inputs, name, open_url_origin(url, error));
+	leave_stage(outer);
 	if (*error)
 		input_fail(walk->inputs, "%s", error);
 	if (walk->count == 1)

@@ -7,6 +7,7 @@
 #include "shreds/collection.h"
 #include "shreds/leaders.h"
 #include "shreds/slot.h"
+#include "stages.h"
 #include "threads.h"
 
 /* A shred names its parent by a 16-bit distance. */
@@ -32,9 +33,12 @@ static struct leaders leaders;
 
 void audit_shreds(struct audit *audit, struct input *input)
 {
+	const int outer = enter_stage(STAGE_DECODE);
+
 	if (!collection.spool && audit_leaders(audit))
 		read_leaders(&leaders, audit_leaders(audit));
 	collect_shreds(&collection, input);
+	leave_stage(outer);
 }
 
 static struct shred_slot *slots_of(const struct lane *lane)
@@ -51,6 +55,7 @@ static enum fill take_slots(void *state, size_t index)
 {
 	struct run *run = state;
 	struct bytes *slots = &run->lanes[index].slots;
+	const int outer = enter_stage(STAGE_DISK);
 
 	slots->length = 0;
 	for (size_t bytes = 0; bytes < audit_batch_bytes(run->audit);) {
@@ -62,6 +67,7 @@ static enum fill take_slots(void *state, size_t index)
 		bytes += slot.packets.records.length / 2;
 		bytes_append(slots, &slot, sizeof(slot));
 	}
+	leave_stage(outer);
 	return slots->length ? FILL_BATCH : FILL_NOTHING;
 }
 
@@ -126,7 +132,10 @@ static void check_slots(void *state, size_t index)
 
 	lane->verifier = lane->verifier ?: open_verifier(audit_context(run->audit));
 	for (struct shred_slot *slot = slots_of(lane); slot < slots_end(lane); slot++) {
+		const int outer = enter_stage(STAGE_DECODE);
+
 		assemble_slot(slot, lane->verifier, leader_of(&leaders, slot->packets.slot));
+		leave_stage(outer);
 		/* First, so that an interrupted run cannot report the block without them. */
 		report_messages(run, slot);
 		add_blocks(run, slot, &blocks, &pieces);

@@ -111,17 +111,16 @@ static inline void *staging_on_device(const struct staging *staging, const void 
 }
 
 /*
- * For memory that is filled in order. Staging memory is far larger than a core's cache, and a store
- * would wait for its line. Prefetching measured 1.5 times as fast, and beats streaming stores.
+ * Before writing @size bytes of memory that is filled in order. Staging memory is far larger than a
+ * core's cache, and a store would wait for its line. Prefetching measured 1.5 times as fast, and
+ * beats streaming stores.
  */
-static inline void staging_write(void *to, const void *from, size_t size)
+static inline void staging_prefetch(const void *to, size_t size)
 {
 	const size_t line = 64, ahead = 32 * line;
 
 	for (size_t offset = 0; offset < size; offset += line)
 		__builtin_prefetch((const void *)((uintptr_t)to + ahead + offset), 1);
-	if (size)
-		memcpy(to, from, size);
 }
 
 /* The device's address of a copy of @bytes, or 0 if there is no room. */
@@ -131,7 +130,9 @@ static inline u64 staging_copy(struct staging *staging, const void *bytes, size_
 
 	if (!copy)
 		return 0;
-	staging_write(copy, bytes, size);
+	staging_prefetch(copy, size);
+	if (size)
+		memcpy(copy, bytes, size);
 	return (u64)staging_on_device(staging, copy);
 }
 

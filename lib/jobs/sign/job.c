@@ -8,7 +8,7 @@
 #include "lib/engine/sched/queue.h"
 
 #define FETCH_ITEMS 128
-#define PREFETCH_ITEMS 8
+#define PREFETCH_ITEMS 24
 
 const struct job_type sign_job_type = {
 	.name = "sign",

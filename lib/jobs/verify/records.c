@@ -9,7 +9,7 @@
 #include "lib/engine/cuda/staging.h"
 
 #define FETCH_ITEMS 128
-#define PREFETCH_ITEMS 8
+#define PREFETCH_ITEMS 24
 
 /* The outcomes of items that get no record. The kernels never set the bit that they share. */
 #define OUTCOME_NO_RECORD 0x40
@@ -121,19 +121,18 @@ static u64 stage_message(struct verify_load *load, struct source *source,
 static bool load_record(struct verify_load *load, struct source *source,
 			const struct accel_sig *sig)
 {
-	struct verify_record record = { .comb = 0 };
+	struct verify_record *record = &load->records[load->count];
 
-	record.message = load->staging ? stage_message(load, source, sig) : (u64)sig->message;
-	if (load->staging && !record.message)
+	staging_prefetch(record, sizeof(*record));
+	record->message = load->staging ? stage_message(load, source, sig) : (u64)sig->message;
+	if (load->staging && !record->message)
 		return false;
-	record.length = sig->message_length;
-	memcpy(record.r, sig->signature, sizeof(record.r));
-	memcpy(record.s, sig->signature + sizeof(record.r), sizeof(record.s));
-	memcpy(record.key, sig->key, sizeof(record.key));
-	load->bytes += record.length;
-	load->longest = MAX(load->longest, record.length);
-
-	staging_write(&load->records[load->count], &record, sizeof(record));
+	record->length = sig->message_length;
+	memcpy(record->r, sig->signature, sizeof(record->r));
+	memcpy(record->s, sig->signature + sizeof(record->r), sizeof(record->s));
+	memcpy(record->key, sig->key, sizeof(record->key));
+	load->bytes += sig->message_length;
+	load->longest = MAX(load->longest, sig->message_length);
 	return true;
 }
 

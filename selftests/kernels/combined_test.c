@@ -480,6 +480,34 @@ TEST_F(on, blank_or_earlier_sums_do_not_pass)
 	}
 }
 
+/* With X = 2x and Y = 2y, the curve's equation is 4(Y^2 - X^2) = 16 + d(XY)^2. */
+static bool terms_are_on_the_curve(const struct msm *msm)
+{
+	mpz_t x, y, xy, plus, minus, p, d;
+	bool all = true;
+
+	mpz_inits(x, y, xy, NULL);
+	mpz_roinit_n(p, curve()->p.limbs, NUMBER_LIMBS);
+	mpz_roinit_n(d, curve()->d.limbs, NUMBER_LIMBS);
+	for (u32 i = 0; i < msm->count; i++) {
+		mpz_roinit_n(plus, msm->points[i].y_plus_x, NUMBER_LIMBS);
+		mpz_roinit_n(minus, msm->points[i].y_minus_x, NUMBER_LIMBS);
+		mpz_sub(x, plus, minus);
+		mpz_add(y, plus, minus);
+		mpz_mul(xy, x, y);
+		mpz_mul(xy, xy, xy);
+		mpz_mul(y, y, y);
+		mpz_submul(y, x, x);
+		mpz_mul_ui(y, y, 4);
+		mpz_sub_ui(y, y, 16);
+		mpz_submul(y, xy, d);
+		all &= !!mpz_divisible_p(y, p);
+	}
+	mpz_clears(x, y, xy, NULL);
+	return all;
+}
+
+/* Only crafted garbage would zero an inversion, so this also looks for any garbage at all. */
 TEST_F(on, a_point_off_the_curve_spoils_no_neighbour)
 {
 	struct trial *trial = self->trial;
@@ -497,6 +525,8 @@ TEST_F(on, a_point_off_the_curve_spoils_no_neighbour)
 		swap_items(&trial->batch, lane, count);
 		swap_items(&trial->batch, other, count + 1);
 		ASSERT_TRUE(passes(trial, ACCEL_STRICT));
+		EXPECT_TRUE(terms_are_on_the_curve(&trial->check.signatures));
+		EXPECT_TRUE(terms_are_on_the_curve(&trial->check.keys));
 		for (size_t i = 0; i < trial->batch.count; i++)
 			EXPECT_EQ(i == lane  ? FLAW_KEY_OFF_CURVE :
 				  i == other ? FLAW_MISMATCH :

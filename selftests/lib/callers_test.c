@@ -69,4 +69,37 @@ TEST_F(on, contexts_are_independent)
 	EXPECT_TRUE(right_by_offsets(self->ctx, &self->batch, ACCEL_STRICT));
 }
 
+static void *call_with_a_large_batch(void *arg)
+{
+	struct caller *caller = arg;
+
+	caller->right = right_when_repeated(caller->ctx, &caller->workload.batch, 1024);
+	return NULL;
+}
+
+/* With more callers than threads, checks pause and go on elsewhere. One caller's checks fail. */
+TEST(combined_checks_move_between_threads)
+{
+	struct caller callers[3] = { 0 };
+	struct accel_ctx *ctx;
+
+	OPEN_CONTEXT(&ctx, .backend = "cpu", .threads = 2);
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
+		callers[i].ctx = ctx;
+		while (callers[i].workload.batch.count < 300)
+			batch_add_signed(&callers[i].workload.batch, 50);
+	}
+	batch_flip(&callers[2].workload.batch, 299, 8 * (ACCEL_KEY_SIZE + 32));
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++)
+		ASSERT_EQ(0, pthread_create(&callers[i].thread, NULL, call_with_a_large_batch,
+					    &callers[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
+		pthread_join(callers[i].thread, NULL);
+		EXPECT_TRUE(callers[i].right);
+		batch_free(&callers[i].workload.batch);
+	}
+	EXPECT_GT(counter(ctx, "verify_combined") + counter(ctx, "verify_rechecked"), 0);
+	accel_ctx_destroy(ctx);
+}
+
 TEST_HARNESS_MAIN

@@ -68,6 +68,8 @@ pub(crate) unsafe extern "C" fn callback(
     let (logger, line) = unsafe { (logger.cast::<Logger>().as_ref(), CStr::from_ptr(line)) };
     let deliver = AssertUnwindSafe(|| deliver(logger, level, &line.to_string_lossy()));
 
-    // There may be no Rust caller to resume a panic in, and dropping its payload could panic too.
-    mem::forget(panic::catch_unwind(deliver));
+    // There may be no Rust caller to resume a panic in. Even dropping its payload can panic.
+    if let Err(payload) = panic::catch_unwind(deliver) {
+        mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    }
 }

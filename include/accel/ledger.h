@@ -176,6 +176,8 @@ struct accel_audit_counts {
 #define ACCEL_RANGE_UNNUMBERED (1U << 5)
 #define ACCEL_RANGE_SLOT_GUESSED (1U << 6)
 #define ACCEL_RANGE_MAY_FORK (1U << 7)
+/* @start_hash is trusted. One that the source only states may lie inside the true first block. */
+#define ACCEL_RANGE_START_TRUSTED (1U << 8)
 
 /* In place of a number of hashes per tick. */
 #define ACCEL_TICK_ALPENGLOW 0
@@ -277,8 +279,8 @@ struct accel_audit_result {
 /*
  * Ends the audit: compares the ranges with the trusted hashes, and reports gaps and overlaps.
  * Returns an enum accel_verdict or a negative errno. ACCEL_AUDIT_AUTHENTIC, which is 0, means one
- * range, with nothing invalid or unproved, that is tied at its end and either started or signed at
- * its start. @result may be NULL. From then on, calls that would add anything return -EALREADY.
+ * range, with nothing invalid or unproved, that is tied at its end and trusted or signed at its
+ * start. @result may be NULL. From then on, calls that would add anything return -EALREADY.
  */
 ACCEL_API ACCEL_MUST_CHECK int accel_auditor_finish(struct accel_auditor *auditor,
 						    struct accel_audit_result *result);

@@ -8,7 +8,7 @@
 #include "lib/solana/block_group.h"
 
 #define BLOCK_FLAGS (2 * ACCEL_BLOCK_MAY_FORK - 1)
-#define RANGE_FLAGS (2 * ACCEL_RANGE_MAY_FORK - 1)
+#define RANGE_FLAGS (2 * ACCEL_RANGE_START_TRUSTED - 1)
 
 struct group_use {
 	struct block_group *group;
@@ -224,8 +224,10 @@ static bool range_is_usable(const struct accel_range *range)
 {
 	const struct accel_entry *entry = &range->first_entry;
 
-	return !(range->flags & ~RANGE_FLAGS) && range->last_slot <= ACCEL_MAX_SLOT &&
-	       range->first_slot <= range->last_slot &&
+	return !(range->flags & ~RANGE_FLAGS) &&
+	       ((range->flags & ACCEL_RANGE_STARTED) ||
+		!(range->flags & ACCEL_RANGE_START_TRUSTED)) &&
+	       range->last_slot <= ACCEL_MAX_SLOT && range->first_slot <= range->last_slot &&
 	       (range->parent_slot < range->first_slot ||
 		!(range->parent_slot | range->first_slot)) &&
 	       entry->signature_count <= ACCEL_MAX_ENTRY_SIGNATURES &&

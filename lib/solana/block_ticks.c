@@ -195,6 +195,12 @@ void check_slot(struct block *block, const struct anchors *anchors)
 	block->counts.alpenglow_blocks = block->alpenglow;
 	if (block->cluster == ACCEL_CLUSTER_MAINNET && may_be_mainnet(block))
 		check_mainnet_era(block);
+	/* So many blocks of Alpenglow, given as one, would look the same. */
+	if (block->hashes_per_tick == ACCEL_TICK_UNCOUNTED && block->cluster == ACCEL_CLUSTER_ANY &&
+	    !(block->is.flags & ACCEL_BLOCK_SIGNED))
+		note_finding(
+			block_subject(block), ACCEL_AUDIT_UNPROVED, ACCEL_FINDING_ERA,
+			"it has several ticks and one hash an entry, as only a test cluster's blocks do");
 	if (!block->entries_lost)
 		check_tick_count(block, survey.ticks);
 	if (block->hashes_per_tick <= ACCEL_TICK_UNCOUNTED)

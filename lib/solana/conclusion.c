@@ -39,6 +39,7 @@ static void tie_start(struct ranges *ranges, struct accel_range *range, struct a
 		return;
 	anchor->compared = true;
 	check_range_start(ranges, range, anchor->hash, ACCEL_FINDING_ANCHOR, "the trusted hash");
+	range->flags |= ACCEL_RANGE_START_TRUSTED;
 }
 
 static void tie_end(struct ranges *ranges, struct accel_range *range, struct anchor *anchor)

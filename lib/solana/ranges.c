@@ -231,7 +231,7 @@ enum accel_verdict range_verdict(const struct accel_range *range)
 	if (range->counts.invalid)
 		return ACCEL_AUDIT_INVALID;
 	if (range->counts.unproved || !(range->flags & ACCEL_RANGE_TIED) ||
-	    !(range->flags & (ACCEL_RANGE_STARTED | ACCEL_RANGE_FIRST_SIGNED)))
+	    !(range->flags & (ACCEL_RANGE_START_TRUSTED | ACCEL_RANGE_FIRST_SIGNED)))
 		return ACCEL_AUDIT_UNPROVED;
 	return ACCEL_AUDIT_AUTHENTIC;
 }

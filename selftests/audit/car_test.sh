@@ -59,6 +59,8 @@ consistent_is_not_authentic() {
 	run 1 audit "${ends[@]:0:3}" $GENESIS a.car
 	run 1 audit "${ends[@]:0:3}" "110:${ends[3]#*:}" a.car
 	run 1 audit --start $SLOT_9 "${ends[@]:2}" a.car
+	run 0 audit --end "99:${ends[1]}" "${ends[@]:2}" a.car
+	run 2 audit --end "98:${ends[1]}" "${ends[@]:2}" a.car
 	audit 2 --dry-run a.car
 	expect_json '[0,"unproved"]' '[.invalid, .verdict]'
 }

@@ -110,9 +110,11 @@ ledger_tool_as_people_save_it() {
 		audit 0 $input
 		expect_equal "$whole" "$(counts)"
 	done
-	# A stated previous hash that checks out needs no --start.
+	# Under Alpenglow, a stated previous hash could hide the first entries of its block.
 	tail -n +3 lines.json >late.json
-	run 0 audit "${ends[@]:2}" late.json
+	run 2 audit "${ends[@]:2}" late.json
+	expect_match 'start .*as the input states' out
+	expect_match 'give --start' out
 	sed 3d lines.json >gap.json
 	audit 2 gap.json
 	expect_equal gap "$(kinds doubts)"

@@ -118,6 +118,32 @@ TEST_F(audit, needs_both_ends)
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, finish(self));
 }
 
+/* Under Alpenglow nothing else shows that a block's first entries are gone. */
+TEST_F(audit, a_stated_start_is_not_trusted)
+{
+	struct accel_block *block = self->chain.blocks;
+
+	chain_start(&self->chain, ALPENGLOW_SLOT);
+	chain_add(&self->chain, (struct plan){ .transactions = 3 });
+	block->parent_hash = block->entries++->hash;
+	block->entry_count--;
+	block->transactions++;
+	block->transaction_count--;
+	ASSERT_EQ(0, accel_audit_blocks(self->auditor, block, 1));
+	ASSERT_EQ(0, accel_auditor_trust(self->auditor, ACCEL_SLOT_END, self->chain.hash));
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, finish(self));
+	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_all(self));
+}
+
+/* Or 64 blocks of Alpenglow, given as one. */
+TEST_F(audit, a_test_cluster_must_be_declared)
+{
+	chain_start(&self->chain, 99);
+	chain_add(&self->chain, (struct plan){ .hashes = 1 });
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_all(self));
+	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_as(self, ACCEL_CLUSTER_OTHER));
+}
+
 TEST_F(audit, nothing_is_not_authentic)
 {
 	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, finish(self));

@@ -32,6 +32,7 @@ static const struct {
 	const char *name;
 	uint32_t flag;
 } flag_members[] = {
+	{ "start_trusted", ACCEL_RANGE_START_TRUSTED },
 	{ "tied", ACCEL_RANGE_TIED },
 	{ "first_block_signed", ACCEL_RANGE_FIRST_SIGNED },
 	{ "lacks_start", ACCEL_RANGE_NO_START },

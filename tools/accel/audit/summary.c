@@ -101,7 +101,9 @@ static void print_range(const struct audit *audit, const struct accel_range *ran
 	       format_count(slots - MIN(slots, range->counts.blocks)).text,
 	       range_standing(audit, range));
 	if (range->flags & ACCEL_RANGE_STARTED)
-		print_hash("start", range->start_hash, "");
+		print_hash("start", range->start_hash,
+			   range->flags & ACCEL_RANGE_START_TRUSTED ? "" :
+								      " (as the input states)");
 	else
 		print_hash("first", range->first_entry.hash, " (this entry's link is unchecked)");
 	print_hash("end  ", range->end_hash, "");
@@ -119,7 +121,7 @@ size_t list_look_ups(const struct accel_range *range, struct look_up *look_ups)
 	struct look_up *next = look_ups;
 
 	if (!(range->flags &
-	      (ACCEL_RANGE_STARTED | ACCEL_RANGE_FIRST_SIGNED | ACCEL_RANGE_NO_START))) {
+	      (ACCEL_RANGE_START_TRUSTED | ACCEL_RANGE_FIRST_SIGNED | ACCEL_RANGE_NO_START))) {
 		*next = (struct look_up){ "--start", ACCEL_NO_INDEX,
 					  "the hash before the first entry" };
 		if (numbered && !range->first_slot) {

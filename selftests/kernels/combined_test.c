@@ -135,7 +135,7 @@ static u32 load_records(struct trial *trial)
 		*record = (struct verify_record){ .message = (u64)sig->message,
 						  .length = sig->message_length };
 		/* A GPU wants a message aligned, and reads past its end. */
-		if (trial->on_gpu)
+		if (trial->on_gpu && sig->message_length)
 			record->message =
 				(u64)memcpy(trial->messages[i], sig->message, sig->message_length);
 		memcpy(record, sig->signature, ACCEL_SIGNATURE_SIZE);

@@ -142,11 +142,11 @@ static struct accel_keys *make_keys(struct accel_ctx *ctx)
 	return keys;
 }
 
-static int sign(struct accel_ctx *ctx, const struct accel_keys *keys)
+static int sign_first(struct accel_ctx *ctx, const struct accel_keys *keys, size_t count)
 {
 	struct accel_sign_item items[MESSAGES];
 	struct accel_sign_job job = { .size = sizeof(job),
-				      .count = MESSAGES,
+				      .count = count,
 				      .keys = keys,
 				      .items = items,
 				      .signatures = signatures[0] };
@@ -154,6 +154,11 @@ static int sign(struct accel_ctx *ctx, const struct accel_keys *keys)
 	for (size_t i = 0; i < MESSAGES; i++)
 		items[i] = (struct accel_sign_item){ text, i, 0 };
 	return accel_sign(ctx, &job);
+}
+
+static int sign(struct accel_ctx *ctx, const struct accel_keys *keys)
+{
+	return sign_first(ctx, keys, MESSAGES);
 }
 
 static bool signatures_are_valid(void)
@@ -202,6 +207,9 @@ TEST_F(cpu, only_the_keys_hold_a_secret_and_only_until_destroyed)
 	EXPECT_EQ(KEY_WORDS, found_in_process());
 	EXPECT_EQ(0, sign(self->ctx, keys));
 	EXPECT_EQ(KEY_WORDS, found_in_process());
+	/* A lone signature has kernels of its own. */
+	EXPECT_EQ(0, sign_first(self->ctx, keys, 1));
+	EXPECT_EQ(KEY_WORDS, found_in_process());
 	accel_keys_destroy(keys);
 	EXPECT_EQ(0, found_in_process());
 	EXPECT_TRUE(signatures_are_valid());
@@ -222,6 +230,7 @@ static void *run_kernels(void *arg)
 	record = (struct sign_record){ .message = (u64)text, .length = sizeof(text) };
 	run->curve->derive_keys(&key, 1, true);
 	run->curve->sign(&(struct sign_batch){ &key, &record, signatures[0], secret_comb, 1 });
+	run->curve->sign_lone(&(struct sign_batch){ &key, &record, signatures[0], secret_comb, 1 });
 	return NULL;
 }
 

@@ -69,8 +69,10 @@ static PyObject *export_schema(const char *format)
 }
 
 /* Arrow's booleans are bits, and ours are bytes. */
-static PyObject *export_array(const char *values, size_t size, size_t count, bool as_bits)
+static PyObject *export_array(PyObject *bytes, size_t count, bool as_bits)
 {
+	const char *values = PyBytes_AsString(bytes);
+	const size_t size = PyBytes_Size(bytes);
 	struct exported_data *data = calloc(1, sizeof(*data) + (as_bits ? size / 8 + 1 : size));
 	struct ArrowArray *array = malloc(sizeof(*array));
 	PyObject *capsule;
@@ -99,14 +101,14 @@ static PyObject *export_array(const char *values, size_t size, size_t count, boo
 
 PyObject *native_export_arrow(PyObject *Py_UNUSED(module), PyObject *args)
 {
-	const char *format, *values;
-	Py_ssize_t size, count;
-	PyObject *schema;
+	PyObject *values, *schema;
+	const char *format;
+	Py_ssize_t count;
 
-	if (!PyArg_ParseTuple(args, "sy#n", &format, &values, &size, &count))
+	if (!PyArg_ParseTuple(args, "sSn", &format, &values, &count))
 		return NULL;
 	schema = export_schema(format);
 	if (!schema)
 		return NULL;
-	return Py_BuildValue("NN", schema, export_array(values, size, count, !strcmp(format, "b")));
+	return Py_BuildValue("NN", schema, export_array(values, count, !strcmp(format, "b")));
 }

@@ -3,8 +3,11 @@
 #ifndef NATIVE_LIMITED_API_H
 #define NATIVE_LIMITED_API_H
 
+/*
+ * Formats with '#' must not be used: built with the headers of 3.13, they fail on 3.11 and 3.12.
+ * PY_SSIZE_T_CLEAN is left undefined, so that they fail there whatever the headers.
+ */
 #define Py_LIMITED_API 0x030b0000
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 /* The limited API does not bring these in. */

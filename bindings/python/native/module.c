@@ -21,14 +21,14 @@ static PyObject *native_reason_text(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *native_transaction_detail(PyObject *Py_UNUSED(module), PyObject *args)
 {
 	struct accel_tx_detail detail;
-	Py_ssize_t size, index;
-	const char *details;
+	PyObject *details;
+	Py_ssize_t index;
 
-	if (!PyArg_ParseTuple(args, "y#n", &details, &size, &index))
+	if (!PyArg_ParseTuple(args, "Sn", &details, &index))
 		return NULL;
-	if ((size_t)index >= size / sizeof(detail))
+	if ((size_t)index >= PyBytes_Size(details) / sizeof(detail))
 		return PyErr_Format(PyExc_IndexError, "there is no transaction %zd", index);
-	memcpy(&detail, details + index * sizeof(detail), sizeof(detail));
+	memcpy(&detail, PyBytes_AsString(details) + index * sizeof(detail), sizeof(detail));
 	return Py_BuildValue("zBHHH", detail.fault ? accel_fault_text(detail.fault) : NULL,
 			     detail.signature_count, detail.precompile_count, detail.failed,
 			     detail.missing);
@@ -37,11 +37,13 @@ static PyObject *native_transaction_detail(PyObject *Py_UNUSED(module), PyObject
 static PyObject *native_count_precompiles(PyObject *Py_UNUSED(module), PyObject *args)
 {
 	const struct accel_tx_detail *details;
-	size_t count = 0;
-	Py_ssize_t size;
+	size_t size, count = 0;
+	PyObject *bytes;
 
-	if (!PyArg_ParseTuple(args, "y#", &details, &size))
+	if (!PyArg_ParseTuple(args, "S", &bytes))
 		return NULL;
+	details = (const struct accel_tx_detail *)PyBytes_AsString(bytes);
+	size = PyBytes_Size(bytes);
 	for (size_t i = 0; i < size / sizeof(*details); i++)
 		count += details[i].precompile_count;
 	return PyLong_FromSize_t(count);

@@ -115,20 +115,19 @@ PyObject *native_verify_entries(PyObject *Py_UNUSED(module), PyObject *args)
 		.hashes = { .name = "hashes", .content = COLUMN_SIZED_BYTES },
 		.signatures = { .name = "signatures", .content = COLUMN_BYTES },
 	};
-	PyObject *num_hashes, *hashes, *signatures, *reasons = NULL;
+	PyObject *start, *num_hashes, *hashes, *signatures, *reasons = NULL;
 	struct context *context;
-	const uint8_t *start;
-	Py_ssize_t length;
 
-	if (!PyArg_ParseTuple(args, "O&y#OOO", context_from_capsule, &context, &start, &length,
-			      &num_hashes, &hashes, &signatures))
+	if (!PyArg_ParseTuple(args, "O&SOOO", context_from_capsule, &context, &start, &num_hashes,
+			      &hashes, &signatures))
 		return NULL;
-	if (length != ACCEL_HASH_SIZE)
-		return PyErr_Format(PyExc_ValueError, "start has %zd bytes, not %d", length,
-				    ACCEL_HASH_SIZE);
+	if (PyBytes_Size(start) != ACCEL_HASH_SIZE)
+		return PyErr_Format(PyExc_ValueError, "start has %zd bytes, not %d",
+				    PyBytes_Size(start), ACCEL_HASH_SIZE);
 	if (!column_open(&columns.num_hashes, num_hashes) &&
 	    !column_open(&columns.hashes, hashes) && !column_open(&columns.signatures, signatures))
-		reasons = verify_columns(context, start, &columns);
+		reasons =
+			verify_columns(context, (const uint8_t *)PyBytes_AsString(start), &columns);
 	column_close(&columns.num_hashes);
 	column_close(&columns.hashes);
 	column_close(&columns.signatures);

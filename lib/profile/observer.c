@@ -87,11 +87,16 @@ static void count_piece(struct worker *worker, const struct piece *piece)
 	query->bytes_to_gpu += chunk->counts[KACCEL_STAT_BYTES_TO_GPU] * items / chunk->items;
 }
 
+/* Reading a thread's CPU time takes a system call, so a chunk this short is taken to have run. */
+#define SHORT_CHUNK_NS 50000
+
 static void chunk_ran(struct observer *observer, struct worker *worker)
 {
 	struct publisher *publisher = &profile_of(observer)->publisher;
-	const u64 cpu_ns = thread_cpu_ns() - worker->cpu_ns_at_claim;
 	const u64 *marks = worker->chunk.marks, now = now_ns();
+	const u64 cpu_ns = now - worker->claimed_at < SHORT_CHUNK_NS ?
+				   UINT64_MAX :
+				   thread_cpu_ns() - worker->cpu_ns_at_claim;
 
 	for_each_piece(piece, &worker->chunk)
 		count_piece(worker, piece);

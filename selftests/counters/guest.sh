@@ -88,6 +88,15 @@ top_shows_outsiders_and_clients_once() {
 	expect_match "^ *$! .* 0 +0 subject$" out
 }
 
+a_client_of_the_module_has_latency_and_totals() {
+	start_subject verify 2 say verified await end
+	await_match verified said
+	accelstat top -j -n 1 -d 100 >out
+	expect_match '"pinned_bytes": 0, "jobs_in_flight": 0, .*since_start_ns": \{"p50": [0-9]' out
+	accelstat -a --prometheus prom -- env -i /bin/subject verify 4
+	expect_match '^accel_verify_signatures_total 7$' prom
+}
+
 tap_test counts_the_real_slot
 tap_test the_module_agrees_with_perf_on_page_faults
 tap_test the_machine_total_has_every_process
@@ -96,4 +105,5 @@ tap_test an_ordinary_user_on_stock_debian
 tap_test top_hears_of_clients_over_netlink
 tap_test the_machine_total_has_outsiders_once
 tap_test top_shows_outsiders_and_clients_once
+tap_test a_client_of_the_module_has_latency_and_totals
 tap_done

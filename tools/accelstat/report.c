@@ -277,9 +277,8 @@ void report_since_start(struct report *report, const struct accel_totals *totals
 		print_heading(report, "libaccel's totals", 1);
 	print_totals_since_start(report, totals);
 	if (is_text)
-		fputs(totals->contexts ?
-			      "\n Contexts that have been destroyed, and children, are left out.\n\n" :
-			      "\n No libaccel context was found.\n\n",
+		fputs(totals->contexts ? "\n Only the contexts that exist now are counted.\n\n" :
+					 "\n No libaccel context was found.\n\n",
 		      report->out);
 	finish_output(report->out, report->options->output);
 }

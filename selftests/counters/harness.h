@@ -17,6 +17,8 @@
 
 #define THRESHOLD(...) (&(struct accel_event_opts){ sizeof(struct accel_event_opts), __VA_ARGS__ })
 
+#define GROUP(flag) (&(struct accel_event_opts){ sizeof(struct accel_event_opts), .flags = (flag) })
+
 #define METRICS(...)                                                              \
 	(&(struct accel_perf_config_opts){ sizeof(struct accel_perf_config_opts), \
 					   (const char *[]){ __VA_ARGS__ },       \

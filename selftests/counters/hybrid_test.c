@@ -162,8 +162,6 @@ TEST_F(hybrid, a_threshold_counts_both_kinds_together)
 	EXPECT_LE(1, accel_counters_take_overflows(self->set, overflows, ARRAY_SIZE(overflows)));
 }
 
-#define GROUP(flag) (&(struct accel_event_opts){ sizeof(struct accel_event_opts), .flags = (flag) })
-
 TEST_F(hybrid, a_group_has_a_leader_on_each_pmu)
 {
 	EXPECT_EQ(-EINVAL, accel_counters_add(self->set, "cycles", GROUP(ACCEL_EVENT_JOINS_GROUP)));

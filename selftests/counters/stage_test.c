@@ -117,7 +117,7 @@ TEST(threads_and_children_that_overlap_count_once)
 	if (!fork()) {
 		nap_in_a_stage(NULL);
 		nap();
-		_exit(accel_stage_enter(ACCEL_NO_STAGE) != 1);
+		_Exit(accel_stage_enter(ACCEL_NO_STAGE) != 1);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, nap_in_a_stage, NULL));

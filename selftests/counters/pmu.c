@@ -93,6 +93,35 @@ TEST_F(pmu, shared_counters_are_scaled)
 	}
 }
 
+TEST_F(pmu, a_group_is_multiplexed_as_one)
+{
+	struct accel_count counts[MORE_THAN_FIT];
+
+	for (int i = 0; i < MORE_THAN_FIT; i++)
+		ASSERT_EQ(i, accel_counters_add(self->set, "instructions:u",
+						GROUP(i % 2 ? ACCEL_EVENT_JOINS_GROUP :
+							      ACCEL_EVENT_STARTS_GROUP)));
+	ASSERT_EQ(0, accel_counters_start(self->set));
+	spin(20 * ROUNDS);
+	ASSERT_EQ(0, accel_counters_stop(self->set));
+	ASSERT_EQ(0, accel_counters_read(self->set, counts, MORE_THAN_FIT));
+	for (int i = 0; i < MORE_THAN_FIT; i += 2) {
+		EXPECT_EQ(ACCEL_ESTIMATE, counts[i].state);
+		EXPECT_EQ(counts[i].running_ns, counts[i + 1].running_ns);
+	}
+}
+
+TEST_F(pmu, an_event_that_does_not_fit_its_group_says_so)
+{
+	for (int i = 0; i < MORE_THAN_FIT; i++)
+		ASSERT_EQ(i, accel_counters_add(self->set, "instructions:u",
+						GROUP(i ? ACCEL_EVENT_JOINS_GROUP :
+							  ACCEL_EVENT_STARTS_GROUP)));
+	EXPECT_EQ(ACCEL_FROM_PERF, info_of(self->set, 1).origin);
+	EXPECT_EQ(ACCEL_FROM_NOWHERE, info_of(self->set, MORE_THAN_FIT - 1).origin);
+	EXPECT_TRUE(strstr(info_of(self->set, MORE_THAN_FIT - 1).why, "smaller group"));
+}
+
 static bool allow_user_access(const char *setting)
 {
 	int fd = open("/proc/sys/kernel/perf_user_access", O_WRONLY);

@@ -32,8 +32,8 @@ impl Verdict {
 #[must_use = "an audit that returns Ok may still be invalid or unproved"]
 #[non_exhaustive]
 pub struct Report {
-    /// `Authentic` means one range, with nothing invalid or unproved, whose end is trusted or
-    /// signed, and whose start was checked or is signed.
+    /// `Authentic` means one range, with nothing invalid or unproved, whose start and end are
+    /// each trusted or signed.
     pub verdict: Verdict,
     /// The totals of all ranges.
     pub counts: Counts,

@@ -32,6 +32,7 @@ header_as_markdown() {
 }
 
 functions() {
+	sed -En 's/^#define (accel_\w+)\(.*/\1/p' "$source"
 	tr '\n' ' ' <"$source" | grep -oP '(?<!define )\bACCEL_API [^;(]*\b\Kaccel_\w+(?=\()' || true
 }
 

@@ -29,7 +29,7 @@ installs_for_all_to_read() {
 uninstall_takes_only_ours() {
 	install -D /dev/null "a stage/usr/lib/theirs"
 	make_built install PREFIX=/usr DESTDIR="$PWD/a stage"
-	expect_status 1 grep -rIl "a stage" "a stage"
+	expect_status 1 grep -rIlF "$PWD/a stage" "a stage"
 	make_built uninstall PREFIX=/usr DESTDIR="$PWD/a stage"
 	expect_equal "a stage/usr/lib/theirs" "$(find "a stage" ! -type d -o -name '*accel*')"
 }
@@ -170,10 +170,12 @@ bash_completes() {
 	touch block.json
 	completes "accel p" "poh ptx"
 	completes "accel verify --p" --policy
-	completes "accel verify --policy " "strict zip215 simd0376"
+	completes "accel verify --policy " "simd0376 strict zip215"
 	completes "accel verify bl" block.json
 	completes "accelstat --ti" --timeout
 	completes "accelstat -e cycles,accel/verify_s" cycles,accel/verify_signatures/
+	completes "accelstat top -j" -j
+	completes "accelstat --prometheus bl" block.json
 	completes "accelstat -r 3 accel ver" verify
 }
 

@@ -141,6 +141,9 @@ ledger_tool_edited() {
 	edited 2 'counts do not match' "del(.entries[$first].transactions[0])"
 	edited 2 'lacks its transactions' 'del(.entries[].transactions)'
 	edited 2 'accel verify' 'del(.entries)'
+	edited 2 'is not known' ".extra = .entries[$first].transactions[0]"
+	edited 2 'is not known' '.entries[0].error = {code: 1}'
+	edited 0 authentic '.label = "mine" | .rewards = [{lamports: 5}]'
 	edited 2 'more than one list' '.transactions = []'
 	edited 2 'lacks its end' '.blockhash = "11111111111111111111111111111111" | .entries |= .[:9]'
 	ledger to_json -vv wrapped <a.car >a.json

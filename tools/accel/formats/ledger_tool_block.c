@@ -6,7 +6,19 @@
 #define MEMBERS(object, values, ...) \
 	find_members(object, (const char *const[]){ __VA_ARGS__, NULL }, values, ARRAY_SIZE(values))
 
-/* Sets the value of each name, or NULL. Returns false unless it is an object with each but once. */
+#define SHORTEST_TRANSACTION_TEXT 179
+#define ODD_MEMBER "has a member twice, or one that could hold a transaction and is not known"
+
+static bool is_label(const struct token *value)
+{
+	return value->type < TOKEN_STRING ||
+	       (value->type == TOKEN_STRING && value->length < SHORTEST_TRANSACTION_TEXT);
+}
+
+/*
+ * Sets the value of each name, or NULL. Returns false unless it is an object with each at most
+ * once, and nothing else but labels and numbers.
+ */
 static bool find_members(const struct token *object, const char *const *names,
 			 const struct token **values, size_t count)
 {
@@ -17,7 +29,7 @@ static bool find_members(const struct token *object, const char *const *names,
 	for_each_key(key, object) {
 		const size_t index = match_name(key, names);
 
-		if (index < count && values[index])
+		if (index < count ? values[index] != NULL : !is_label(key + 1))
 			return false;
 		if (index < count)
 			values[index] = key + 1;
@@ -58,12 +70,14 @@ static uint64_t place_of(const struct block_decoder *decoder, const struct token
 static const char *take_transaction(struct block_decoder *decoder, struct held_block *block,
 				    const struct token *object)
 {
-	const struct token *pair[1], *string;
+	const struct token *pair[2], *string;
 	ptrdiff_t length;
 	uint8_t *wire;
 
-	if (!MEMBERS(object, pair, "transaction") || !token_is(*pair, TOKEN_ARRAY) ||
-	    (*pair)->span != 3 || !token_is(*pair + 2, TOKEN_STRING) ||
+	if (!MEMBERS(object, pair, "transaction", "meta"))
+		return "a transaction " ODD_MEMBER;
+	if (!token_is(*pair, TOKEN_ARRAY) || (*pair)->span != 3 ||
+	    !token_is(*pair + 2, TOKEN_STRING) ||
 	    match_name(*pair + 2, (const char *const[]){ "base64", NULL }))
 		return "a transaction is not given as [TEXT, \"base64\"]";
 	string = *pair + 1;
@@ -91,8 +105,9 @@ static const char *take_entry(struct block_decoder *decoder, struct held_block *
 	uint64_t num_hashes, stated;
 
 	if (!MEMBERS(object, values, "numhashes", "hash", "transactions", "numtransactions",
-		     "startingtransactionindex") ||
-	    !read_whole_number(values[NUM_HASHES], &num_hashes) ||
+		     "startingtransactionindex"))
+		return "an entry " ODD_MEMBER;
+	if (!read_whole_number(values[NUM_HASHES], &num_hashes) ||
 	    !read_base58_hash(decoder, values[HASH], hash))
 		return "an entry lacks its numHashes or its hash";
 	if (!token_is(values[TRANSACTIONS], TOKEN_ARRAY))
@@ -184,6 +199,7 @@ const char *decode_block(struct block_decoder *decoder, struct held_block *block
 		ENTRIES,
 		COMPONENTS,
 		TRANSACTIONS,
+		REWARDS,
 		NAMES
 	};
 	const char *wrong =
@@ -193,8 +209,8 @@ const char *decode_block(struct block_decoder *decoder, struct held_block *block
 	if (wrong)
 		return wrong;
 	if (!MEMBERS((const struct token *)decoder->tokens.data, values, "previousblockhash",
-		     "blockhash", "parentslot", "entries", "components", "transactions"))
-		return "it has a member twice";
+		     "blockhash", "parentslot", "entries", "components", "transactions", "rewards"))
+		return "it " ODD_MEMBER;
 	if (!values[ENTRIES] && !values[COMPONENTS])
 		return "it has no entries, so only its signatures can be checked: use 'accel verify'";
 	if ((values[ENTRIES] && values[COMPONENTS]) || values[TRANSACTIONS])

@@ -44,7 +44,7 @@ struct accel_ctx_opts {
 	const char *backend;
 	/*
 	 * CPU threads. ACCEL_ALLOWED_THREADS: what affinity and the cgroup's quota allow.
-	 * 0: $ACCEL_THREADS, or else the same.
+	 * 0: $ACCEL_THREADS, or else the same. Under ulimit -v there may be fewer.
 	 */
 	uint32_t threads;
 	/* How long past its expected time a GPU may take before it is retired. 0: 5,000. */

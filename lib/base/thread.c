@@ -19,12 +19,15 @@ static struct timespec to_timespec(uint64_t ns)
 /*
  * The default follows RLIMIT_STACK, which a program may have set too low for a kernel or a driver.
  */
-static void ensure_stack_size(pthread_attr_t *attr)
+size_t thread_stack_size(void)
 {
-	size_t size;
+	pthread_attr_t attr;
+	size_t size = 0;
 
-	if (pthread_attr_getstacksize(attr, &size) || size < MIN_STACK_SIZE)
-		pthread_attr_setstacksize(attr, MIN_STACK_SIZE);
+	pthread_attr_init(&attr);
+	pthread_attr_getstacksize(&attr, &size);
+	pthread_attr_destroy(&attr);
+	return MAX(size, MIN_STACK_SIZE);
 }
 
 int thread_start(pthread_t *thread, const char *name, const struct affinity *affinity,
@@ -35,7 +38,7 @@ int thread_start(pthread_t *thread, const char *name, const struct affinity *aff
 	int error;
 
 	pthread_attr_init(&attr);
-	ensure_stack_size(&attr);
+	pthread_attr_setstacksize(&attr, thread_stack_size());
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	error = pthread_create(thread, &attr, run, arg);

@@ -22,6 +22,8 @@ struct affinity {
 int thread_start(pthread_t *thread, const char *name, const struct affinity *affinity,
 		 void *(*run)(void *arg), void *arg);
 
+size_t thread_stack_size(void);
+
 /* Whether the calling thread has a lower priority than the main one: SCHED_IDLE, or more nice. */
 bool thread_is_demoted(void);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/proc.h"
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
 #include "lib/engine/cuda/gpu_set.h"
@@ -13,6 +14,9 @@
 #define DEFAULT_DEVICE_TIMEOUT_MS 5000
 #define DEFAULT_DEVICE_MEMORY (1U << 30)
 #define DEFAULT_KNOWN_KEYS 2048
+
+/* Under a limit on memory, the threads' stacks get this fraction of what is left. */
+#define STACKS_SHARE 4
 
 /* An empty variable counts as unset. */
 static const char *environment(const char *name)
@@ -41,6 +45,19 @@ static int choose_threads(struct accel_ctx *ctx, const struct affinity *affinity
 				 ACCEL_MAX_THREADS);
 	ctx->opts.threads = threads;
 	return 0;
+}
+
+/* Stacks that filled the address space would leave none for the work, or for the program. */
+static void fit_threads_to_address_space(struct accel_ctx *ctx)
+{
+	const u64 most = MAX(address_space_left() / STACKS_SHARE / thread_stack_size(), 1);
+
+	if (ctx->opts.threads <= most)
+		return;
+	log_print(&ctx->log, ACCEL_LOG_WARNING,
+		  "the limit on memory leaves room for only %u of %u threads", (unsigned int)most,
+		  ctx->opts.threads);
+	ctx->opts.threads = most;
 }
 
 /* The verdicts are the same either way, so a value that is not understood is no reason to stop. */
@@ -119,6 +136,8 @@ static int set_up(struct accel_ctx *ctx)
 	error = complete_options(ctx, affinity);
 	if (error)
 		return error;
+	if (!(ctx->opts.flags & ACCEL_CTX_NO_THREADS))
+		fit_threads_to_address_space(ctx);
 	stats_init(&ctx->stats);
 	ctx->stats.is_off = ctx->opts.flags & ACCEL_CTX_NO_COUNTERS;
 	error = observer_attach(ctx);

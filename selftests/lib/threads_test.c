@@ -5,8 +5,10 @@
 #include <sched.h>
 #include <sodium.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "lib/base/proc.h"
+#include "lib/base/thread.h"
 #include "selftests/lib/backends.h"
 #include "selftests/lib/endless.h"
 
@@ -258,26 +260,68 @@ TEST_F(host, workers_do_not_keep_a_first_callers_low_priority)
 	}
 }
 
-/* Just above the size of the table of known keys, taking that would leave room for nothing else. */
-TEST_F(host, tables_make_way_under_a_limit_on_address_space)
+static bool leave_address_space(rlim_t room)
 {
 	struct rlimit limit;
 	char pages[64];
 
+	if (getrlimit(RLIMIT_AS, &limit) || !proc_read(pages, sizeof(pages), "/proc/self/statm"))
+		return false;
+	limit.rlim_cur = strtoull(pages, NULL, 10) * getpagesize() + room;
+	return !setrlimit(RLIMIT_AS, &limit);
+}
+
+/* Just above the size of the table of known keys, taking that would leave room for nothing else. */
+TEST_F(host, tables_make_way_under_a_limit_on_address_space)
+{
 	if (SANITIZED)
 		SKIP(return, "a sanitizer maps terabytes");
-	ASSERT_EQ(0, getrlimit(RLIMIT_AS, &limit));
 	for (rlim_t room = 150 << 20; room < 170 << 20; room += 2 << 20) {
 		struct accel_buf *buf;
 
-		ASSERT_TRUE(proc_read(pages, sizeof(pages), "/proc/self/statm"));
-		limit.rlim_cur = strtoull(pages, NULL, 10) * getpagesize() + room;
-		ASSERT_EQ(0, setrlimit(RLIMIT_AS, &limit));
+		ASSERT_TRUE(leave_address_space(room));
 		accel_ctx_destroy(self->ctx);
 		ASSERT_EQ(0, accel_ctx_create(NULL, &self->ctx));
 		ASSERT_EQ(0, accel_buf_alloc(self->ctx, room / 2, NULL, &buf));
 		accel_buf_free(buf);
 		EXPECT_TRUE(workload_right_queued(self->ctx, &self->work));
+	}
+}
+
+TEST_F(host, stacks_make_way_under_a_limit_on_address_space)
+{
+	const rlim_t room = 8 * thread_stack_size() + (1 << 20);
+
+	if (SANITIZED)
+		SKIP(return, "a sanitizer maps terabytes");
+	silence_log();
+	ASSERT_TRUE(leave_address_space(room));
+	OPEN_CONTEXT(&self->ctx, .backend = "cpu", .threads = 64);
+	EXPECT_EQ(2, accel_ctx_threads(self->ctx));
+	EXPECT_TRUE(workload_right_queued(self->ctx, &self->work));
+}
+
+/* Somewhere in this sweep a stack fits, but not a stack and a chunk's working memory. */
+TEST_F(host, a_stack_does_not_take_the_last_of_the_memory)
+{
+	const struct accel_verify_job job = { sizeof(job), 1, .sigs = self->work.batch.sigs };
+
+	if (SANITIZED)
+		SKIP(return, "a sanitizer maps terabytes");
+	for (rlim_t spare = 0; spare < 256 << 10; spare += 16 << 10) {
+		int status;
+
+		if (!fork()) {
+			OPEN_CONTEXT(&self->ctx, .backend = "cpu", .threads = 1);
+			/* Otherwise the working memory could come from the heap's free space. */
+			leave_address_space(0);
+			for (void *volatile used = self; used;)
+				used = malloc(1 << 10);
+			_Exit(!leave_address_space(thread_stack_size() + spare) ||
+			      accel_verify(self->ctx, &job) < 0);
+		}
+		ASSERT_LT(0, wait(&status));
+		EXPECT_EQ(0, status);
 	}
 }
 

@@ -109,6 +109,7 @@ static void *demoted_thread(void *sched)
 int cpu_pool_grow(struct sched *sched)
 {
 	const unsigned int most = sched->cpu_pool.size + needs_spare_worker(sched);
+	void *scratch;
 	bool demoted;
 	int error;
 
@@ -117,6 +118,11 @@ int cpu_pool_grow(struct sched *sched)
 	demoted = thread_is_demoted();
 	if (demoted && (sched->normal_threads || sched->demoted_threads >= most))
 		return -EAGAIN;
+	/* Allocated first, so that the thread's stack cannot take the last of the memory. */
+	scratch = take_scratch(sched);
+	if (!scratch)
+		return -ENOMEM;
+	free_scratch(sched, scratch);
 	error = thread_start(&sched->threads[sched->normal_threads + sched->demoted_threads],
 			     "accel-cpu", &sched->affinity,
 			     demoted ? demoted_thread : normal_thread, sched);

@@ -54,17 +54,10 @@ int thread_start(pthread_t *thread, const char *name, const struct affinity *aff
 	return 0;
 }
 
-static bool is_idle_class(pid_t thread)
-{
-	return (sched_getscheduler(thread) & ~SCHED_RESET_ON_FORK) == SCHED_IDLE;
-}
-
 bool thread_is_demoted(void)
 {
-	const pid_t main_thread = getpid();
-
-	return (is_idle_class(0) && !is_idle_class(main_thread)) ||
-	       getpriority(PRIO_PROCESS, 0) > getpriority(PRIO_PROCESS, main_thread);
+	return (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_IDLE ||
+	       getpriority(PRIO_PROCESS, 0) > getpriority(PRIO_PROCESS, getpid());
 }
 
 uint64_t thread_cpu_ns(void)

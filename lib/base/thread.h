@@ -24,7 +24,7 @@ int thread_start(pthread_t *thread, const char *name, const struct affinity *aff
 
 size_t thread_stack_size(void);
 
-/* Whether the calling thread has a lower priority than the main one: SCHED_IDLE, or more nice. */
+/* Whether the calling thread is in SCHED_IDLE, or is nicer than the main one. */
 bool thread_is_demoted(void);
 
 /* The calling thread's CPU time. It takes a system call. */

@@ -19,6 +19,7 @@
 struct task {
 	struct accel_ctx *ctx;
 	struct workload work;
+	pthread_barrier_t main_is_done;
 	bool right;
 };
 
@@ -258,6 +259,32 @@ TEST_F(host, workers_do_not_keep_a_first_callers_low_priority)
 			WAIT_UNTIL(!count_demoted_threads());
 		}
 	}
+}
+
+static void *work_once_main_is_done(void *arg)
+{
+	struct task *task = arg;
+
+	pthread_barrier_wait(&task->main_is_done);
+	task->right = workload_right_queued(task->ctx, &task->work);
+	return NULL;
+}
+
+TEST_F(host, the_first_caller_of_low_priority_may_be_the_main_thread)
+{
+	struct task task = { .work = self->work };
+	pthread_t thread;
+
+	OPEN_CONTEXT(&self->ctx, .backend = "cpu", .threads = 3);
+	task.ctx = self->ctx;
+	pthread_barrier_init(&task.main_is_done, NULL, 2);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, work_once_main_is_done, &task));
+	ASSERT_EQ(0, pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){ 0 }));
+	EXPECT_TRUE(workload_right_queued(self->ctx, &self->work));
+	pthread_barrier_wait(&task.main_is_done);
+	pthread_join(thread, NULL);
+	EXPECT_TRUE(task.right);
+	WAIT_UNTIL(count_demoted_threads() == 1);
 }
 
 static bool leave_address_space(rlim_t room)

@@ -14,8 +14,9 @@
  *    CPU, and the jobs that were in flight complete there with -ECANCELED. Counter sets and
  *    watches it may only destroy. Other handles work if no thread was using them at the fork.
  *  - The library never keeps descriptors 0 to 2. If the program closes the library's descriptors,
- * as close_range() does, contexts, queues and buffers keep working and leave those numbers alone;
- *    accel_queue_fd() and accel_buf_fd() then return -EBADF. Counter sets must be destroyed.
+ *    as close_range() does, contexts, queues and buffers keep working and leave those numbers
+ *    alone; accel_queue_fd() and accel_buf_fd() then return -EBADF. Counter sets must be destroyed.
+ *    NVIDIA's driver takes no such care, so once a GPU has started, do that only after fork().
  */
 #ifndef ACCEL_ACCEL_H
 #define ACCEL_ACCEL_H

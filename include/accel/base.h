@@ -45,8 +45,7 @@ enum accel_reason {
 	ACCEL_ENTRY_TOO_LONG, /* over ACCEL_MAX_HASHES or ACCEL_MAX_ENTRY_SIGNATURES */
 	ACCEL_HASH_MISMATCH,
 	ACCEL_MALFORMED, /* the bytes are no transaction */
-	ACCEL_UNSUPPORTED, /* a transaction of a later version or size, so neither valid nor invalid
-			    */
+	ACCEL_UNSUPPORTED, /* a transaction of a later version or size: not judged */
 	ACCEL_NOT_SIGNED, /* a transaction with a signature of all zeros */
 };
 

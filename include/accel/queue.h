@@ -37,9 +37,9 @@ ACCEL_API int accel_queue_wait(struct accel_queue *queue, struct accel_completio
 			       unsigned int max, int timeout_ms);
 
 /*
- * Stops the unfinished jobs with this tag within milliseconds on the CPU, or when a GPU returns
- * what it has of them. They complete with -ECANCELED. Returns -ENOENT if there is none. It takes
- * time in proportion to the depth of the queue.
+ * Stops the unfinished jobs with this tag. That takes milliseconds on the CPU, unless a single item
+ * is huge; a GPU first finishes what it has of them. They complete with -ECANCELED. Returns -ENOENT
+ * if there is none. The call takes time in proportion to the depth of the queue.
  */
 ACCEL_API int accel_queue_cancel(struct accel_queue *queue, uint64_t tag);
 

@@ -136,9 +136,9 @@ int sched_run(struct sched *sched, struct job *job);
 
 /*
  * For each chunk, a GPU worker calls next(), packs, calls begin(), uses the driver, calls end(),
- * commits, and calls finish(). It must not touch its
- * chunk or any job between begin and end, and if either returns false the GPU has been retired and
- * the chunk is gone. Begin and end may also guard other calls to the driver, with no chunk.
+ * commits, and calls finish(). It must not touch its chunk or any job between begin() and end().
+ * If either returns false, the GPU has been retired and the chunk is gone. The two may also guard
+ * other calls to the driver, with no chunk.
  */
 void gpu_pool_init(struct gpu_pool *gpu, struct sched *sched, unsigned int workers);
 void gpu_pool_join(struct gpu_pool *gpu); /* locked */

@@ -181,12 +181,29 @@ def test_only_empty_messages(signed):
         assert libaccel.verify(signed.keys[:1], signed.signatures[:1], messages).all_valid
 
 
-def test_dtype_s_keeps_the_zeros_that_end_a_key():
+class LikePandasSeries:
+    """It exports an array through pyarrow, which ends an item of dtype S at its first zero."""
+
+    def __init__(self, array):
+        self.dtype = array.dtype
+        self.__array__ = lambda: array
+        self.__arrow_c_stream__ = pa.chunked_array([pa.array(array)]).__arrow_c_stream__
+
+
+@pytest.mark.parametrize("make", [np.asarray, LikePandasSeries])
+def test_dtype_s_keeps_the_zeros_in_a_key(make):
     keys = libaccel.Keys([number.to_bytes(32) for number in range(1000)])
     public_keys, messages = list(keys.public_keys), [b"m"] * 1000
     assert any(key.endswith(b"\0") for key in public_keys)
-    signatures = np.array(list(libaccel.sign(keys, messages)), "S64")
-    assert libaccel.verify(np.array(public_keys, "S32"), signatures, messages).all_valid
+    signatures = make(np.array(list(libaccel.sign(keys, messages)), "S64"))
+    assert libaccel.verify(make(np.array(public_keys, "S32")), signatures, messages).all_valid
+
+
+def test_a_message_is_not_cut_off_at_a_zero():
+    keys = libaccel.Keys(bytes(32))
+    forged = LikePandasSeries(np.array([b"pay\0 more"]))
+    with pytest.raises(TypeError, match="messages has dtype S"):
+        libaccel.verify(keys.public_keys, libaccel.sign(keys, [b"pay"]), forged)
 
 
 def test_objects_of_solders(signed, transactions):

@@ -11,27 +11,53 @@ static bool is_one_value(PyObject *source)
 	return PyBytes_Check(source) || PyByteArray_Check(source) || PyUnicode_Check(source);
 }
 
-/* Through Arrow, a Polars series of objects would pass for binary: that of their addresses. */
-static bool has_dtype_object(PyObject *source)
+/* The kinds that would be misread through Arrow. */
+enum dtype_kind {
+	DTYPE_OTHER,
+	DTYPE_OBJECT, /* Polars exports the objects' addresses, as binary */
+	DTYPE_S, /* pandas cuts each item off at its first zero byte */
+};
+
+static enum dtype_kind dtype_kind_of(PyObject *source)
 {
 	PyObject *dtype = PyObject_GetAttrString(source, "dtype");
 	PyObject *name = dtype ? PyObject_Str(dtype) : NULL;
 	const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
-	const bool is_object = text && !strcasecmp(text, "object");
+	enum dtype_kind kind = DTYPE_OTHER;
 
+	if (text && !strcasecmp(text, "object"))
+		kind = DTYPE_OBJECT;
+	else if (text && !strncmp(text, "|S", 2))
+		kind = DTYPE_S;
 	if (!dtype && PyErr_ExceptionMatches(PyExc_AttributeError))
 		PyErr_Clear();
 	Py_XDECREF(dtype);
 	Py_XDECREF(name);
-	return is_object;
+	return kind;
+}
+
+static int open_as_numpy_array(struct column *column, PyObject *source)
+{
+	PyObject *array = PyObject_CallMethod(source, "__array__", NULL);
+	const int error = array ? column_open_buffer(column, array) : -1;
+
+	Py_XDECREF(array);
+	return error;
 }
 
 int column_open(struct column *column, PyObject *source)
 {
-	if (PyList_CheckExact(source) || PyTuple_CheckExact(source) || has_dtype_object(source))
+	enum dtype_kind kind;
+
+	if (PyList_CheckExact(source) || PyTuple_CheckExact(source))
 		return column_open_iterable(column, source);
+	kind = dtype_kind_of(source);
 	if (PyErr_Occurred())
 		return -1;
+	if (kind == DTYPE_OBJECT)
+		return column_open_iterable(column, source);
+	if (kind == DTYPE_S && !PyObject_CheckBuffer(source))
+		return open_as_numpy_array(column, source);
 	if (is_one_value(source)) {
 		PyErr_Format(PyExc_TypeError,
 			     "%s must be a list, array or column of %s, not a single value",

@@ -7,6 +7,7 @@ import io
 import random
 import tracemalloc
 import types
+from pathlib import Path
 
 import libaccel
 import numpy as np
@@ -248,6 +249,8 @@ def test_a_list_may_change_during_the_call(transactions):
         (7, "must be a list, array or column of bytes"),
         ([b"", "AQID"], r"transactions\[1\] is of type str; convert the text"),
         ([7], "is of type int"),
+        ([bytearray(), Path("transaction.bin")], r"\[1\] is of type PosixPath"),
+        (list(np.ma.masked_all((2, 64), np.uint8)), "is of type MaskedArray"),
         ([[1, 2]], "is of type list"),
         ([np.int64(7)], "is of type int64"),
         ([np.arange(4)], "is of type ndarray"),

@@ -68,6 +68,13 @@ def test_arrow_lists_of_signatures(chain):
     assert libaccel.verify_entries(hashes[2], num_hashes[3:], hashes[3:], column[3:]).all_valid
 
 
+def test_the_start_may_be_a_row_of_the_hashes(chain):
+    num_hashes, hashes, signatures = chain
+    rows = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, 32)
+    verdicts = libaccel.verify_entries(rows[0], num_hashes[1:], rows[1:], joined(signatures[1:]))
+    assert list(verdicts) == [True] * 29
+
+
 def test_a_wrong_start_or_hash(chain):
     num_hashes, hashes, signatures = chain
     hashes[20] = START

@@ -4,6 +4,7 @@
 import copy
 import pickle
 import random
+from pathlib import Path
 
 import libaccel
 import numpy as np
@@ -29,7 +30,8 @@ def test_a_key_for_each_message(make):
 def test_one_key_in_each_form():
     seed = SEEDS[0]
     mutable = bytearray(seed)
-    for secret in seed, mutable, memoryview(seed), bytes(PAIRS[0]), PAIRS[0], [seed]:
+    row = np.frombuffer(seed, np.uint8)
+    for secret in seed, mutable, memoryview(seed), row, bytes(PAIRS[0]), PAIRS[0], [seed]:
         assert list(libaccel.sign(secret, MESSAGES)) == expected([0] * 70)
     assert mutable == seed
 
@@ -98,6 +100,9 @@ def test_keys_outlive_their_context():
         ([SEEDS[0], None], [b""] * 2, None, ValueError, r"secrets\[1\] is null"),
         (SEEDS[0] + SEEDS[1], [b""], None, ValueError, "is no keypair"),
         ("base58", [b""], None, TypeError, "secrets must be"),
+        # This name has the 32 bytes of a seed.
+        (Path("/home/sol/.config/solana/id.json"), [b""], None, TypeError, "secrets must be"),
+        (SEEDS[0], [Path("message.bin")], None, TypeError, "is of type PosixPath"),
         (SEEDS[0], b"one message", None, TypeError, "not a single value"),
         (SEEDS[0], [b"", None, b""], None, ValueError, r"messages\[1\] is null"),
         (SEEDS[0], pa.array([b"", None]), None, ValueError, r"messages\[1\] is null"),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What the functions take, for type checkers."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol, SupportsBytes, SupportsIndex, TypeAlias
 
@@ -26,8 +27,11 @@ Policy: TypeAlias = Literal["strict", "simd0376", "zip215"]
 Backend: TypeAlias = Literal["auto", "cuda", "cpu", "avx512", "avx2", "portable"]
 
 
-def is_bytes(value: object) -> bool:
+def is_bytes(value: Any) -> bool:
     """Whether this is one value, rather than a column. An array's bytes() would join its items."""
-    if isinstance(value, memoryview):
-        return value.ndim == 1 and value.itemsize == 1
-    return isinstance(value, bytes | bytearray) or hasattr(value, "__bytes__")
+    try:
+        with memoryview(value) as view:
+            return view.ndim == 1 and view.itemsize == 1 and not hasattr(value, "mask")
+    except (TypeError, ValueError):
+        # bytes() of a path is its name, which would make a secret that anyone can guess.
+        return hasattr(value, "__bytes__") and not isinstance(value, os.PathLike)

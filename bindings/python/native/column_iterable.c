@@ -6,6 +6,7 @@ struct objects {
 	PyObject *tuple; /* ours, since another thread may change the caller's list */
 	PyObject *converted; /* a list of the bytes that were made here */
 	uint64_t *integers;
+	PyTypeObject *accepted_type; /* of the last object that was converted */
 	struct accel_tx_bytes items[];
 };
 
@@ -55,6 +56,13 @@ static int refuse_item(const struct column *column, size_t index, PyObject *obje
 	return -1;
 }
 
+/* bytes() of a path is its name, not its file; and that of a masked array ignores the mask. */
+static bool would_mislead(PyObject *object)
+{
+	return PyObject_HasAttrString(object, "__fspath__") ||
+	       (PyObject_CheckBuffer(object) && PyObject_HasAttrString(object, "mask"));
+}
+
 /* bytes() also takes a number, or an array of any type, and would give what nobody meant. */
 static bool stands_for_bytes(PyObject *object)
 {
@@ -83,8 +91,10 @@ static int take_bytes(const struct column *column, size_t index, PyObject *objec
 	if (!PyBytes_CheckExact(object)) {
 		int error;
 
-		if (!stands_for_bytes(object))
+		if (!stands_for_bytes(object) ||
+		    (Py_TYPE(object) != objects->accepted_type && would_mislead(object)))
 			return refuse_item(column, index, object);
+		objects->accepted_type = Py_TYPE(object);
 		object = PyObject_Bytes(object);
 		if (!object)
 			return -1;
@@ -165,6 +175,7 @@ int column_open_iterable(struct column *column, PyObject *source)
 		return -1;
 	}
 	objects->tuple = tuple;
+	objects->accepted_type = NULL;
 	column->is_immutable = true;
 	column->state = objects;
 	column->ops = &object_ops;

@@ -141,7 +141,8 @@ EXPECTED = [True] * 9 + [False, True]
 
 def test_a_result_is_never_true(mixed, transactions):
     valid = libaccel.verify_transactions(transactions[:1])
-    for result in mixed, mixed.reasons, valid, libaccel.verify([], [], []):
+    parts = mixed[9:10], mixed.reasons[9:10]
+    for result in mixed, mixed.reasons, valid, libaccel.verify([], [], []), *parts:
         with pytest.raises(TypeError, match="all_valid"):
             bool(result)
         for value in True, False, Reason.VALID:
@@ -162,6 +163,22 @@ def test_a_result_as_a_sequence(mixed):
     for index in 11, -12:
         with pytest.raises(IndexError):
             mixed[index]
+
+
+@pytest.mark.parametrize("part", [slice(8, 10), slice(None, None, -2), slice(5, 5), slice(99)])
+def test_a_slice_is_a_result_too(mixed, part):
+    verdicts = mixed[part]
+    assert verdicts == EXPECTED[part] and verdicts != [*EXPECTED[part], True]
+    assert verdicts.all_valid == all(EXPECTED[part])
+    assert verdicts.reasons == mixed.reasons[part] == list(mixed.reasons)[part]
+    assert [*map(verdicts.detail, range(len(verdicts)))] == [*map(mixed.detail, range(11))][part]
+    assert verdicts[:] == verdicts
+
+    keys = libaccel.Keys([bytes([number]) * 32 for number in range(11)])
+    messages = [b"m"] * 11
+    columns = keys.public_keys, libaccel.sign(keys, messages), messages
+    assert keys.public_keys[part] == list(keys.public_keys)[part]
+    assert libaccel.verify(*(column[part] for column in columns)) == libaccel.verify(*columns)[part]
 
 
 def test_a_result_in_numpy_and_arrow(mixed):

@@ -4,7 +4,7 @@
 import enum
 import operator
 from collections.abc import Iterator
-from typing import Any, Generic, NamedTuple, NoReturn, SupportsIndex, TypeVar, overload
+from typing import Any, Generic, NamedTuple, NoReturn, Self, SupportsIndex, TypeVar, overload
 
 from . import _native
 
@@ -38,6 +38,14 @@ class Reason(enum.IntEnum):
         return _native.reason_text(self)
 
 
+def sliced(data: bytes, count: int, part: slice) -> bytes:
+    """A part of the `count` items, of one width, that `data` holds."""
+    if len(data) == count:
+        return data[part]
+    width = len(data) // count
+    return b"".join(data[i * width : (i + 1) * width] for i in range(count)[part])
+
+
 class Packed(Generic[Item]):
     """A read-only column of items that take `width` bytes each."""
 
@@ -51,6 +59,9 @@ class Packed(Generic[Item]):
     def _item(self, index: int) -> Item:
         raise NotImplementedError
 
+    def _slice(self, part: slice) -> Self:
+        return type(self)(sliced(self._data, len(self), part), self._width)
+
     def _position(self, index: SupportsIndex) -> int:
         try:
             return range(len(self))[operator.index(index)]
@@ -63,10 +74,11 @@ class Packed(Generic[Item]):
     @overload
     def __getitem__(self, index: SupportsIndex) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Item]: ...
-    def __getitem__(self, index: SupportsIndex | slice) -> Item | list[Item]:
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> Item | Self:
         if isinstance(index, slice):
-            return [self._item(position) for position in range(len(self))[index]]
+            # Not a list: `if verdicts[a:b]:` would be true of invalid ones.
+            return self._slice(index)
         return self._item(self._position(index))
 
     def __iter__(self) -> Iterator[Item]:
@@ -76,6 +88,8 @@ class Packed(Generic[Item]):
         # `reasons != Reason.VALID` looks elementwise, but would always be True.
         if isinstance(other, int):
             raise TypeError("to compare each item, convert first: numpy.asarray(result) == value")
+        if isinstance(other, list | tuple):
+            return list(self) == list(other)
         if type(other) is not type(self):
             return NotImplemented
         return vars(self) == vars(other)
@@ -165,6 +179,9 @@ class Verdicts(Packed[bool]):
     def _item(self, index: int) -> bool:
         return self._data[index] == 1
 
+    def _slice(self, part: slice) -> Self:
+        return type(self)(self._reasons[part])
+
     def __iter__(self) -> Iterator[bool]:
         return map(bool, self._data)
 
@@ -200,6 +217,9 @@ class TransactionVerdicts(Verdicts):
     def __init__(self, reasons: bytes, details: bytes) -> None:
         super().__init__(reasons)
         self._details = details
+
+    def _slice(self, part: slice) -> Self:
+        return type(self)(self._reasons[part], sliced(self._details, len(self), part))
 
     @property
     def precompile_count(self) -> int:

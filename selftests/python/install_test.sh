@@ -72,6 +72,10 @@ manual_examples() {
 		wires = [base64.b64decode(line) for line in open("transactions.b64")]
 		polars.DataFrame({"wire": wires}).write_parquet("transactions.parquet")
 		exec(open("examples.py").read())
+		slot, start = open("slot.bin", "rb").read(), bytes(32)
+		end = libaccel.parse_entries(slot).hashes[-1]
+		assert leads_to(end, start, slot)
+		assert not leads_to(start, start, slot) and not leads_to(end, start, b"")
 	END
 }
 

@@ -49,6 +49,7 @@ enum accel_ptx_class {
 	ACCEL_PTX_GLOBAL_RACE,
 	ACCEL_PTX_UNINITIALISED_SHARED,
 	ACCEL_PTX_DEADLOCK,
+	ACCEL_PTX_SECRET_OVERRUN,
 	ACCEL_PTX_NOT_CHECKED, /* a note, but it keeps the text from being valid */
 };
 

@@ -41,6 +41,7 @@ static const char *const class_names[CLASS_COUNT] = {
 	[ACCEL_PTX_GLOBAL_RACE] = "global-race",
 	[ACCEL_PTX_UNINITIALISED_SHARED] = "uninitialised-shared",
 	[ACCEL_PTX_DEADLOCK] = "deadlock",
+	[ACCEL_PTX_SECRET_OVERRUN] = "secret-overrun",
 	[ACCEL_PTX_NOT_CHECKED] = "not-checked",
 };
 

@@ -30,7 +30,7 @@ struct taint {
 
 /*
  * A word with both uses is a counter, like the length beside a buffer. A store at a variable index
- * is assumed to stay within its array, as C requires, and so not to overwrite a counter.
+ * that might overwrite one with a secret is reported once, instead of at each use of the counter.
  */
 enum word_use {
 	INDEXES_STORE = 1 << 0, /* into its own region */

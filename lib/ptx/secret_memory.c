@@ -287,12 +287,18 @@ static void store_to(struct tracker *tracker, struct region *region, struct tain
 	}
 	ptx_spend(tracker->check, (end - first) / WORD);
 	for (int64_t word = first / WORD; word * WORD < end; word++) {
-		if (!spares_counters || region->uses[word] != IS_COUNTER)
-			ptx_merge_taint(tracker, &region->words[word], value);
-		else if (value.secret && tracker->reports)
-			report_note(
-				tracker->check, tracker->site, SECRET_UNPROVED,
-				"this store is assumed to stay in its array, and not to reach the counter at byte %" PRId64,
+		/* The word at which the array starts is a part of it. */
+		bool is_spared = spares_counters && region->uses[word] == IS_COUNTER &&
+				 word != at.low / WORD;
+		struct taint stored = value;
+
+		stored.secret = is_spared ? NULL : value.secret;
+		ptx_merge_taint(tracker, &region->words[word], stored);
+		if (is_spared && value.secret && tracker->reports)
+			report_warning(
+				tracker->check, tracker->site, SECRET_OVERRUN,
+				"this store may put a secret in the index at byte %" PRId64
+				"; if it stays in an array that ends before that, suppress this",
 				word * WORD);
 	}
 }

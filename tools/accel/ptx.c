@@ -183,7 +183,8 @@ static void parse_options(struct session *session, int argc, char **argv)
 	};
 	/* These say that the check was not done, so --only keeps them. */
 	const uint64_t always = 1ULL << ACCEL_PTX_SYNTAX | 1ULL << ACCEL_PTX_NOT_CHECKED |
-				1ULL << ACCEL_PTX_SECRET_UNPROVED;
+				1ULL << ACCEL_PTX_SECRET_UNPROVED |
+				1ULL << ACCEL_PTX_SECRET_OVERRUN;
 	uint64_t only = 0;
 	int option;
 

@@ -108,8 +108,12 @@ static void access_async(struct run *run, struct thread *thread, struct term add
 {
 	bool is_sized = is_known(size) && size.known <= MAX_COPY_SIZE;
 
-	/* Of a tile whose size is not known, only the start is checked. */
 	run->has_partial_writes |= !is_sized && flags & DOES_WRITE;
+	if (current_insn(thread)->opcode->traits & IS_TENSOR) {
+		size = ptx_tile_size(run, address, flags & DOES_READ);
+		is_sized = is_known(size);
+	}
+	/* If the size is not known, only the start is checked. */
 	ptx_access_shared(run, thread,
 			  (struct request){ address, is_sized ? size.known : GRANULE_SIZE,
 					    flags | IS_ASYNC, .async_op = op });

@@ -13,6 +13,8 @@ struct census {
 	uint32_t unreached; /* events of any kind */
 	uint32_t unreached_accesses, unreached_barriers;
 	const struct insn *first_sync, *first_access; /* that were not analysed */
+	const struct insn *first_lost_access; /* that was reached, but at no known address */
+	const struct insn *first_unmodelled;
 };
 
 void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason)
@@ -57,6 +59,17 @@ static void report_uninitialised(const struct census *census, const struct slice
 			       "this reads shared memory before any thread has written it");
 }
 
+/* What orders these involves more than one block's shared memory, which is all that a run has. */
+static const char *unmodelled_use(const struct opcode *opcode)
+{
+	if (opcode->op == OP_CLUSTER_WAIT)
+		return "synchronises with other blocks of its cluster";
+	if (opcode->queue == QUEUE_TCGEN && opcode->op == OP_WARP_OTHER &&
+	    opcode->traits & (READS_MEMORY | WRITES_MEMORY))
+		return "accesses tensor memory";
+	return NULL;
+}
+
 static void count_step(struct census *census, const struct slice *slice, const struct step *step)
 {
 	struct explorer *explorer = census->explorer;
@@ -65,6 +78,8 @@ static void count_step(struct census *census, const struct slice *slice, const s
 	if (!step->role || (is_fixed(step) && !is_reached))
 		return;
 	census->unreached += step->role & IS_EVENT && !is_reached;
+	if (!census->first_unmodelled && unmodelled_use(step->insn->opcode))
+		census->first_unmodelled = step->insn;
 	if (step->role & HIDES_EVENTS)
 		add_slice(census, &explorer->slices[callee_of(step->insn)->index]);
 	if (step->role & IS_SYNC) {
@@ -78,6 +93,8 @@ static void count_step(struct census *census, const struct slice *slice, const s
 		census->unreached_accesses += !is_reached;
 		census->counts.shared_accesses_analysed += is_analysed;
 		census->first_access = census->first_access ?: is_analysed ? NULL : step->insn;
+		if (is_reached && !is_analysed && !census->first_lost_access)
+			census->first_lost_access = step->insn;
 	}
 	if (census->reports && explorer->has_finished_run &&
 	    (step->status & (READ_UNWRITTEN | READ_WRITTEN)) == READ_UNWRITTEN)
@@ -157,9 +174,6 @@ static void report_gaps(const struct explorer *explorer, const struct census *ce
 			      (census->unreached_accesses &&
 			       is_too_little(counts->barriers_analysed, counts->barriers)) ||
 			      (barriers && !counts->barriers_analysed);
-	bool lacks_accesses =
-		accesses - census->unreached_accesses > counts->shared_accesses_analysed ||
-		is_too_little(counts->shared_accesses_analysed, counts->shared_accesses);
 	struct check *check = explorer->check;
 
 	if (!explorer->has_finished_run)
@@ -168,14 +182,22 @@ static void report_gaps(const struct explorer *explorer, const struct census *ce
 	else if (explorer->gap)
 		ptx_report_unchecked(check, kernel, "on line %u, %s", explorer->gap_line,
 				     explorer->gap);
+	else if (census->first_unmodelled)
+		ptx_report_unchecked(check, kernel, "on line %u, it %s, which is not modelled",
+				     census->first_unmodelled->place.line,
+				     unmodelled_use(census->first_unmodelled->opcode));
 	else if (lacks_barriers)
 		ptx_report_unchecked(check, kernel,
 				     "no run got through %u of its %u barriers; one is on line %u",
 				     barriers, counts->barriers, census->first_sync->place.line);
-	else if (lacks_accesses)
+	else if (census->first_lost_access)
+		ptx_report_unchecked(check, kernel,
+				     "the address of the shared access on line %u was not followed",
+				     census->first_lost_access->place.line);
+	else if (is_too_little(counts->shared_accesses_analysed, counts->shared_accesses))
 		ptx_report_unchecked(
 			check, kernel,
-			"%u of its %u shared accesses were not reached, or their addresses not followed; one is on line %u",
+			"%u of its %u shared accesses were not reached; one is on line %u",
 			accesses, counts->shared_accesses, census->first_access->place.line);
 	else if (accesses || barriers)
 		report_note(

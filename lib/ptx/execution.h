@@ -105,6 +105,13 @@ struct shared_variable {
 	uint32_t written_at; /* when that run first did */
 };
 
+/* The shared memory that a tensor copy reads or writes. */
+struct tile {
+	uint32_t address;
+	uint32_t size; /* 0 until it is measured */
+	bool is_source;
+};
+
 /* The runs of one kernel, or of one device function that no kernel calls. */
 struct explorer {
 	struct check *check;
@@ -119,6 +126,10 @@ struct explorer {
 	VECTOR(struct shared_variable *) variables;
 	struct map variables_by_index;
 	uint32_t static_bytes;
+	VECTOR(struct tile *) tiles;
+	struct map tiles_by_address;
+	uint32_t measured_tiles;
+	bool has_larger_tiles; /* than the latest run took them to be */
 
 	/* A run sets one of these to have the exploration start again. */
 	uint32_t shrink_to; /* the block turned out to be at most this large */
@@ -128,6 +139,7 @@ struct explorer {
 
 	/* Why a probe is worth a run; see explore.c. */
 	bool has_symbolic_address, has_unwritten_read;
+	bool has_broadcast; /* all threads read one element, which the input chooses */
 	uint32_t probe_value; /* for every parameter */
 	uint32_t probed_from; /* during a probe, the thread count of the other runs */
 
@@ -301,6 +313,10 @@ bool ptx_execute_async(struct run *run, struct thread *thread);
 void ptx_signal_ops(struct run *run, struct thread *thread, struct epoch completion,
 		    struct clock *clock);
 bool ptx_has_async_state(const struct run *run, const struct thread *thread);
+
+/* tiles.c */
+struct term ptx_tile_size(struct run *run, struct term address, bool is_source);
+void ptx_measure_tiles(struct run *run);
 
 /* mbarrier.c */
 bool ptx_execute_mbarrier(struct run *run, struct thread *thread);

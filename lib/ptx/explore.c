@@ -26,6 +26,9 @@
 /* A kernel that shares no memory has little to find, and is stopped at this many allowances. */
 #define OVERRUN 4
 
+/* A run that finds the size of a tile is repeated, or if it was long, followed by another. */
+#define MAX_REPEATED_WORK (KERNEL_LIMIT / 8)
+
 #define LARGE_PROBE 4096
 
 static uint64_t key_of(const struct insn *insn, enum accel_ptx_class bug_class,
@@ -73,7 +76,8 @@ static void start_again(struct explorer *explorer)
 	explorer->shrink_to = explorer->candidates.count = 0;
 	explorer->seen_candidates = (struct map){ 0 };
 	explorer->wants_values = explorer->has_race = explorer->has_finished_run = false;
-	explorer->has_symbolic_address = explorer->has_unwritten_read = false;
+	explorer->has_symbolic_address = explorer->has_unwritten_read = explorer->has_broadcast =
+		false;
 	explorer->gap = NULL;
 }
 
@@ -102,6 +106,9 @@ static void probe(struct explorer *explorer)
 	explorer->probe_value++;
 	if (!explorer->has_race && explorer->has_symbolic_address)
 		ptx_run_block(explorer, 0);
+	explorer->probe_value = explorer->thread_count / 2;
+	if (!explorer->has_race && explorer->has_broadcast)
+		ptx_run_block(explorer, 0);
 	/* The body of an unrolled loop needs a larger count. */
 	explorer->probe_value = explorer->thread_count + LARGE_PROBE;
 	if (!explorer->has_race && !ptx_has_analysed_all(explorer))
@@ -122,6 +129,7 @@ static void explore_paths(struct check *check, void *arg)
 
 	for (uint32_t number = 0; number < MAX_RUNS;) {
 		uint32_t progress = explorer->progress;
+		int64_t work_before = check->work_left;
 		bool has_choices = ptx_run_block(explorer, number++);
 
 		if (explorer->shrink_to || explorer->wants_values) {
@@ -131,6 +139,10 @@ static void explore_paths(struct check *check, void *arg)
 			continue;
 		}
 		explorer->has_finished_run = true;
+		if (explorer->has_larger_tiles) {
+			number -= work_before - check->work_left < MAX_REPEATED_WORK;
+			continue;
+		}
 		fruitless = explorer->progress == progress ? fruitless + 1 : 0;
 		if (!has_choices || check->work_left < last_resort ||
 		    (check->work_left < stop_at &&

@@ -83,6 +83,14 @@ static uint64_t insert_field(uint64_t field, uint64_t into, uint8_t position, ui
 	return (into & ~mask) | (field << position & mask);
 }
 
+static uint32_t find_top_bit(const struct opcode *opcode, uint64_t bits)
+{
+	if (!bits)
+		return UINT32_MAX;
+	return opcode->traits & IS_HIGH ? __builtin_clzll(bits) - (64 - opcode->type.bits) :
+					  63 - __builtin_clzll(bits);
+}
+
 bool ptx_fold(const struct opcode *opcode, const uint64_t in[FOLD_INPUTS], uint64_t *result)
 {
 	struct type type = opcode->type;
@@ -158,6 +166,14 @@ bool ptx_fold(const struct opcode *opcode, const uint64_t in[FOLD_INPUTS], uint6
 	case OP_CLZ:
 		value = a ? __builtin_clzll(a) - (64 - type.bits) : type.bits;
 		break;
+	case OP_BREV:
+		value = 0;
+		for (unsigned int bit = 0; bit < type.bits; bit++)
+			value = value << 1 | (a >> bit & 1);
+		break;
+	case OP_BFIND:
+		*result = find_top_bit(opcode, a < 0 ? ~a : a);
+		return true;
 	case OP_SETP:
 		value = ptx_combine(opcode->combine, ptx_holds(opcode->mode, (a > b) - (a < b)),
 				    in[2] & 1);

@@ -10,6 +10,8 @@
 #define PIPELINE_WORK 30000000
 #define MIN_ITERATIONS 3
 
+#define MAX_INVARIANT_DEPTH 3
+
 /* A run that takes more memory than this has used up its work. */
 #define MAX_RUN_BYTES (256U << 20)
 
@@ -52,6 +54,42 @@ static void forget_step(struct run *run, struct thread *thread, const struct ste
 			     "it is not known which threads synchronise, or on what");
 }
 
+/* Whether each iteration of the loop at @header gives @insn the same result. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_INVARIANT_DEPTH deep */
+static bool is_invariant(struct run *run, const struct function *function, const struct insn *insn,
+			 uint32_t header, unsigned int depth)
+{
+	if (!insn || depth == MAX_INVARIANT_DEPTH || !(insn->opcode->traits & IS_PURE) ||
+	    insn->opcode->traits & READS_CARRY || guard_of(insn))
+		return false;
+	ptx_spend(run->check, insn->operand_count);
+	for_each_operand(operand, insn)
+		if (reads_register(operand) &&
+		    ptx_in_loop(function->flow, function->flow->values.at[operand->before].block,
+				header) &&
+		    !is_invariant(run, function, definition_of(function, operand->before), header,
+				  depth + 1))
+			return false;
+	return true;
+}
+
+/* Compilers leave some addresses to be computed in a loop, and use them after it. */
+static bool survives_loop(struct run *run, const struct frame *frame, struct step *step,
+			  uint32_t header)
+{
+	const struct flow *flow = flow_of(frame);
+
+	if (step->tested_loop == header)
+		return step->is_invariant;
+	step->tested_loop = header;
+	step->is_invariant = is_invariant(run, frame->slice->function, step->insn, header, 0);
+	ptx_spend(run->check, flow->blocks[header].edges[BACKWARD].count);
+	for_each_item(latch, flow->blocks[header].edges[BACKWARD])
+		step->is_invariant &=
+			!ptx_in_loop(flow, *latch, header) || dominates(flow, step->block, *latch);
+	return step->is_invariant;
+}
+
 /* Forgets whatever could have happened on the way from the end of @from to @to. */
 static void skip_region(struct run *run, struct thread *thread, uint32_t from, uint32_t to,
 			enum uncertainty uncertainty)
@@ -76,7 +114,9 @@ static void skip_region(struct run *run, struct thread *thread, uint32_t from, u
 			ptx_spend(run->check, info->end_step - info->first_step);
 			for (uint32_t i = info->first_step; i < info->end_step; i++)
 				if (slice->steps.at[i].level <= thread->level &&
-				    slice->steps.at[i].kind != STEP_FALL_THROUGH)
+				    slice->steps.at[i].kind != STEP_FALL_THROUGH &&
+				    !(uncertainty == AFTER_LONG_LOOP &&
+				      survives_loop(run, thread->frame, &slice->steps.at[i], from)))
 					forget_step(run, thread, &slice->steps.at[i], uncertainty);
 			PUSH(run->arena, run->worklist, *next);
 		}

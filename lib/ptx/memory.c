@@ -156,6 +156,7 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 		return false;
 	}
 	mark_analysed(run, thread);
+	explorer->has_broadcast |= address->unknown && !writes && !(address->flags & PER_THREAD);
 	if (writes && (address->unknown || !ptx_surely_exists(explorer, thread->index)))
 		note_unknown_write(run, !(request.flags & DOES_READ));
 	if (!ptx_surely_exists(explorer, thread->index))
@@ -163,7 +164,7 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 	/* An index that is the thread's own data is tried at 0, against accesses whose address is
 	 * exact. */
 	if (address->unknown && address->flags & IS_PRIVATE) {
-		if (thread->by_data.frame)
+		if (thread->by_data.frame && writes)
 			return true;
 		address->unknown = 0;
 		request.flags |= IS_APPROXIMATE | HAS_DATA_INDEX;

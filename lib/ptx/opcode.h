@@ -58,6 +58,8 @@ enum op {
 	OP_BFI,
 	OP_POPC,
 	OP_CLZ,
+	OP_BREV,
+	OP_BFIND,
 	OP_CVT,
 	OP_CVTA,
 	OP_ISSPACEP,
@@ -119,7 +121,7 @@ enum trait {
 	IS_STRONG = 1 << 8, /* volatile or atomic */
 	MAY_ORDER = 1 << 9, /* can order accesses of different threads in ways not modelled */
 	IS_WIDE = 1 << 10,
-	IS_HIGH = 1 << 11,
+	IS_HIGH = 1 << 11, /* mul.hi; bfind.shiftamt, which counts from the top */
 	IS_TO_SPACE = 1 << 12, /* cvta.to */
 	IS_INEXACT = 1 << 13, /* saturates, packs or the like, so ptx_fold() does not apply */
 	TAKES_ANY_MODIFIER = 1 << 14,
@@ -134,6 +136,7 @@ enum trait {
 	IS_READ_ONLY = 1 << 23, /* ld.global.nc */
 	EXCHANGES = 1 << 24, /* atom.exch */
 	MOVES_BYTES = 1 << 25, /* may leave some bytes of an operand out of its result */
+	IS_PROXY_FENCE = 1 << 26, /* shows ordinary stores to bulk copies and matrix instructions */
 };
 
 enum mode {

@@ -165,6 +165,15 @@ static void report_race(const struct attempt *attempt, const struct access *earl
 	}
 }
 
+/* The iterations that were skipped come before both, unless warps have loops of their own. */
+static bool are_both_after_loop(const struct explorer *explorer, const struct access *a,
+				const struct access *b)
+{
+	return a->flags / UNCERTAINTY_UNIT == AFTER_LONG_LOOP &&
+	       b->flags / UNCERTAINTY_UNIT == AFTER_LONG_LOOP &&
+	       !(explorer->root->summary.flags & IS_PIPELINED);
+}
+
 static void handle_conflict(const struct attempt *attempt, const struct cell *cell,
 			    const struct access *earlier)
 {
@@ -182,11 +191,13 @@ static void handle_conflict(const struct attempt *attempt, const struct cell *ce
 	earlier->step->status |= READ_WRITTEN;
 	if (explorer->probed_from && !(is_only_source && reader->thread < explorer->probed_from))
 		return;
-	if (uncertainty) {
-		if (uncertainty == AFTER_UNKNOWN_SYNC && !(access->flags & IS_GLOBAL))
+	if (uncertainty && !are_both_after_loop(explorer, access, earlier)) {
+		if (!(access->flags & IS_GLOBAL))
 			ptx_note_gap(
 				run, access->step->insn,
-				"only a flag, lock or call that is not modelled could order the accesses");
+				uncertainty == AFTER_LONG_LOOP ?
+					"only the end of a loop that is too long to follow could order the accesses" :
+					"only a flag, lock or call that is not modelled could order the accesses");
 	} else if (is_only_source || is_credible(explorer, access, earlier)) {
 		report_race(attempt, earlier);
 	} else if (!explorer->has_race && !(access->flags & IS_GLOBAL)) {
@@ -310,6 +321,18 @@ static void write_cell(const struct attempt *attempt, struct cell *cell)
 	cell->is_initialised |= !(access->flags & DOES_READ);
 }
 
+/* Bulk copies and matrix instructions read through the async proxy, which a barrier does not reach.
+ */
+static void check_proxy_fence(const struct attempt *attempt, const struct access *write)
+{
+	if (attempt->access.flags & IS_ASYNC && write->step && !(write->flags & IS_ASYNC) &&
+	    !(attempt->run->explorer->root->summary.flags & HAS_PROXY_FENCE))
+		ptx_add_candidate(
+			attempt->run, attempt->thread, ACCEL_PTX_WARNING, ACCEL_PTX_ASYNC_RACE,
+			"this may not see what line %u stores: the kernel has no fence.proxy.async",
+			write->step->insn->place.line);
+}
+
 static void read_cell(const struct attempt *attempt, struct cell *cell)
 {
 	const struct access *access = &attempt->access, *write = &cell->write;
@@ -322,6 +345,8 @@ static void read_cell(const struct attempt *attempt, struct cell *cell)
 
 	if (is_racing)
 		handle_conflict(attempt, cell, write);
+	else
+		check_proxy_fence(attempt, write);
 	*slot = *access;
 	slot->flags |= own_warp_wrote && !is_racing ? READS_BACK : 0;
 }
@@ -483,4 +508,21 @@ struct term ptx_shared_contents(struct run *run, const struct thread *thread, st
 	for (uint32_t i = 0; i < size; i++)
 		number |= (uint64_t)granule->bytes[first + i] << 8 * i;
 	return known_term(ptx_extend(number, 8 * size, opcode->type.kind == TYPE_SIGNED), flags);
+}
+
+const struct step *ptx_last_plain_access(struct run *run, uint64_t address, bool is_write)
+{
+	const struct granule *granule = ptx_map_find(&run->granules, address / GRANULE_SIZE);
+
+	ptx_spend(run->check, MAP_WORK);
+	if (!granule)
+		return NULL;
+	for (uint32_t i = 0; i < GRANULE_SIZE / granule->cell_size; i++) {
+		const struct cell *cell = &granule->cells[i];
+		const struct access *access = is_write ? &cell->write : &cell->reads[0];
+
+		if (access->step && !(access->flags & (IS_ASYNC | IS_ATOMIC)))
+			return access->step;
+	}
+	return NULL;
 }

@@ -39,6 +39,9 @@ void ptx_record_access(struct run *run, const struct thread *thread, const struc
 struct term ptx_shared_contents(struct run *run, const struct thread *thread, struct term address,
 				uint32_t size);
 
+/* An ordinary store to, or load from, the granule at a shared address; or NULL. */
+const struct step *ptx_last_plain_access(struct run *run, uint64_t address, bool is_write);
+
 /* memory.c; checks bounds and alignment as well. Returns false if the address is not known. */
 bool ptx_access_shared(struct run *run, const struct thread *thread, struct request request);
 

@@ -126,5 +126,6 @@ bool ptx_run_block(struct explorer *explorer, uint32_t number)
 			report_stall(&run);
 	}
 	confirm_reads(&run, old_candidates);
+	ptx_measure_tiles(&run);
 	return run.has_assumptions || run.has_choices;
 }

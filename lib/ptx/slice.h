@@ -20,6 +20,7 @@ enum summary_flag {
 	READS_Y = 1 << 8,
 	READS_Z = 1 << 9,
 	FLATTENS_IDS = 1 << 10, /* computes a thread's rank, so any shape will do */
+	HAS_PROXY_FENCE = 1 << 11,
 };
 
 #define COOPERATES (HAS_BARRIER | HAS_WARP_OP | IS_PIPELINED | USES_SHARED)
@@ -97,6 +98,8 @@ struct step {
 	struct term first_address; /* of an access, in the current run */
 	uint32_t first_thread;
 	uint64_t first_run;
+	uint32_t tested_loop; /* the header of the loop that is_invariant is about, or 0 */
+	bool is_invariant;
 };
 
 struct block_info {

@@ -188,6 +188,8 @@ static void summarize_insn(const struct check *check, struct slice *slice, const
 		summarize_operand(summary, operand);
 	if (role & IS_WARP_OP || opcode->op == OP_WARP_BARRIER)
 		summary->flags |= HAS_WARP_OP;
+	if (opcode->traits & IS_PROXY_FENCE)
+		summary->flags |= HAS_PROXY_FENCE;
 	if (role & IS_SYNC)
 		summary->flags |= HAS_BARRIER;
 	if (is_async(opcode) || (opcode->op == OP_BARRIER && barrier_count(insn)))

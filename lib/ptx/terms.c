@@ -428,6 +428,25 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 	return opaque_term(&inputs);
 }
 
+/* The reverse of pack_numbers(), as when a matrix descriptor is advanced by its low half. */
+static bool unpack_number(struct run *run, const struct thread *thread, const struct insn *insn)
+{
+	const struct operand *half = insn->operands;
+	struct term whole;
+
+	if (insn->opcode->op != OP_MOV || insn->opcode->type.bits != 64 ||
+	    insn->operand_count < 3 || half[1].position || half[2].position != 1 ||
+	    half[2].flags & IN_VECTOR)
+		return false;
+	whole = ptx_read_term(run, thread, &half[2]);
+	if (!is_known(whole))
+		return false;
+	for (int i = 0; i < 2; i++)
+		ptx_write_term(thread, &half[i],
+			       known_term((int32_t)(whole.known >> 32 * i), whole.flags));
+	return true;
+}
+
 void ptx_compute(struct run *run, const struct thread *thread)
 {
 	const struct insn *insn = current_insn(thread);
@@ -437,6 +456,8 @@ void ptx_compute(struct run *run, const struct thread *thread)
 		ptx_write_results(thread, current_step(thread), UNTRACKED);
 		return;
 	}
+	if (unpack_number(run, thread, insn))
+		return;
 	result = compute(run, thread, insn);
 	for_each_operand(operand, insn) {
 		struct term term = result;

@@ -18,8 +18,8 @@ check_all() {
 	(($# > 1)) || tap_test "$1" skip "not built: there is no compiler for it"
 	for file in "${@:2}"; do
 		case $file in
-		# Unoptimised code keeps addresses on the stack, and tiles of several warps spin on atomics.
-		*/ptx-corpus/@(*.debug|*.clang0|groups.*).ptx) options=(--allow-unchecked) ;;
+		# Some of this code passes addresses on the stack, and tiles of several warps spin on atomics.
+		*/ptx-corpus/@(*.debug|*.clang?|groups.*).ptx) options=(--allow-unchecked) ;;
 		*) options=() ;;
 		esac
 		tap_test "${file#"$ACCEL_BUILD"/}" is_clean "$file" "${options[@]}"
@@ -37,8 +37,21 @@ defects_lead_to_their_cuda_lines() {
 		report | sort -u | diff expected -
 }
 
+each_kernel_gets_its_verdict() {
+	local source=$ACCEL_SOURCE/selftests/ptx/verdicts.cu
+
+	need nvcc
+	expect_status 1 accel_ptx --json --arch sm_90 --block 128 --secret '*index_starts_the_array:0' \
+		--secret '*index_within_the_array:0' "$source" >report
+	sed -nE 's,^KERNEL (\w+).*//!,\1,p' "$source" >expected
+	jq -r '.bugs as $bugs | .kernels[] as $kernel |
+		[$kernel] + ([$bugs[] | select(.kernel == $kernel) | .class] | unique) | join(" ")' report |
+		diff expected -
+}
+
 check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
 check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/!(facts).{sm75,sm90,debug,rdc}.ptx
 check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
 tap_test defects_lead_to_their_cuda_lines
+tap_test each_kernel_gets_its_verdict
 tap_done

@@ -147,17 +147,26 @@ impl Context {
     /// the hash that the entry before it states, or from `start` for the first.
     ///
     /// The signatures are hashed, not verified, so a slot needs
-    /// [`verify_transactions`](Self::verify_transactions) too:
+    /// [`verify_transactions`](Self::verify_transactions) too. And anyone can make a chain or cut
+    /// one short, so compare its end with a blockhash that you trust:
     ///
     /// ```
-    /// fn slot_is_valid(parent_hash: &[u8; 32], batches: &[u8]) -> libaccel::Result<bool> {
+    /// use libaccel::{Hash, Result};
+    ///
+    /// fn leads_to(blockhash: &Hash, parent_hash: &Hash, batches: &[u8]) -> Result<bool> {
     ///     let entries = libaccel::parse_entries(batches)?;
     ///     let links = entries.iter().map(|e| (e.num_hashes, &e.hash, &e.signatures));
     ///     let transactions = entries.iter().flat_map(|e| &e.transactions);
     ///
-    ///     Ok(libaccel::verify_entries(parent_hash, links)?.all_valid()
+    ///     Ok(entries.last().map(|e| &e.hash) == Some(blockhash)
+    ///         && libaccel::verify_entries(parent_hash, links)?.all_valid()
     ///         && libaccel::verify_transactions(transactions)?.all_valid())
     /// }
+    /// # let end = libaccel::Context::global()?.hash_chains([([0; 32], 1)])?[0];
+    /// # let tick = [&1u64.to_le_bytes()[..], &1u64.to_le_bytes(), &end, &[0; 8]].concat();
+    /// # assert!(leads_to(&end, &[0; 32], &tick)?);
+    /// # assert!(!leads_to(&[1; 32], &[0; 32], &tick)? && !leads_to(&end, &[0; 32], &[])?);
+    /// # Ok::<(), libaccel::Error>(())
     /// ```
     pub fn verify_entries(
         &self,

@@ -19,11 +19,12 @@
 //! # assert!(!is_authentic(5, &[vec![1; 9]], [[0; 32]; 2]).unwrap());
 //! ```
 
+use std::os::raw::c_int;
 use std::{iter, ptr};
 
 use crate::error::errno;
 use crate::ffi::exactly;
-use crate::log::checked;
+use crate::log;
 use crate::{sys, Context, Error, Hash, Result};
 
 mod block;
@@ -64,6 +65,25 @@ pub fn mainnet_genesis() -> &'static Hash {
     unsafe { &*sys::accel_mainnet_genesis().cast() }
 }
 
+/// The auditor logs no cause, and the system's words for its errors speak of files and arguments.
+fn checked(call: impl FnOnce() -> c_int) -> Result<usize> {
+    log::checked(call).map_err(|error| match error {
+        Error::Library { errno, cause } if cause.is_empty() => {
+            let cause = match errno {
+                errno::EEXIST => "it contradicts what was trusted before",
+                errno::E2BIG => "over 65,536 ranges are not joined to each other",
+                errno::EINVAL => {
+                    "a slot is over 2^48, a range is inconsistent, \
+                     or a block has batches as well as entries or markers"
+                }
+                _ => "",
+            };
+            Error::from_errno(errno, cause)
+        }
+        other => other,
+    })
+}
+
 /// Takes blocks, in any order and from any number of threads, and the hashes that you trust.
 pub struct Auditor {
     raw: *mut sys::accel_auditor,
@@ -97,6 +117,8 @@ impl Auditor {
         let slot = match anchor {
             Anchor::Start => sys::ACCEL_WIDE_SLOT_START,
             Anchor::End => sys::ACCEL_WIDE_SLOT_END,
+            // C would take two of the largest numbers for those anchors. It refuses the largest.
+            Anchor::Slot(slot) if slot > sys::ACCEL_MAX_SLOT => u64::MAX,
             Anchor::Slot(slot) => slot,
         };
 
@@ -132,7 +154,8 @@ impl Auditor {
         checked(|| unsafe { sys::accel_auditor_add_range(self.raw, &range.to_raw()) }).map(drop)
     }
 
-    /// Takes over the ranges, counts and findings of `other`.
+    /// Takes over the ranges, counts and findings of `other`, but not the hashes that it trusts:
+    /// give those to this auditor too, or some may never be compared.
     pub fn merge(&self, other: Self) -> Result<()> {
         // SAFETY: both are alive, and no thread is using `other`.
         checked(|| unsafe { sys::accel_auditor_merge(self.raw, other.raw) }).map(drop)

@@ -48,7 +48,9 @@ pub enum Error {
 /// Linux's numbers, the same on x86-64 and arm64.
 pub(crate) mod errno {
     pub(crate) const ENOENT: i32 = 2;
+    pub(crate) const E2BIG: i32 = 7;
     pub(crate) const EAGAIN: i32 = 11;
+    pub(crate) const EEXIST: i32 = 17;
     pub(crate) const EINVAL: i32 = 22;
     pub(crate) const EBADMSG: i32 = 74;
     pub(crate) const ECANCELED: i32 = 125;

@@ -143,13 +143,17 @@ fn what_a_block_states_is_checked() -> Result<()> {
 
 #[test]
 fn contradictions_and_cancelling_are_errors() -> Result<()> {
+    let cause = |result: Result<()>| result.unwrap_err().to_string();
     let auditor = new_auditor()?;
 
     auditor.trust(Anchor::Slot(5), audit::mainnet_genesis())?;
-    assert!(matches!(
-        auditor.trust_skipped(5),
-        Err(Error::Library { .. })
-    ));
+    assert!(cause(auditor.trust_skipped(5)).contains("contradicts"));
+    for slot in u64::MAX - 3..=u64::MAX {
+        assert!(cause(auditor.trust(Anchor::Slot(slot), [0; 32])).contains("over 2^48"));
+    }
+    let mut both = Block::from_batches(1, 0, ["batch"]);
+    both.push_marker(Marker::Footer);
+    assert!(cause(auditor.audit([&both])).contains("batches as well as"));
     assert!(matches!(
         auditor.trust(Anchor::End, "short"),
         Err(Error::Length { .. })

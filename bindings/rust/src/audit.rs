@@ -20,6 +20,7 @@
 //! ```
 
 use std::os::raw::c_int;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, ptr};
 
 use crate::error::errno;
@@ -87,6 +88,8 @@ fn checked(call: impl FnOnce() -> c_int) -> Result<usize> {
 /// Takes blocks, in any order and from any number of threads, and the hashes that you trust.
 pub struct Auditor {
     raw: *mut sys::accel_auditor,
+    /// What it trusts, for `merge`: the library's own would leave that behind, uncompared.
+    anchors: Mutex<Vec<(u64, Option<Hash>)>>,
     _context: Context,
 }
 
@@ -107,6 +110,7 @@ impl Auditor {
         checked(|| unsafe { sys::accel_auditor_create(context.raw(), &options, &mut raw) })?;
         Ok(Self {
             raw,
+            anchors: Mutex::default(),
             _context: context.clone(),
         })
     }
@@ -122,14 +126,25 @@ impl Auditor {
             Anchor::Slot(slot) => slot,
         };
 
-        // SAFETY: the hash has its full length.
-        checked(|| unsafe { sys::accel_auditor_trust(self.raw, slot, hash.as_ptr()) }).map(drop)
+        self.add_anchor(slot, Some(*hash))
     }
 
     /// Says that `slot` has no block. Fails if that contradicts an earlier call.
     pub fn trust_skipped(&self, slot: u64) -> Result<()> {
-        // SAFETY: the hash may be null.
-        checked(|| unsafe { sys::accel_auditor_trust(self.raw, slot, ptr::null()) }).map(drop)
+        self.add_anchor(slot, None)
+    }
+
+    fn add_anchor(&self, slot: u64, hash: Option<Hash>) -> Result<()> {
+        let pointer = hash.as_ref().map_or(ptr::null(), |hash| hash.as_ptr());
+
+        // SAFETY: the hash is null, or has its full length.
+        checked(|| unsafe { sys::accel_auditor_trust(self.raw, slot, pointer) })?;
+        self.anchors().push((slot, hash));
+        Ok(())
+    }
+
+    fn anchors(&self) -> MutexGuard<'_, Vec<(u64, Option<Hash>)>> {
+        self.anchors.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Checks blocks. It is `Ok` whatever it finds: only [`finish`](Self::finish) gives a verdict.
@@ -154,9 +169,13 @@ impl Auditor {
         checked(|| unsafe { sys::accel_auditor_add_range(self.raw, &range.to_raw()) }).map(drop)
     }
 
-    /// Takes over the ranges, counts and findings of `other`, but not the hashes that it trusts:
-    /// give those to this auditor too, or some may never be compared.
+    /// Takes over the ranges, counts and findings of `other`, and the hashes that it trusts. Its
+    /// [`Anchor::Start`] and [`Anchor::End`] become those of the whole. Fails if the two auditors'
+    /// hashes contradict each other.
     pub fn merge(&self, other: Self) -> Result<()> {
+        for &(slot, hash) in other.anchors().iter() {
+            self.add_anchor(slot, hash)?;
+        }
         // SAFETY: both are alive, and no thread is using `other`.
         checked(|| unsafe { sys::accel_auditor_merge(self.raw, other.raw) }).map(drop)
     }

@@ -114,6 +114,32 @@ fn parts_join_by_range_and_by_merge() -> Result<()> {
 }
 
 #[test]
+fn merging_keeps_what_the_other_auditor_trusts() -> Result<()> {
+    let (bytes, _) = generate(THREE_SLOTS);
+    let entries = parse_entries(&bytes)?;
+    let blocks = blocks_of(&entries)?;
+    let mut ticks = entries.iter().filter(|e| e.transactions.is_empty());
+    let second = ticks.nth(127).unwrap().hash;
+    let merged = |anchor, hash: [u8; 32]| {
+        let (whole, part) = (trusting_both_ends(&entries)?, new_auditor()?);
+
+        part.trust(anchor, hash)?;
+        whole.audit(&blocks[..1])?;
+        part.audit(&blocks[1..])?;
+        whole.merge(part)?;
+        whole.finish().map(|report| report.is_authentic())
+    };
+
+    assert_eq!(merged(Anchor::Slot(2), second), Ok(true));
+    assert_eq!(merged(Anchor::End, entries.last().unwrap().hash), Ok(true));
+    for slot in 0..5 {
+        assert_eq!(merged(Anchor::Slot(slot), [9; 32]), Ok(false), "{slot}");
+    }
+    assert!(merged(Anchor::Start, [9; 32]).is_err() && merged(Anchor::End, [9; 32]).is_err());
+    Ok(())
+}
+
+#[test]
 fn what_a_block_states_is_checked() -> Result<()> {
     let (bytes, _) = generate(THREE_SLOTS);
     let entries = parse_entries(&bytes)?;

@@ -230,7 +230,8 @@ top_prints_json() {
 bad_usage() {
 	for bad in '-e {faults true' '-e {a,{b}} true' '-e {faults}:x true' '-e {} true' '-p 1,' \
 		'--summary true' '--interval-count 2 true' '--totals true' '--totals -a -I 5' \
-		'-r 2 --prometheus p true' '-e stage/twelve_chars/ true' '-D -1 true'; do
+		'-r 2 --prometheus p true' '-e stage/twelve_chars/ true' '-D -1 true' \
+		$'-e stage/\e[1m/ true' '-o same --trace same true' '--trace same --prometheus ./same true'; do
 		# shellcheck disable=SC2086
 		expect_status 129 accelstat $bad 2>err
 		expect_match '^accelstat: ' err

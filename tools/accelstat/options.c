@@ -5,6 +5,7 @@
 #include "accelstat.h"
 
 #define MAX_RUNS 1000000
+#define STAGE_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
 static const char *const default_events[] = {
 	"task-clock",
@@ -58,10 +59,11 @@ static bool add_stage(struct options *options, const char *event)
 
 	if (strncmp(event, STAGE_PREFIX, strlen(STAGE_PREFIX)) != 0)
 		return false;
-	length = strcspn(name, "/");
+	length = strspn(name, STAGE_NAME_CHARACTERS);
 	if (!length || length > ACCEL_MAX_STAGE_NAME || strcmp(name + length, "/") != 0)
-		usage_error("'%s' is not stage/NAME/, with a name of 1 to %d characters", event,
-			    ACCEL_MAX_STAGE_NAME);
+		usage_error(
+			"'%s' is not stage/NAME/, with a name of 1 to %d letters, digits, _ or -",
+			event, ACCEL_MAX_STAGE_NAME);
 	if (options->stage_count == MAX_STAGES)
 		usage_error("there may be at most %d stages", MAX_STAGES);
 	memcpy(options->stages[options->stage_count++], name, length);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,6 +76,23 @@ static bool prints_report(const struct options *options)
 {
 	return !options->prometheus || options->output || options->json || options->separator ||
 	       options->summary;
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return first && second && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Call it once the report and the trace exist. */
+static void check_files_differ(const struct options *options)
+{
+	if (is_same_file(options->output, options->trace) ||
+	    is_same_file(options->output, options->prometheus) ||
+	    is_same_file(options->trace, options->prometheus))
+		usage_error("-o, --trace and --prometheus each need a file of their own");
 }
 
 static void open_processes(struct session *session)
@@ -363,6 +381,7 @@ int stat_main(int argc, char **argv)
 		return print_totals(&session);
 	if (options->trace)
 		trace_open(&session.trace, options->trace);
+	check_files_differ(options);
 
 	for (unsigned int run = 0; run < options->runs && !session.signal; run++)
 		status = run_once(&session);

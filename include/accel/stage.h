@@ -17,7 +17,10 @@
 #define ACCEL_MAX_STAGES 32
 #define ACCEL_MAX_STAGE_NAME 11
 
-/* The stage waits, as for a disk. Without this, only the time that its thread runs is counted. */
+/*
+ * The stage waits, as for a disk, so a visit in which the thread blocks is counted whole. Otherwise
+ * only the time for which the thread runs is counted.
+ */
 #define ACCEL_STAGE_WAITS (1U << 0)
 
 /*
@@ -32,8 +35,9 @@ ACCEL_API int accel_stage_define(const char *name, uint32_t flags);
  * in, or -EINVAL or -ENOMEM with nothing changed. No clock is read unless the process is watched.
  *
  * A thread is in one stage at a time, so an inner stage is not counted in the outer one. Time is
- * reported when the thread leaves a stage, or ends. A blocking call of libaccel works on the
- * calling thread, so leave the stage for it, or its time is counted in both.
+ * reported when the thread leaves a stage or ends, and a long wait also while it lasts. A blocking
+ * call of libaccel works on the calling thread, so leave the stage for it, or its time is counted
+ * in both.
  */
 ACCEL_API int accel_stage_enter(int stage);
 

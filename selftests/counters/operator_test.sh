@@ -133,13 +133,53 @@ accel/latency_p99_ns/ accel/latency_max_ns/ ipc" "$(awk '/^  [a-z]/ { print $1 }
 }
 
 reports_and_traces_a_programs_stages() {
-	accelstat -x, -o out --trace trace -- subject stage disk sleep 400 stage parse verify 1
+	accelstat -x, -o out --trace trace -- subject stage disk sleep 400 leave-stage verify 1
 	expect_between 400000000 "$(value_of stage/disk/)" 99000000000
 	expect_match 'longest stage: disk$' out
 	jq -e '.traceEvents[] | select(.name == "disk") | .cat == "program" and .dur >= 400000' trace
-	accelstat -x, -r 2 -o out -e stage/disk/,stage/other/ -- subject stage disk sleep 1 stage parse
+	accelstat -x, -r 2 -o out -e stage/disk/,stage/other/ -- subject stage disk sleep 1
 	expect_match '^[0-9]+,ns,stage/disk/,,' out
 	expect_match '^<not counted>,ns,stage/other/,' out
+}
+
+# await_time_in EVENT: until an interval in the file "out" gives it some.
+await_time_in() {
+	await_match "^ *[0-9.]+,[1-9][0-9]*,ns,$1," out
+}
+
+a_wait_counts_while_it_lasts() {
+	accelstat -x, -I 20 --summary -o out -e stage/pipe/,duration_time -- \
+		subject stage pipe await go leave-stage &
+	await_time_in stage/pipe/
+	touch go
+	wait $!
+	sed -n 's/^ *summary,//p' out >summary
+	expect_between 50000000 "$(value_of stage/pipe/ summary)" "$(value_of duration_time summary)"
+}
+
+a_wait_that_began_unwatched_counts() {
+	start_subject stage pipe say waiting await end
+	await_match waiting said
+	accelstat -x, -I 20 -o out -e stage/pipe/ -p "$subject" &
+	await_time_in stage/pipe/
+	touch end
+	wait $!
+}
+
+a_job_counts_while_it_is_stuck() {
+	accelstat -x, -I 20 -o out -e accel/busy_ns/ -- subject stop-in-job 600 verify 1
+	expect_between 2 "$(grep -c ',[1-9][0-9]*,ns,accel/busy_ns/' out)" 100000
+}
+
+a_wait_ends_with_its_process() {
+	accelstat -x, -I 20 -o out -e stage/pipe/ -- \
+		sh -c 'subject stage pipe await never & until [ -e go ]; do sleep 0.02; done
+		kill -9 $!; wait; until [ -e end ]; do sleep 0.02; done' &
+	await_time_in stage/pipe/
+	touch go
+	until tail -n 1 out | grep -q ',0,ns,stage/pipe/'; do sleep 0.02; done
+	touch end
+	wait $!
 }
 
 accel_names_its_stages() {
@@ -242,7 +282,9 @@ for name in processes_that_overlap_count_once a_stopped_process_runs_no_kernel \
 	a_search_gives_lower_bounds_in_every_form totals_go_back_to_the_start \
 	latency_has_a_median_and_a_tail counts_several_processes groups_run_together \
 	a_delay_leaves_out_the_start intervals_are_limited_and_summed list_takes_patterns \
-	reports_and_traces_a_programs_stages accel_names_its_stages \
+	reports_and_traces_a_programs_stages a_wait_counts_while_it_lasts \
+	a_wait_that_began_unwatched_counts a_job_counts_while_it_is_stuck \
+	a_wait_ends_with_its_process accel_names_its_stages \
 	prometheus_gets_counters_and_a_histogram promtool_accepts_it \
 	prometheus_is_replaced_whole_on_each_interval a_bad_prometheus_path_is_found_first \
 	top_prints_json bad_usage; do

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The stages that a program names, and the merging of the spans of several processes. */
 #include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "lib/base/thread.h"
 #include "lib/base/util.h"
 #include "lib/profile/watch/wall_times.h"
 #include "selftests/counters/harness.h"
@@ -97,6 +100,42 @@ TEST(a_stage_that_does_not_wait_counts_only_while_its_thread_runs)
 	nap();
 	accel_stage_enter(ACCEL_NO_STAGE);
 	EXPECT_BETWEEN(1, time_in(watch, "compute"), NAP_NS / 2);
+	accel_watch_destroy(watch);
+}
+
+static atomic_bool rival_may_stop;
+
+static void *spin_as_a_rival(void *arg)
+{
+	while (!rival_may_stop)
+		;
+	return arg;
+}
+
+TEST(a_thread_that_is_only_preempted_does_not_wait)
+{
+	struct accel_watch *watch = watch_this_process(ACCEL_WATCH_PROGRAM_STAGES);
+	const int disk = accel_stage_define("disk", ACCEL_STAGE_WAITS);
+	struct rusage before, after;
+	uint64_t began_at;
+	pthread_t rival;
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+	ASSERT_EQ(0, pthread_create(&rival, NULL, spin_as_a_rival, NULL));
+	getrusage(RUSAGE_THREAD, &before);
+	began_at = thread_cpu_ns();
+	accel_stage_enter(disk);
+	while (thread_cpu_ns() - began_at < NAP_NS)
+		;
+	accel_stage_enter(ACCEL_NO_STAGE);
+	getrusage(RUSAGE_THREAD, &after);
+	rival_may_stop = true;
+	pthread_join(rival, NULL);
+	EXPECT_BETWEEN(1, time_in(watch, "disk"),
+		       after.ru_nvcsw == before.ru_nvcsw ? thread_cpu_ns() - began_at : UINT64_MAX);
 	accel_watch_destroy(watch);
 }
 

@@ -2,7 +2,7 @@
 /*
  * A program for accelstat to watch. It does what its arguments say, in turn:
  *   verify N    mark N    pin BYTES    faults N    spin ROUNDS    say WORD
- *   stage NAME  sleep MS
+ *   stage NAME  leave-stage  sleep MS
  *   stop-in-job MS  the process is stopped for that long, in the middle of the next job
  *   fork        the child does the rest, and the parent waits
  *   await FILE  until it exists
@@ -119,6 +119,8 @@ int main(int argc, char **argv)
 
 		if (!strcmp(verb, "fork"))
 			good = split();
+		else if (!strcmp(verb, "leave-stage"))
+			good = accel_stage_enter(ACCEL_NO_STAGE) >= 0;
 		else if (!strcmp(verb, "no-perf"))
 			good = refuse_perf();
 		else if (!strcmp(verb, "no-root"))

@@ -52,7 +52,7 @@ static void print_stage(const struct report *report, const struct tally *tally, 
 		.unit = "ns",
 		.running_ns = elapsed,
 		.completeness = tally->activity.stages_are_lower_bounds ? LOWER_BOUND : COMPLETE,
-		.note = stage ? NULL : "the program has not finished such a stage",
+		.note = stage ? NULL : "the program was not seen in such a stage",
 		.label = stage ? "% of the time" : NULL,
 		.metric = percent_of(ns, elapsed),
 	};

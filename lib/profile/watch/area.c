@@ -142,6 +142,12 @@ static struct ring spans_of(struct area *area)
 			      SLOT_WORDS(struct stage_span) };
 }
 
+static struct ring members_of(struct area *area)
+{
+	return (struct ring){ &area->members_written, area->members, AREA_MEMBERS,
+			      SLOT_WORDS(struct area_member) };
+}
+
 static _Atomic uint64_t *slot_of(struct ring ring, uint64_t number)
 {
 	return ring.slots + number % ring.slot_count * ring.slot_words;
@@ -207,6 +213,11 @@ void area_write_span(struct area *area, const struct stage_span *span)
 	ring_write(spans_of(area), span);
 }
 
+void area_write_member(struct area *area, const struct area_member *member)
+{
+	ring_write(members_of(area), member);
+}
+
 static bool check_record(void *entry)
 {
 	struct accel_record *record = entry;
@@ -232,4 +243,48 @@ static bool check_span(void *entry)
 bool area_read_span(struct area *area, uint64_t *next, struct stage_span *span, uint64_t *lost)
 {
 	return ring_read(spans_of(area), next, span, check_span, lost);
+}
+
+static bool check_member(void *entry)
+{
+	const struct area_member *member = entry;
+
+	return member->pid > 0 && member->fd >= 0;
+}
+
+bool area_read_member(struct area *area, uint64_t *next, struct area_member *member)
+{
+	return ring_read(members_of(area), next, member, check_member, &(uint64_t){ 0 });
+}
+
+void area_write_wait(struct area_wait *wait, const char name[ACCEL_MAX_STAGE_NAME + 1])
+{
+	const uint64_t ended =
+		(atomic_load_explicit(&wait->stamp, memory_order_relaxed) + 1) & ~1ULL;
+
+	atomic_store_explicit(&wait->stamp, ended, memory_order_release);
+	if (!name)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(wait->name); i++) {
+		uint32_t word;
+
+		memcpy(&word, name + i * sizeof(word), sizeof(word));
+		atomic_store_explicit(&wait->name[i], word, memory_order_release);
+	}
+	atomic_store_explicit(&wait->stamp, ended + 1, memory_order_release);
+}
+
+uint64_t area_read_wait(const struct area_wait *wait, char name[ACCEL_MAX_STAGE_NAME + 1])
+{
+	const uint64_t stamp = wait->stamp;
+
+	if (!(stamp & 1))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(wait->name); i++) {
+		const uint32_t word = wait->name[i];
+
+		memcpy(name + i * sizeof(word), &word, sizeof(word));
+	}
+	name[ACCEL_MAX_STAGE_NAME] = '\0';
+	return wait->stamp == stamp && stage_name_is_valid(name) ? stamp : 0;
 }

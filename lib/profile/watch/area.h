@@ -18,6 +18,8 @@
 
 #define AREA_RECORDS 16384
 #define AREA_SPANS 32768
+#define AREA_MEMBERS 1024
+#define AREA_WAITS 64
 #define AREA_MAX_INHERITED 3
 
 /* A context counts under one of these. The module's totals for the machine lack the second. */
@@ -39,6 +41,17 @@ enum detail {
 /* A slot of a ring is a stamp and then an entry. The stamp is the entry's number plus 1, or 0. */
 #define SLOT_WORDS(type) (1 + sizeof(type) / sizeof(uint64_t))
 
+/* Where the watcher of an inherited area finds the own area of one of its writers. */
+struct area_member {
+	int32_t pid, fd;
+};
+
+/* The stage of the program in which one thread waits now. Only that thread writes it. */
+struct area_wait {
+	_Alignas(64) _Atomic uint64_t stamp; /* grows with each change; odd during a wait */
+	_Atomic uint32_t name[(ACCEL_MAX_STAGE_NAME + 1) / sizeof(uint32_t)];
+};
+
 struct area {
 	struct shared_totals totals[CLIENT_KINDS];
 	/*
@@ -51,11 +64,15 @@ struct area {
 		also_in[AREA_MAX_INHERITED]; /* inodes of the inherited areas it writes to */
 	_Atomic uint32_t module_client; /* the module's number for the context, or 0 */
 
-	/* Two rings, which overwrite their oldest entries. */
+	struct area_wait waits[AREA_WAITS];
+
+	/* Three rings, which overwrite their oldest entries. */
 	_Alignas(64) _Atomic uint64_t records_written;
 	_Atomic uint64_t spans_written;
+	_Atomic uint64_t members_written;
 	_Alignas(64) _Atomic uint64_t records[AREA_RECORDS * SLOT_WORDS(struct accel_record)];
 	_Atomic uint64_t spans[AREA_SPANS * SLOT_WORDS(struct stage_span)];
+	_Atomic uint64_t members[AREA_MEMBERS * SLOT_WORDS(struct area_member)];
 };
 
 struct area_file {
@@ -84,11 +101,18 @@ static inline bool area_wants(const struct area *area, enum detail detail)
 
 void area_write_record(struct area *area, const struct accel_record *record);
 void area_write_span(struct area *area, const struct stage_span *span);
+void area_write_member(struct area *area, const struct area_member *member);
 
-/* They read entry *@next. If that is overwritten or bad, they go on to the next and add to @lost.
- */
+/* They read entry *@next, or the first good one after it. Those passed over add to @lost. */
 bool area_read_record(struct area *area, uint64_t *next, struct accel_record *record,
 		      uint64_t *lost);
 bool area_read_span(struct area *area, uint64_t *next, struct stage_span *span, uint64_t *lost);
+bool area_read_member(struct area *area, uint64_t *next, struct area_member *member);
+
+/* Ends the thread's wait, if any, and begins one in the stage @name unless that is NULL. */
+void area_write_wait(struct area_wait *wait, const char name[ACCEL_MAX_STAGE_NAME + 1]);
+
+/* Returns the stamp of the wait, or 0 if there is none. */
+uint64_t area_read_wait(const struct area_wait *wait, char name[ACCEL_MAX_STAGE_NAME + 1]);
 
 #endif

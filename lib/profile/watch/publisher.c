@@ -44,8 +44,11 @@ static void create_own(struct publisher *publisher)
 	struct area_file *own = &publisher->files[publisher->count];
 
 	publisher->has_own = !area_create(own, AREA_OF_CONTEXT);
-	for (unsigned int i = 0; publisher->has_own && i < publisher->count; i++)
+	for (unsigned int i = 0; publisher->has_own && i < publisher->count; i++) {
 		own->area->also_in[i] = publisher->files[i].inode;
+		area_write_member(publisher->files[i].area,
+				  &(struct area_member){ getpid(), own->descriptor.fd });
+	}
 	publisher->count += publisher->has_own;
 }
 

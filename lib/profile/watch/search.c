@@ -2,6 +2,7 @@
 #include "lib/profile/watch/search.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -69,10 +70,23 @@ int watch_attach(struct accel_watch *watch, int pid, const char *path)
 	return 0;
 }
 
+static void add_ongoing_spans(struct accel_watch *watch, struct watched *watched)
+{
+	struct stage_span spans[MAX_ONGOING_SPANS];
+	const unsigned int count = ongoing_look(&watched->ongoing, watched->file.area, spans);
+
+	if (!count || !watched_is_live(watched))
+		return;
+	for (unsigned int i = 0; i < count; i++)
+		wall_times_add(&watch->times, &spans[i]);
+}
+
 void watch_read_area(struct accel_watch *watch, struct watched *watched)
 {
 	struct area *area = watched->file.area;
 
+	if (watched->pid && watch->detail >= DETAIL_TIMES)
+		add_ongoing_spans(watch, watched);
 	if (watched->is_duplicate)
 		return;
 	for (int kind = 0; kind < CLIENT_KINDS; kind++)
@@ -139,6 +153,23 @@ static void detach_closed_areas(struct accel_watch *watch)
 		area_close(&each->file);
 		free(each);
 	}
+}
+
+/* In another PID namespace a member's numbers mean something else, which watch_attach() sees. */
+void watch_follow_members(struct accel_watch *watch)
+{
+	struct area_member member;
+	char path[40];
+
+	for (int i = 0; i < AREA_MEMBERS &&
+			area_read_member(watch->inherited.area, &watch->next_member, &member);
+	     i++) {
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", member.pid, member.fd);
+		if (area_is_at(AT_FDCWD, path, AREA_OF_CONTEXT) &&
+		    !is_attached(watch, inode_at(path)))
+			watch_attach(watch, member.pid, path);
+	}
+	detach_closed_areas(watch);
 }
 
 void watch_search(struct accel_watch *watch, bool even_if_early)

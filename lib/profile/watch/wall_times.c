@@ -23,17 +23,21 @@ static bool make_room(struct wall_times *times)
 	return true;
 }
 
+void wall_times_add(struct wall_times *times, const struct stage_span *span)
+{
+	if (make_room(times))
+		times->pending[times->pending_count++] = *span;
+	else
+		times->lost++;
+}
+
 /* It takes one ring's worth at most, however fast the writers are. */
 void wall_times_collect(struct wall_times *times, struct area *area, uint64_t *next)
 {
 	struct stage_span span;
 
-	for (int i = 0; i < AREA_SPANS && area_read_span(area, next, &span, &times->lost); i++) {
-		if (make_room(times))
-			times->pending[times->pending_count++] = span;
-		else
-			times->lost++;
-	}
+	for (int i = 0; i < AREA_SPANS && area_read_span(area, next, &span, &times->lost); i++)
+		wall_times_add(times, &span);
 }
 
 static struct wall_time *find_or_add_named(struct wall_times *times, const char *name)

@@ -29,7 +29,8 @@ struct wall_times {
 	size_t pending_count, pending_room;
 };
 
-/* Collects the spans of @area from number *@next on. They count once they have been merged. */
+/* They take one span, or those of @area from number *@next on. Spans count once merged. */
+void wall_times_add(struct wall_times *times, const struct stage_span *span);
 void wall_times_collect(struct wall_times *times, struct area *area, uint64_t *next);
 void wall_times_merge(struct wall_times *times);
 void wall_times_free(struct wall_times *times);

@@ -148,6 +148,8 @@ static void update(struct accel_watch *watch, bool search_now)
 	struct watched *watched;
 
 	search_if_due(watch, search_now);
+	if (!watch->searches && watch->detail >= DETAIL_TIMES)
+		watch_follow_members(watch);
 	LIST_FOREACH(watched, &watch->areas, link)
 		watch_read_area(watch, watched);
 	wall_times_merge(&watch->times);

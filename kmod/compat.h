@@ -15,12 +15,10 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
-/* MAX_ORDER has changed its meaning and its name between kernels, but MAX_ORDER_NR_PAGES has not.
- */
+/* MAX_ORDER has changed its meaning and its name, but MAX_ORDER_NR_PAGES has not. */
 #define KACCEL_MAX_PAGE_ORDER ilog2(MAX_ORDER_NR_PAGES)
 
-/* MODULE_IMPORT_NS() takes a bare word before Linux 6.13, and a string since. Both expand to this.
- */
+/* MODULE_IMPORT_NS() takes a bare word before Linux 6.13, and a string since. Both give this. */
 #define KACCEL_IMPORT_NS(name) MODULE_INFO(import_ns, name)
 
 #endif

@@ -32,8 +32,7 @@ void kaccel_counter_overflow(struct kaccel_counter *counter, u64 count, u64 ip, 
 	u64 queued = 0;
 
 	atomic64_add(count, &counter->overflows);
-	/* A client can claim any count, so the loop is bounded even if a reader keeps making room.
-	 */
+	/* A client can claim any count, so bound the loop even if a reader keeps making room. */
 	while (queued < min_t(u64, count, KACCEL_OVERFLOW_QUEUE) &&
 	       kaccel_overflows_push(counter->queue, &record))
 		queued++;

@@ -103,7 +103,10 @@ struct accel_counter_info {
 	uint32_t origin; /* enum accel_origin */
 	bool is_stand_in; /* perf or the module was refused, so it is from rusage or /proc */
 	bool is_peak; /* the highest level seen since the reset, not a total */
-	/* Contexts are found by searching, which can miss short-lived ones; or spans were lost. */
+	/*
+	 * Contexts are found by searching, which can miss short-lived ones; or spans were lost; or
+	 * it counts on only one kind of a hybrid CPU's cores.
+	 */
 	bool is_lower_bound;
 };
 

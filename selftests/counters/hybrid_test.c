@@ -37,7 +37,7 @@ static long open_event(long (*real)(long, ...), const long *args)
 		errno = EINVAL;
 		return -1;
 	}
-	if (attr.type == PERF_TYPE_HARDWARE) {
+	if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_RAW) {
 		cpu = cpu_of_pmu[attr.config >> PERF_PMU_TYPE_SHIFT ?: P_CORES];
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_PAGE_FAULTS;
@@ -147,6 +147,19 @@ TEST_F(hybrid, both_kinds_of_core_count_and_are_not_scaled)
 	count = count_of(self->set, 1);
 	EXPECT_BETWEEN(3 * PAGES, count.value, value_of(self->set, 0) + 5);
 	EXPECT_LE(count.enabled_ns - count.enabled_ns / 100, count.running_ns);
+}
+
+TEST_F(hybrid, a_raw_event_is_not_scaled_for_the_other_kind_of_core)
+{
+	ASSERT_EQ(1, accel_counters_add(self->set, "r3c:u", NULL));
+	fault_on(P_CORES);
+	ASSERT_EQ(0, accel_counters_start(self->set));
+	fault_on(P_CORES);
+	fault_on(E_CORES);
+	fault_pages(PAGES);
+	ASSERT_EQ(0, accel_counters_stop(self->set));
+	EXPECT_BETWEEN(PAGES, value_of(self->set, 1), value_of(self->set, 0) - 2 * PAGES + 5);
+	EXPECT_TRUE(info_of(self->set, 1).is_lower_bound);
 }
 
 TEST_F(hybrid, a_threshold_counts_both_kinds_together)

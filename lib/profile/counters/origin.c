@@ -98,8 +98,12 @@ static enum accel_origin connect_perf(struct accel_counters *set, struct counter
 	if (result > 0) {
 		counter->from_target = true;
 		counter->source_overflows = event.threshold;
-		fail(&counter->why, -ENODATA,
-		     "other events may hold the CPU's counters; count fewer at once");
+		counter->is_unscaled = target_misses_cores(&set->target, &event);
+		counter->is_lower_bound = counter->is_unscaled;
+		fail(&counter->why, -ENODATA, "%s",
+		     counter->is_unscaled ?
+			     "it counts on only one kind of this hybrid CPU's cores" :
+			     "other events may hold the CPU's counters; count fewer at once");
 		return result;
 	}
 	explain(set, counter, result);

@@ -163,7 +163,7 @@ static struct accel_count count_of(const struct counter *counter)
 		count.value = ACCEL_NO_COUNT;
 	} else if (counter->is_peak) {
 		count.value = counter->written;
-	} else if (since.running_ns < since.enabled_ns) {
+	} else if (since.running_ns < since.enabled_ns && !counter->is_unscaled) {
 		count.state = ACCEL_ESTIMATE;
 		count.value = counter->written +
 			      (uint64_t)((double)since.count * (double)since.enabled_ns /

@@ -19,6 +19,7 @@ struct counter {
 	const _Atomic uint64_t *word; /* if it is a context's */
 	bool from_target, source_overflows, is_peak, is_sampled, is_stand_in;
 	bool in_group, is_lower_bound;
+	bool is_unscaled; /* it also stops while its task is on another kind of core */
 	bool saw_no_context; /* so its value is "not counted", and not 0 */
 
 	struct reading raw; /* the source's, at the last sample */

@@ -121,6 +121,18 @@ bool target_splits(struct target *target, const struct kaccel_set_add *event)
 	       !(event->config >> PERF_PMU_TYPE_SHIFT) && is_hybrid(target);
 }
 
+bool target_misses_cores(struct target *target, const struct kaccel_set_add *event)
+{
+	bool is_native = event->type == PERF_TYPE_RAW;
+
+	if (target->kind == ACCEL_TARGET_CPU || target->kind == ACCEL_TARGET_MACHINE ||
+	    event->type < PERF_TYPE_RAW || !is_hybrid(target))
+		return false;
+	for (unsigned int i = 0; i < target->pmus.count; i++)
+		is_native |= event->type == target->pmus.types[i];
+	return is_native;
+}
+
 void target_start_group(struct target *target)
 {
 	for (unsigned int i = 0; i < target->count; i++)

@@ -50,6 +50,9 @@ int target_switch(struct target *target, bool on);
 /* Whether @event is opened once for each PMU of a hybrid CPU. */
 bool target_splits(struct target *target, const struct kaccel_set_add *event);
 
+/* Whether @event follows a task on only one of the kinds of core that it may run on. */
+bool target_misses_cores(struct target *target, const struct kaccel_set_add *event);
+
 /* Sums the figures of rusage or /proc. Returns false if none of the roots could be read. */
 bool target_read_usage(struct target *target, uint64_t figures[USAGE_FIGURES]);
 

@@ -91,6 +91,19 @@ static void fault_on(int pmu)
 	fault_pages(PAGES);
 }
 
+/* PAGES faults on the P-cores, and twice as many on the E-cores. */
+static int count_on_both_kinds(struct accel_counters *set)
+{
+	int error;
+
+	fault_on(P_CORES);
+	error = accel_counters_start(set);
+	fault_on(P_CORES);
+	fault_on(E_CORES);
+	fault_pages(PAGES);
+	return error ?: accel_counters_stop(set);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
 	return remove(path);
@@ -138,12 +151,7 @@ TEST_F(hybrid, both_kinds_of_core_count_and_are_not_scaled)
 
 	ASSERT_EQ(1, accel_counters_add(self->set, "instructions:u", NULL));
 	ASSERT_EQ(2, open_count);
-	fault_on(P_CORES);
-	ASSERT_EQ(0, accel_counters_start(self->set));
-	fault_on(P_CORES);
-	fault_on(E_CORES);
-	fault_pages(PAGES);
-	ASSERT_EQ(0, accel_counters_stop(self->set));
+	ASSERT_EQ(0, count_on_both_kinds(self->set));
 	count = count_of(self->set, 1);
 	EXPECT_BETWEEN(3 * PAGES, count.value, value_of(self->set, 0) + 5);
 	EXPECT_LE(count.enabled_ns - count.enabled_ns / 100, count.running_ns);
@@ -152,12 +160,7 @@ TEST_F(hybrid, both_kinds_of_core_count_and_are_not_scaled)
 TEST_F(hybrid, a_raw_event_is_not_scaled_for_the_other_kind_of_core)
 {
 	ASSERT_EQ(1, accel_counters_add(self->set, "r3c:u", NULL));
-	fault_on(P_CORES);
-	ASSERT_EQ(0, accel_counters_start(self->set));
-	fault_on(P_CORES);
-	fault_on(E_CORES);
-	fault_pages(PAGES);
-	ASSERT_EQ(0, accel_counters_stop(self->set));
+	ASSERT_EQ(0, count_on_both_kinds(self->set));
 	EXPECT_BETWEEN(PAGES, value_of(self->set, 1), value_of(self->set, 0) - 2 * PAGES + 5);
 	EXPECT_TRUE(info_of(self->set, 1).is_lower_bound);
 }

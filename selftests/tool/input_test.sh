@@ -41,6 +41,30 @@ damaged_compressed_files_are_errors() {
 	done
 }
 
+# The damage makes a comment of a line, so what is left is valid.
+gzip_checksum_is_tested() {
+	accel gen --transactions 1000 | python3 -c '
+import gzip, sys
+sys.stdout.buffer.write(gzip.compress(sys.stdin.buffer.read(), compresslevel=0))' >packed
+	{ cat packed && head -c 512 /dev/zero; } | run 0 verify -
+	printf '#' | dd of=packed bs=1 seek=15 conv=notrunc status=none
+	refused 'gzip: it is damaged' verify packed
+}
+
+joined_zip_files_are_errors() {
+	sample 3
+	zip -q good.zip clean
+	zip -q bad.zip mixed
+	zip -qz good.zip <<<'a comment'
+	run 0 verify good.zip
+	for other in bad.zip mixed; do
+		cat good.zip $other >joined
+		refused 'not one whole zip' verify joined
+		dd bs=999 status=none <joined | refused 'not one whole zip' verify -
+	done
+	head -c -30 good.zip | refused 'not one whole zip' verify -
+}
+
 folders_are_read_in_version_order() {
 	pieces
 	printf '\0\0\0\1Bud1' >folder/.DS_Store
@@ -150,6 +174,8 @@ small_files_load_no_library_that_they_do_not_need() {
 
 tap_test compressed_files
 tap_test damaged_compressed_files_are_errors
+tap_test gzip_checksum_is_tested
+tap_test joined_zip_files_are_errors
 tap_test folders_are_read_in_version_order
 tap_test nothing_in_a_folder_is_passed_over
 tap_test archives

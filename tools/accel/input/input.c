@@ -167,6 +167,13 @@ bool input_skip(struct input *input, const char *text)
 	return true;
 }
 
+bool input_ends_in_zeros(struct input *input)
+{
+	while (!input_byte(input))
+		input->next++;
+	return input_byte(input) == EOF && !*input->error;
+}
+
 void input_seek(struct input *input, uint64_t offset)
 {
 	if (*input->error)

@@ -62,7 +62,7 @@ size_t input_read(struct input *input, void *buffer, size_t count);
 /* Skips @text if it comes next. */
 bool input_skip(struct input *input, const char *text);
 
-/* For a seekable input. */
+/* For a seekable input, or to bytes that are still in the window. */
 void input_seek(struct input *input, uint64_t offset);
 
 /*

@@ -37,6 +37,9 @@ void input_attach(struct input *input, const char *name, struct origin *origin);
 /* Whether @input has bytes, or its end, to give within @timeout_ms. */
 bool input_wait(struct input *input, int timeout_ms);
 
+/* Consumes the zeros with which some archivers pad a file. Returns whether that was all of it. */
+bool input_ends_in_zeros(struct input *input);
+
 /* Writes a cause to @error, unless it has one, and returns 0. */
 size_t set_error(char *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/origin.h"
+#include "input/gzip.h"
 #include "lazy.h"
 
 /* clang-format off */
@@ -25,6 +25,10 @@ LAZY_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS)
 #define TAR_BLOCK 512
 #define TAR_MAGIC_OFFSET 257
 #define TAR_FIRST_NUL 108 /* the name, or at the latest the mode, ends by here */
+
+#define ZIP_HEADER_SIZE 30 /* of a member; its last two numbers are the lengths of what follows */
+#define ZIP_END_MAGIC "PK\x05\x06"
+#define ZIP_END_SIZE 22 /* its last number is the length of a comment */
 
 /*
  * Left to choose for itself, libarchive would be loaded for every input, wait for a slow pipe, and
@@ -50,11 +54,12 @@ struct unpacker {
 	struct origin member; /* the current one */
 	const struct packing *packing;
 	struct input *packed;
-	struct archive *archive;
-	bool opened, ended;
+	struct archive *archive; /* NULL for gzip */
+	bool opened, ended, skipped_start;
 	bool explained; /* a member has failed, so its archive's failure is no news */
 	uint64_t members;
 	size_t last_zeros; /* how many of the last bytes read were zero, up to a block */
+	uint64_t zip_start; /* of the data of the member that the file starts with */
 };
 
 /* A shred starts with a signature, and so one in 2^24 starts like gzip. */
@@ -118,11 +123,15 @@ static size_t explain(struct unpacker *unpacker, char *error)
 			 cause ?: "cut off or corrupt");
 }
 
+static uint64_t packed_position(const struct unpacker *unpacker)
+{
+	return libarchive()->archive_filter_bytes(unpacker->archive, -1);
+}
+
 /* libarchive takes bytes that are no further frame for the end of the file. */
 static bool has_trailing_bytes(struct unpacker *unpacker)
 {
-	return (uint64_t)libarchive()->archive_filter_bytes(unpacker->archive, -1) <
-		       input_offset(unpacker->packed) ||
+	return packed_position(unpacker) < input_offset(unpacker->packed) ||
 	       input_peek(unpacker->packed, 1);
 }
 
@@ -153,6 +162,32 @@ static void close_member(struct origin *origin)
 	unpacker->ended |= unpacker->packing->format == ARCHIVE_FORMAT_RAW;
 }
 
+static size_t zip_number(const uint8_t *bytes)
+{
+	return bytes[0] | bytes[1] << 8;
+}
+
+/* libarchive reads only the first of joined zip files from a pipe, and else only the last. */
+static bool zip_ends_the_file(struct unpacker *unpacker)
+{
+	struct input *packed = unpacker->packed;
+	size_t size;
+
+	input_seek(packed, packed->seekable ?
+				   packed_position(unpacker) :
+				   MAX(packed_position(unpacker), packed->window_offset));
+	while (input_peek(packed, ZIP_END_SIZE) >= ZIP_END_SIZE &&
+	       memcmp(packed->next, ZIP_END_MAGIC, strlen(ZIP_END_MAGIC)) != 0)
+		packed->next++;
+	if (input_peek(packed, ZIP_END_SIZE) < ZIP_END_SIZE)
+		return false;
+	size = ZIP_END_SIZE + zip_number(packed->next + ZIP_END_SIZE - 2);
+	if (input_peek(packed, size) < size)
+		return false;
+	packed->next += size;
+	return input_ends_in_zeros(packed);
+}
+
 struct unpacker *unpacker_open(struct input *packed)
 {
 	const struct packing *packing = recognise_packing(packed);
@@ -161,6 +196,16 @@ struct unpacker *unpacker_open(struct input *packed)
 
 	if (!packing)
 		return NULL;
+	unpacker = xcalloc(1, sizeof(*unpacker));
+	unpacker->packing = packing;
+	unpacker->packed = packed;
+	if (packing->filter == ARCHIVE_FILTER_GZIP)
+		return unpacker;
+	if (packing->format == ARCHIVE_FORMAT_ZIP &&
+	    input_peek(packed, ZIP_HEADER_SIZE) >= ZIP_HEADER_SIZE)
+		unpacker->zip_start = ZIP_HEADER_SIZE +
+				      zip_number(packed->next + ZIP_HEADER_SIZE - 4) +
+				      zip_number(packed->next + ZIP_HEADER_SIZE - 2);
 	archive = must(libarchive()->archive_read_new());
 	libarchive()->archive_read_support_filter_by_code(archive, packing->filter);
 	libarchive()->archive_read_support_format_by_code(archive, packing->format);
@@ -170,13 +215,10 @@ struct unpacker *unpacker_open(struct input *packed)
 		libarchive()->archive_read_set_options(archive, "read_concatenated_archives");
 	if (packing->format == ARCHIVE_FORMAT_ZIP && packed->seekable)
 		libarchive()->archive_read_set_seek_callback(archive, seek_packed);
-	unpacker = xcalloc(1, sizeof(*unpacker));
 	unpacker->member.read = read_member;
 	unpacker->member.wait = wait_for_member;
 	unpacker->member.close = close_member;
 	unpacker->member.stage = STAGE_DECOMPRESS;
-	unpacker->packing = packing;
-	unpacker->packed = packed;
 	unpacker->archive = archive;
 	unpacker->opened = libarchive()->archive_read_open(archive, unpacker, NULL, read_packed,
 							   NULL) == ARCHIVE_OK &&
@@ -222,10 +264,18 @@ bool unpack_next(struct unpacker *unpacker, struct input *member)
 
 	if (unpacker->ended)
 		return false;
+	if (!unpacker->archive) {
+		input_attach(member, unpacker->packed->path, open_gzip_origin(unpacker->packed));
+		unpacker->ended = true;
+		return true;
+	}
 	while (unpacker->opened) {
 		result = libarchive()->archive_read_next_header(unpacker->archive, &entry);
 		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
 			break;
+		if (unpacker->zip_start)
+			unpacker->skipped_start = packed_position(unpacker) > unpacker->zip_start;
+		unpacker->zip_start = 0;
 		if (open_member(unpacker, entry, member))
 			return true;
 	}
@@ -235,6 +285,10 @@ bool unpack_next(struct unpacker *unpacker, struct input *member)
 	else if (result == ARCHIVE_EOF && unpacker->packing->format == ARCHIVE_FORMAT_TAR &&
 		 unpacker->last_zeros < TAR_BLOCK)
 		set_error(error, "is cut off: it lacks the zeros that end a tar file");
+	else if (result == ARCHIVE_EOF && unpacker->packing->format == ARCHIVE_FORMAT_ZIP &&
+		 (unpacker->skipped_start || !zip_ends_the_file(unpacker)))
+		set_error(error,
+			  "is not one whole zip file: it is cut off, or joined to other bytes");
 	else if (result != ARCHIVE_EOF && !unpacker->explained)
 		explain(unpacker, error);
 	if (!*error)
@@ -246,6 +300,7 @@ bool unpack_next(struct unpacker *unpacker, struct input *member)
 
 void unpacker_close(struct unpacker *unpacker)
 {
-	libarchive()->archive_read_free(unpacker->archive);
+	if (unpacker->archive)
+		libarchive()->archive_read_free(unpacker->archive);
 	free(unpacker);
 }

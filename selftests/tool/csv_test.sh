@@ -46,7 +46,9 @@ no_row_is_passed_over() {
 	accel gen --transactions 3 | sed 's/^/1,/; 1i slot,tx,other' >table
 	sed '2s/,.*/,/' table | refused 'line 2: column 2 is empty' verify --each -
 	expect_verdicts 'unchecked ok ok'
-	sed '4s/,.*/&&/' table | refused 'line 4: column 3 holds a transaction too' verify -
+	sed '4s/,.*/&&/' table | refused 'line 4: column 3 may hold a transaction too' verify -
+	sed '4s/,\(.*\)..../&,{\1}/' table | refused 'line 4: column 3 may hold' verify -
+	sed '2s/$/,"open/; 3s/$/,closed"/' table | refused 'line 2: column 3 may hold' verify -
 	sed '3s/$/,"open/' table | refused 'inside a quoted field' verify -
 	sed '3s/.*/#N\/A/' table | refused 'line 3: column 2 is empty' verify -
 	head -n 1 table | refused 'has no record' verify -

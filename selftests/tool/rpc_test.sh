@@ -199,11 +199,35 @@ nothing_is_passed_over() {
 		2 { signatures: ["1"] }
 		2 { list: [null, { transactions: [] }] }
 		2 { list: [{ transactions: [] }, "what"] }
+		1 { seen: { ($bad): true } }
+		2 { folded: ([$bad | scan(".{1,76}")] | join("\n")) }
+		2 { url_safe: ([$bad | scan(".{1,50}")] | join("-")) }
+		2 { dump: ("0a " * 200) }
+		2 { java: [range(200) - 100] }
+		2 { quoted: [range(200) | tostring] }
+		0 { counts: [range(200) * 9] }
+		2 { data: [$bad[:100], "base64"] }
+		2 { body: "{\"jsonrpc\":\"2.0\",\"err" }
+		2 { body: "got {'error': {'code': -32007}}" }
+		2 { body: ({ error: "late" } | tojson | tojson) }
+		0 { url: "https://example.org:8899/result:1" }
+		2 { other: { jsonrpc: "2.0", id: 4 } }
+		2 { other: { jsonrpc: "2.0", id: 4, error: {} } }
+		2 { other: { Err: "timeout" } }
+		2 { other: { recentBlockhash: "1", instructions: [] } }
+		2 { response: null }
+		2 { txs: ["1" * 64] }
+		0 { txs: 2, results: [] }
 	END
+	jq --arg bad "$(<bad)" '.result.transactions[0].meta = { retry: $bad }' block | run 1 verify -
+	jq '.result.transactions[0] += { status: { Err: 1 }, tx: "an id" }' block | run 0 verify -
+	printf '%s\r# a remark\r{"tx": "%s"}\r' "$(jq -c . block)" "$(<bad)" | run 1 verify -
+	{ cat block && printf '\n#N/A\n'; } | run 2 verify -
 	sed "s|\"result\"|\"transaction\": \"$(<bad)\", \"transaction\"|" block | run 1 verify -
 }
 
 a_guess_is_never_a_verdict() {
+	accel gen --transactions 1 | base64 -w0 | refused 'encoded twice' verify -
 	oracle craft version=1 fee=$((2 ** 53 + 1)) | oracle to_replies json >reply
 	run 0 verify reply
 	sed 's/9007199254740993/9007199254740992/' reply | refused 'rounded.*base64' verify -
@@ -224,7 +248,7 @@ a_guess_is_never_a_verdict() {
 # The cutter looks at 64 bytes at a time, and a batch ends anywhere.
 strings_and_batches_end_anywhere() {
 	accel gen --transactions 1 | oracle to_replies base64 | jq -c 'range(3000) as $i |
-		.result.meta = ["]" * ($i % 67) + "\\" * ($i % 5) + "\"", "x" * 900]' >replies
+		.result.meta.logMessages = ["]" * ($i % 67) + "\\" * ($i % 5) + "\"", "x" * 900]' >replies
 	run 0 verify --json replies
 	expect_json 3000 .valid
 	jq --slurp '{ transactions: map(.result), rewards: [1] } | ., ., { error: "late" }' replies >blocks

@@ -25,13 +25,18 @@ static void decode_row(struct batch *batch, const struct csv_layout *layout,
 			      layout->columns[0] + 1);
 	else
 		take_text(batch, fields[0].text, fields[0].length);
-	for (size_t i = 0; !layout->named && i < csv_field_count(row); i++)
+	for (size_t i = 0; !layout->named && i < csv_field_count(row); i++) {
+		const struct field other = csv_field(row, i);
+
 		if (i != layout->columns[0] && i != layout->columns[2] &&
-		    csv_is_transaction(batch, csv_field(row, i)))
+		    other.length >= MIN_ENCODED_TRANSACTION &&
+		    (may_hold_transaction(other.text, other.length) ||
+		     csv_is_transaction(batch, other)))
 			add_with_text(
 				batch, MARK_ERROR,
-				"column %zu holds a transaction too; choose one with --column",
+				"column %zu may hold a transaction too; choose one with --column",
 				i + 1);
+	}
 }
 
 static void decode_rows(struct batch *batch, const struct piece *piece)

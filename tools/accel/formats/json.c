@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "formats/rows.h"
 #include "formats/rpc.h"
 #include "formats/vectors.h"
 
@@ -44,6 +45,13 @@ static bool starts_with(const char *text, const char *end, const char *start)
 	return (size_t)(end - text) >= strlen(start) && !memcmp(text, start, strlen(start));
 }
 
+/* Whether a comment or a line of wscat's starts here. */
+static bool is_remark(const char *text, const char *end)
+{
+	return (*text == '#' && is_comment((struct field){ text, end - text })) ||
+	       starts_with(text, end, "Connected (") || starts_with(text, end, "Disconnected (");
+}
+
 /*
  * Skips what may stand between values at the top: blanks and commas, the byte-order marks of files
  * that were joined, comments, and what wscat adds. Stops at a line whose end has not yet come.
@@ -51,13 +59,13 @@ static bool starts_with(const char *text, const char *end, const char *start)
 static const char *skip_between(const char *text, const char *end, bool last, uint64_t *line)
 {
 	while (text < end) {
-		if (*text == '#' || starts_with(text, end, "Connected (") ||
-		    starts_with(text, end, "Disconnected (")) {
-			const char *lf = memchr(text, '\n', end - text);
+		if (is_remark(text, end)) {
+			const char *rest = text;
+			const struct field remark = next_line(&rest, end);
 
-			if (!lf)
+			if (text + remark.length == end)
 				return last ? end : text;
-			text = lf;
+			text += remark.length;
 		} else if (is_one_of(*text, BLANKS ",<>" BYTE_ORDER_MARK)) {
 			*line += *text++ == '\n';
 		} else {
@@ -253,8 +261,8 @@ static bool step_between(struct json_cutter *json, struct view *view)
 	const char *first;
 
 	view->next = skip_between(view->next, view->end, view->last, &json->scan.line);
-	if (view->next == view->end || *view->next == '#' ||
-	    (!view->last && is_one_of(*view->next, "CD") &&
+	if (view->next == view->end || is_remark(view->next, view->end) ||
+	    (!view->last && is_one_of(*view->next, "#CD") &&
 	     !memchr(view->next, '\n', view->end - view->next)))
 		return false;
 	if (json->list && *view->next == ']') {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "formats/record.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 
 #include "formats/base58.h"
@@ -117,10 +118,22 @@ static const char *why_no_transaction(ptrdiff_t length)
 	return NULL;
 }
 
+/* No transaction starts with a printable character. */
+static bool is_text(const uint8_t *bytes, size_t length)
+{
+	size_t at = 0;
+
+	while (at < length && (isprint(bytes[at]) || (at && isspace(bytes[at]))))
+		at++;
+	return at == length;
+}
+
 void take_wire(struct batch *batch, ptrdiff_t length)
 {
 	const char *cause = why_no_transaction(length);
 
+	if (!cause && is_text(wire_room(batch), length))
+		cause = "it decodes to text, not to a transaction; was it encoded twice?";
 	if (cause)
 		add_with_text(batch, RECORD_UNCHECKED, "%s", cause);
 	else
@@ -175,6 +188,22 @@ void take_text(struct batch *batch, const char *text, size_t length)
 			      "not a transaction in base64, base58, hex or byte values");
 	else
 		take_wire(batch, size);
+}
+
+bool may_hold_transaction(const char *text, size_t length)
+{
+	for (size_t i = 0, run = 0, spaced_hex = 0; i < length; i++) {
+		const uint8_t byte = text[i];
+
+		/* Base64 may be folded into lines, or in the alphabet for URLs. */
+		if (byte != '\n' && byte != '\r')
+			run = isalnum(byte) || (byte && strchr("+/-_", byte)) ? run + 1 : 0;
+		if (byte != ' ' && byte != '\n' && byte != '\r')
+			spaced_hex = isxdigit(byte) ? spaced_hex + 1 : 0;
+		if (run == MIN_ENCODED_TRANSACTION || spaced_hex == 2UL * MIN_TRANSACTION)
+			return true;
+	}
+	return false;
 }
 
 uint8_t *add_triple(struct batch *batch, size_t message_length)

@@ -16,6 +16,7 @@
 
 /* One signature and one key, with no instruction. */
 #define MIN_TRANSACTION 134
+#define MIN_ENCODED_TRANSACTION (MIN_TRANSACTION * 4 / 3)
 
 enum record_kind {
 	/* Waiting for a verdict. */
@@ -168,6 +169,9 @@ void take_encoded(struct batch *batch, enum encoding encoding, const char *text,
 
 /* Decodes into wire_room() whichever encoding @text is in, or a list of byte values. */
 ptrdiff_t decode_any(struct batch *batch, const char *text, size_t length);
+
+/* Whether some part of @text is encoded data as long as a transaction. */
+bool may_hold_transaction(const char *text, size_t length);
 
 /* As take_encoded(), for what decode_any() reads. */
 void take_text(struct batch *batch, const char *text, size_t length);

@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <stdarg.h>
 
-#define MIN_ENCODED_TRANSACTION (MIN_TRANSACTION * 4 / 3)
 #define MIN_ENCODED_ID 64
 #define MAX_QUOTED 100
 
@@ -17,14 +16,28 @@ enum key {
 	KEY_TRANSACTION, KEY_TRANSACTIONS, KEY_META, KEY_VERSION, KEY_SIGNATURE, KEY_SIGNATURES,
 	KEY_MESSAGE, KEY_ACCOUNT_KEYS, KEY_RESULT, KEY_ERROR, KEY_CODE, KEY_ID, KEY_METHOD,
 	KEY_PARAMS, KEY_ENCODING, KEY_CONTEXT, KEY_VALUE, KEY_BLOCK, KEY_ERR, KEY_SLOT,
-	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_ERRORS, KEY_OTHER,
+	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_ERRORS, KEY_JSONRPC,
+	KEY_RECENT_BLOCKHASH, KEY_INSTRUCTIONS, KEY_OTHER,
 };
 
 static const char *const key_names[] = {
 	"transaction", "transactions", "meta", "version", "signature", "signatures",
 	"message", "accountkeys", "result", "error", "code", "id", "method",
 	"params", "encoding", "context", "value", "block", "err", "slot",
-	"blockhash", "parentslot", "ping", "pong", "errors", NULL,
+	"blockhash", "parentslot", "ping", "pong", "errors", "jsonrpc",
+	"recentblockhash", "instructions", NULL,
+};
+
+/* What wrappers call the members in which they keep replies and transactions. */
+static const char *const holder_names[] = {
+	"tx", "txs", "txn", "txns", "rawtx", "rawtransaction", "signedtx", "signedtransaction",
+	"serializedtransaction", "swaptransaction", "blocks", "reply", "replies", "response",
+	"responses", "results", NULL,
+};
+
+static const char *const meta_names[] = {
+	"computeunitsconsumed", "err", "fee", "innerinstructions", "loadedaddresses", "logmessages",
+	"postbalances", "posttokenbalances", "prebalances", "pretokenbalances", "returndata", NULL,
 };
 /* clang-format on */
 
@@ -38,7 +51,7 @@ struct context {
 	struct batch *batch;
 	const struct token *label; /* the innermost key that is a wrapper's own */
 	const struct token *id, *slot, *version, *encoding;
-	bool in_string;
+	bool in_string, beside_transaction;
 };
 
 /* Whether something must be found in a value. */
@@ -149,12 +162,22 @@ static bool take_if_sound(struct context context, ptrdiff_t size)
 	return true;
 }
 
-static bool has_encoded_run(const char *text, size_t length)
+/* A reply that is cut off, quoted twice, in a log's line, or as Python prints it. */
+static bool quotes_a_reply(const char *text, size_t length)
 {
-	for (size_t i = 0, run = 0; i < length; i++) {
-		run = isalnum((uint8_t)text[i]) || text[i] == '+' || text[i] == '/' ? run + 1 : 0;
-		if (run == MIN_ENCODED_TRANSACTION)
-			return true;
+	static const char *const keys[] = { "jsonrpc", "error", "result" };
+
+	for (size_t colon = 2; colon < length; colon++) {
+		size_t end = colon - 1;
+
+		if (text[colon] != ':' || (text[end] != '"' && text[end] != '\''))
+			continue;
+		while (end && text[end - 1] == '\\')
+			end--;
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			if (end >= strlen(keys[i]) &&
+			    !memcmp(text + end - strlen(keys[i]), keys[i], strlen(keys[i])))
+				return true;
 	}
 	return false;
 }
@@ -176,8 +199,11 @@ static bool visit_string(struct context context, const struct token *string, enu
 	if (may_hold_json(context, string) && !tokenize(text, length, &tokens)) {
 		context.in_string = true;
 		found = visit(context, ITEMS(tokens, struct token), need);
+	} else if (!need && quotes_a_reply(text, length)) {
+		fail(context, "a reply inside a string, but not as JSON: %.*s",
+		     (int)MIN(length, MAX_QUOTED), text);
 	} else if (!need) {
-		found = (has_encoded_run(text, length) ||
+		found = (may_hold_transaction(text, length) ||
 			 decode_any(context.batch, text, length) >= MIN_TRANSACTION) &&
 			take_if_sound(context, decode_any(context.batch, text, length));
 	} else if (!token_is(context.encoding, TOKEN_STRING)) {
@@ -249,6 +275,31 @@ static bool is_index(const struct token *key)
 	return (digits && digits == key->length) || key->length >= MIN_ENCODED_ID;
 }
 
+/* A wrapper may have a "meta" of its own. */
+static bool is_execution_record(const struct token *meta)
+{
+	if (meta->type == TOKEN_OBJECT)
+		for_each_key(key, meta)
+			if (meta_names[match_name(key, meta_names)])
+				return true;
+	return false;
+}
+
+static bool visit_own_member(struct context context, const struct token *key)
+{
+	const struct token *value = key + 1;
+	const bool in_key = visit(context, key, OPTIONAL);
+
+	context.label = key;
+	if (is_index(key) && (is_container(value) || value->type == TOKEN_NULL))
+		return visit(context, value, NEEDS_REPLY);
+	if (visit(context, value, OPTIONAL) || in_key)
+		return true;
+	return !context.beside_transaction &&
+	       (value->type == TOKEN_NULL || (value->type >= TOKEN_STRING && value->length)) &&
+	       holder_names[match_name(key, holder_names)] && visit(context, value, NEEDS_REPLY);
+}
+
 static bool visit_member(struct context context, const struct members *members,
 			 const struct token *key)
 {
@@ -266,7 +317,8 @@ static bool visit_member(struct context context, const struct members *members,
 		visit_list(context, value, NEEDS_TRANSACTION);
 		return true;
 	case KEY_META:
-		return !members->of[KEY_TRANSACTION] && visit(context, value, OPTIONAL);
+		return !(members->of[KEY_TRANSACTION] && is_execution_record(value)) &&
+		       visit(context, value, OPTIONAL);
 	case KEY_RESULT:
 		if (value->type == TOKEN_NULL && has_content(members->of[KEY_ERROR]))
 			return false;
@@ -295,11 +347,7 @@ static bool visit_member(struct context context, const struct members *members,
 				    "the block has ids, but no list of transactions" SAVE_AGAIN);
 		return fail(context, "signatures, but not the transactions that they sign");
 	case KEY_OTHER:
-		context.label = key;
-		return visit(context, value,
-			     is_index(key) && (is_container(value) || value->type == TOKEN_NULL) ?
-				     NEEDS_REPLY :
-				     OPTIONAL);
+		return visit_own_member(context, key);
 	default:
 		return visit(context, value, OPTIONAL);
 	}
@@ -330,9 +378,16 @@ static bool explain_object(struct context context, const struct members *members
 	if ((members->of[KEY_METHOD] && members->of[KEY_ID]) || members->of[KEY_PING] ||
 	    members->of[KEY_PONG])
 		return true;
+	if (members->of[KEY_JSONRPC] && !members->of[KEY_METHOD])
+		return fail(context, "a reply with no result");
+	/* Beside a transaction, it tells how that one was executed. */
+	if (has_content(members->of[KEY_ERR]) && !context.beside_transaction &&
+	    !members->of[KEY_SIGNATURE])
+		return fail_with_rpc_error(context, members->of[KEY_ERR]);
 	if (members->of[KEY_BLOCKHASH] && members->of[KEY_PARENT_SLOT])
 		return fail(context, "the block has no list of transactions" SAVE_AGAIN);
-	if (members->of[KEY_ACCOUNT_KEYS])
+	if (members->of[KEY_ACCOUNT_KEYS] ||
+	    (members->of[KEY_RECENT_BLOCKHASH] && members->of[KEY_INSTRUCTIONS]))
 		return fail(context, "a message without signatures, not a transaction");
 	if (token_is(members->of[KEY_SIGNATURE], TOKEN_STRING))
 		return fail(context, "a signature or a transaction's id, but not the transaction");
@@ -345,8 +400,10 @@ static bool visit_object(struct context context, const struct token *object, enu
 	const bool spelled_out = is_spelled_out(&members, need);
 	bool found = spelled_out;
 
-	if (members.of[KEY_RESULT] || members.of[KEY_ERROR] || members.of[KEY_METHOD])
+	if (members.of[KEY_RESULT] || members.of[KEY_ERROR] || members.of[KEY_METHOD] ||
+	    members.of[KEY_JSONRPC])
 		context.id = members.of[KEY_ID];
+	context.beside_transaction |= members.of[KEY_TRANSACTION] != NULL;
 	context.slot = members.of[KEY_SLOT] ?: context.slot;
 	if (members.of[KEY_TRANSACTION])
 		context.version = members.of[KEY_VERSION];
@@ -371,6 +428,22 @@ static bool visit_object(struct context context, const struct token *object, enu
 	return found || explain_object(context, &members);
 }
 
+/* Java's bytes have a sign, and some writers put every number in quotes. */
+static bool resembles_bytes(const struct token *list)
+{
+	if (list->length < MIN_TRANSACTION)
+		return false;
+	for_each_element(element, list) {
+		char *end;
+		long value = strtol(element->text, &end, 0);
+
+		if (end == element->text || end != element->text + element->length ||
+		    value < INT8_MIN || value > UINT8_MAX)
+			return false;
+	}
+	return true;
+}
+
 static bool visit_container(struct context context, const struct token *value, enum need need)
 {
 	ptrdiff_t size = token_bytes(value, wire_room(context.batch), ACCEL_TX_MAX_SIZE);
@@ -384,17 +457,21 @@ static bool visit_container(struct context context, const struct token *value, e
 		       take_if_sound(context, size);
 	if (value->type == TOKEN_OBJECT)
 		return visit_object(context, value, need);
+	if (resembles_bytes(value))
+		return fail(context, "a list of bytes that are not numbers from 0 to 255");
 	if (!is_pair(value))
 		return visit_list(context, value, need);
 	context.encoding = &value[2];
-	return visit_string(context, &value[1], need);
+	return visit_string(context, &value[1], need) ||
+	       (value[1].length &&
+		fail(context, "encoded data that is too short for a transaction"));
 }
 
 static bool visit(struct context context, const struct token *value, enum need need)
 {
 	if (value->type == TOKEN_STRING)
 		return (need || value->length >= MIN_ENCODED_TRANSACTION ||
-			may_hold_json(context, value)) &&
+			may_hold_json(context, value) || memchr(value->text, ':', value->length)) &&
 		       visit_string(context, value, need);
 	if (is_container(value) && visit_container(context, value, need))
 		return true;

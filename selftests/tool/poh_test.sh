@@ -168,6 +168,15 @@ steps_over_markers() {
 	{ cat chain && oracle marker 2 && cat chain; } | refused 'changes its parent.*audit' poh --start $ZERO -
 }
 
+no_anchor_is_passed_over() {
+	local zero=11111111111111111111111111111111
+
+	accel gen --transactions 1 | oracle to_chain 3:1 >chain
+	refused 'given once' poh --start $zero --start $zero chain
+	refused 'given once' poh --start $zero --end $zero --end $zero chain
+	refused 'given once' poh --after chain --after chain chain
+}
+
 tap_test reports_the_ends_of_a_sound_chain
 tap_test start_and_end_are_checked
 tap_test a_change_fails_the_entry_that_holds_it
@@ -181,4 +190,5 @@ tap_test success_needs_a_known_start
 tap_test a_repeated_end_of_an_entry_fails
 tap_test an_entry_longer_than_a_tick_is_not_hashed
 tap_test steps_over_markers
+tap_test no_anchor_is_passed_over
 tap_done

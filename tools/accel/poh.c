@@ -344,6 +344,9 @@ static void parse_options(struct poh *poh, int argc, char **argv)
 	int option;
 
 	while ((option = next_option(argc, argv, options)) != -1) {
+		if ((option == 's' && poh->start.known) || (option == 'a' && after) ||
+		    (option == 'e' && poh->end.known))
+			die("--start, --after and --end may each be given once");
 		if (option == 's') {
 			parse_hash("start", optarg, poh->start.bytes);
 			poh->start.known = true;

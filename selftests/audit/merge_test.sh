@@ -99,6 +99,58 @@ a_merge_forgets_nothing() {
 	refused 'could not read everything: missing' audit --merge "${ends[@]}" 1.json
 }
 
+# A node ties whatever range it is shown.
+a_lost_part_is_missed() {
+	local i
+
+	make_whole --era genesis
+	start_node
+	for i in 1 2 3; do report $i --part $i/3 a.car; done
+	for i in '1.json 2.json' '2.json 3.json'; do
+		# shellcheck disable=SC2086
+		run 2 audit --merge --rpc "$url" $i
+		expect_match 'a.car: unproved: gap: no report has the part from byte' out
+	done
+	audit 2 --merge 2.json
+	report 12 --merge 1.json 2.json
+	run 2 audit --merge --rpc "$url" 12.json
+	run 0 audit --merge --rpc "$url" 12.json 3.json
+
+	head -c "$(block_end a.car 8)" a.car >cut.car
+	refused 'cut off' audit --part 2/2 --rpc "$url" cut.car
+}
+
+a_run_that_read_nothing_is_missed() {
+	make_history a.car
+	report 1 a.car
+	jq '.ranges = [] | .interrupted = true | .files = ["b.car"] | .resume = {file: "b.car", byte: 0}' \
+		1.json >2.json
+	refused 'ended early' audit --merge "${ends[@]}" 1.json 2.json
+	jq '.bytes = {from: 500, to: null} | .resume.byte = 500' 2.json >3.json
+	refused 'ended early' audit --merge "${ends[@]}" 1.json 3.json 3.json
+	jq '.resume.file = "a.car"' 2.json >3.json
+	audit 0 --merge 1.json 3.json
+}
+
+each_part_may_be_given_the_ends_of_the_whole() {
+	local i
+
+	make_whole
+	for i in 1 2 3; do report $i "${ends[@]:0:3}" "${ends[3]#*:}" --part $i/3 a.car; done
+	run 0 audit --merge {1,2,3}.json
+	audit 2 --bytes "$(block_end a.car 3)-" a.car
+	expect_equal anchor "$(kinds doubts)"
+	run 1 audit --start "${ends[3]#*:}" --part 1/3 a.car
+}
+
+a_merge_holds_ticks_to_mainnets() {
+	make_history a.car --era genesis --start 5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d
+	report 1 a.car
+	audit 1 --merge 1.json
+	expect_equal tick_hashes "$(kinds)"
+	audit 0 --merge --cluster other 1.json
+}
+
 bad_reports() {
 	make_history a.car
 	report 1 a.car
@@ -114,6 +166,9 @@ bad_reports() {
 		jq "$change" 1.json >bad
 		refused 'is missing or wrong' audit --merge "${ends[@]}" bad
 	done
+	jq '.failures = [{}]' 1.json >bad
+	refused "'invalid' is missing or wrong" audit --merge "${ends[@]}" bad
+	refused 'give --skipped to the run' audit --merge --skipped 5 1.json
 	refused 'not every report' audit --merge --cluster mainnet 1.json
 	{ printf '\xef\xbb\xbf'; jq '.added_later = 1' 1.json | sed 's/$/\r/'; } >saved
 	audit 0 --merge saved
@@ -183,6 +238,9 @@ rpc() {
 	start_node
 	run 0 audit --json --rpc "$url" a.car
 	expect_json other .cluster
+	refused 'node contradicts' audit --json --rpc "$url" --start "${ends[3]#*:}" a.car
+	expect_json 240 .transactions
+	refused 'contradict each other' audit --start "${ends[3]#*:}" "${ends[@]}" missing
 	ledger split 3 <a.car
 	run 0 audit --rpc "$url" piece-2.car
 	report 1 piece-1.car
@@ -207,6 +265,10 @@ tap_test any_byte_splits_it
 tap_test gnu_parallel_recipe
 tap_test pieces_are_linked_by_the_merge
 tap_test a_merge_forgets_nothing
+tap_test a_lost_part_is_missed
+tap_test a_run_that_read_nothing_is_missed
+tap_test each_part_may_be_given_the_ends_of_the_whole
+tap_test a_merge_holds_ticks_to_mainnets
 tap_test bad_reports
 tap_test version_1_stays_readable
 tap_test an_interrupted_run_is_resumed

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* accel audit --merge: joins the ranges of reports, and keeps what each found wrong. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "audit/range_json.h"
 #include "audit/state.h"
@@ -20,6 +21,7 @@ struct merge {
 	struct bytes reports; /* of struct stored */
 	struct bytes signatures;
 	uint64_t unnumbered_slots;
+	bool is_mainnet; /* as its genesis hash shows, though the reports were made without that */
 };
 
 static bool has_text(const json_t *object, const char *name, const char *text)
@@ -97,6 +99,7 @@ static void settle_cluster(struct merge *merge, const struct stored *reports, si
 		if (count && agree == count)
 			common = cluster;
 	}
+	merge->is_mainnet = options->cluster == ACCEL_CLUSTER_MAINNET && common != options->cluster;
 	if (!options->cluster_given)
 		options->cluster = common;
 	else if (options->cluster == ACCEL_CLUSTER_MAINNET && common != ACCEL_CLUSTER_MAINNET &&
@@ -114,6 +117,22 @@ static void renumber(struct accel_range *range, uint64_t shift)
 	range->last_slot += shift;
 }
 
+static void check_mainnet_ticks(struct audit *audit, struct accel_range *range, uint64_t slot,
+				uint32_t hashes_per_tick)
+{
+	const struct audit_place place = { range->source, ACCEL_NO_INDEX, slot };
+	struct accel_slot_rules mainnet = { .size = sizeof(mainnet) };
+
+	audited(accel_mainnet_rules(slot, &mainnet));
+	if (hashes_per_tick == mainnet.hashes_per_tick || hashes_per_tick == ACCEL_TICK_UNKNOWN ||
+	    (range->flags & ACCEL_RANGE_UNNUMBERED))
+		return;
+	audit_finding(audit, ACCEL_AUDIT_INVALID, "tick_hashes", place,
+		      "its ticks have %" PRIu32 " hashes, where mainnet's had %" PRIu32,
+		      hashes_per_tick ?: 1, mainnet.hashes_per_tick ?: 1);
+	range->counts.invalid++;
+}
+
 static const char *add_ranges(struct merge *merge, struct stored *stored)
 {
 	const json_t *ranges = json_object_get(stored->json, "ranges");
@@ -129,6 +148,12 @@ static const char *add_ranges(struct merge *merge, struct stored *stored)
 			return wrong;
 		renumber(&range, shift);
 		range.source = stored->source;
+		if (merge->is_mainnet)
+			check_mainnet_ticks(merge->audit, &range, range.first_slot,
+					    range.first_hashes_per_tick);
+		if (merge->is_mainnet && range.last_slot > range.first_slot)
+			check_mainnet_ticks(merge->audit, &range, range.last_slot,
+					    range.last_hashes_per_tick);
 		error = accel_auditor_add_range(merge->audit->auditor, &range);
 		if (error == -EINVAL)
 			return "ranges";
@@ -187,10 +212,14 @@ static const char *replay_report(struct audit *audit, const json_t *report)
 	json_t *notes = json_object_get(report, "notes"), *value;
 	const char *noun;
 
-	if (invalid > MAX_REPORTED)
+	if (invalid > MAX_REPORTED ||
+	    invalid < json_array_size(json_object_get(report, "failures")))
 		return "invalid";
-	if (unproved > MAX_REPORTED || provisional > unproved)
+	if (unproved > MAX_REPORTED || provisional > unproved ||
+	    unproved < json_array_size(json_object_get(report, "doubts")))
 		return "unproved";
+	if (!read_parts(audit, json_object_get(report, "parts")))
+		return "parts";
 	replay_findings(audit, json_object_get(report, "failures"), invalid, ACCEL_AUDIT_INVALID);
 	replay_findings(audit, json_object_get(report, "doubts"), unproved - provisional,
 			ACCEL_AUDIT_UNPROVED);
@@ -203,13 +232,34 @@ static const char *replay_report(struct audit *audit, const json_t *report)
 	return NULL;
 }
 
+static uint64_t resume_byte(const json_t *report)
+{
+	return read_index(json_object_get(report, "resume"), "byte");
+}
+
+static bool names_file(const json_t *report, const json_t *file)
+{
+	const json_t *files = json_object_get(report, "files");
+
+	for (size_t i = 0; i < json_array_size(files); i++)
+		if (json_equal(json_array_get(files, i), file))
+			return true;
+	return false;
+}
+
+/* A mirror has another name. But every file has a byte 0, so there only --bytes 0- speaks for one.
+ */
 static bool resumes(const json_t *report, const json_t *stopped)
 {
-	const uint64_t byte = read_index(json_object_get(stopped, "resume"), "byte");
+	const json_t *file = json_object_get(json_object_get(stopped, "resume"), "file");
 	const uint64_t from = read_index(json_object_get(report, "bytes"), "from");
+	const uint64_t byte = resume_byte(stopped);
 
-	return report != stopped && byte != ACCEL_NO_INDEX &&
-	       byte == (from == ACCEL_NO_INDEX ? 0 : from);
+	if (byte == ACCEL_NO_INDEX || resume_byte(report) == byte)
+		return false;
+	if (!byte && (from == ACCEL_NO_INDEX || json_array_size(json_object_get(report, "parts"))))
+		return (!from || from == ACCEL_NO_INDEX) && names_file(report, file);
+	return from == byte;
 }
 
 /* Whether other reports go on where @stored was stopped. If they leave a gap, that is reported. */

@@ -22,6 +22,14 @@ static const char *split_at(const char *text, char separator, char *head, size_t
 
 static void add_trusted(struct audit_options *options, const struct trusted *trusted)
 {
+	const struct trusted *known = (const void *)options->trusted.data;
+
+	/* Now, and not after hours of work. */
+	for (size_t i = 0; i < options->trusted.length / sizeof(*known); i++)
+		if (known[i].slot == trusted->slot &&
+		    (known[i].skipped != trusted->skipped ||
+		     memcmp(known[i].hash, trusted->hash, ACCEL_HASH_SIZE) != 0))
+			die("the trusted hashes contradict each other");
 	bytes_append(&options->trusted, trusted, sizeof(*trusted));
 }
 
@@ -54,6 +62,7 @@ static void parse_skipped(struct audit_options *options, const char *text)
 					 .skipped = true };
 
 	add_trusted(options, &skipped);
+	options->skipped_given = true;
 }
 
 static void parse_bytes(struct audit_options *options, const char *text)
@@ -138,6 +147,8 @@ void parse_audit_options(struct audit_options *options, int argc, char **argv)
 	if (options->merge &&
 	    (options->limited || options->leaders || options->format || options->dry_run))
 		die("--merge reads reports, so --bytes, --part, --leaders, --format and --dry-run do not apply");
+	if (options->merge && options->skipped_given)
+		die("a report does not list its slots: give --skipped to the run that reads the blocks");
 	if (options->input_count > 1 && (options->parts || options->bytes.end != UINT64_MAX))
 		die("--part, and --bytes with an end, take one file");
 }

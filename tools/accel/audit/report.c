@@ -114,7 +114,7 @@ void print_report(const struct audit *audit)
 		"version", REPORT_VERSION,
 		"ok", audit->outcome == OUTCOME_AUTHENTIC,
 		"verdict", outcome_names[audit->outcome]));
-	json_t *rest = must(json_pack("{sI sO sI sI sO sO sI sO sb sb so so so ss sO sO so ss si sf sf}",
+	json_t *rest = must(json_pack("{sI sO sI sI sO sO sI sO sb sb so so so so ss sO sO so ss si sf sf}",
 		"invalid", (json_int_t)counts[ACCEL_AUDIT_INVALID],
 		"failures", audit->findings[ACCEL_AUDIT_INVALID],
 		"unproved", (json_int_t)counts[ACCEL_AUDIT_UNPROVED],
@@ -128,6 +128,7 @@ void print_report(const struct audit *audit)
 		"resume", resume_json(audit),
 		"files", files_json(options),
 		"bytes", bytes_json(options),
+		"parts", parts_json(audit),
 		"cluster", cluster_names[options->cluster],
 		"roots", audit->roots,
 		"counts", audit->counts,

@@ -83,21 +83,13 @@ static void refuse(struct audit *audit, const struct answer *answer, const char 
 	free(name);
 }
 
-/* Under the lock, since an interruption may have ended the audit. */
-static void trust(struct audit *audit, uint64_t slot, const uint8_t *hash)
-{
-	audit_lock(audit);
-	audited(accel_auditor_trust(audit->auditor, slot, hash));
-	audit_unlock(audit);
-}
-
 static void trust_blockhash(struct audit *audit, uint64_t slot)
 {
 	struct answer answer = ask_block(audit->options.rpc, slot);
 	uint8_t hash[ACCEL_HASH_SIZE];
 
 	if (read_hash(json_object_get(answer.result, "blockhash"), hash))
-		trust(audit, slot, hash);
+		trust_hash(audit, slot, hash);
 	else
 		refuse(audit, &answer, "blockhash for", slot);
 	json_decref(answer.reply);
@@ -109,7 +101,7 @@ static void trust_genesis(struct audit *audit)
 	uint8_t hash[ACCEL_HASH_SIZE];
 
 	if (read_hash(answer.result, hash))
-		trust(audit, ACCEL_SLOT_START, hash);
+		trust_hash(audit, ACCEL_SLOT_START, hash);
 	else
 		refuse(audit, &answer, "genesis hash to start", 0);
 	json_decref(answer.reply);
@@ -131,7 +123,7 @@ static void trust_start(struct audit *audit, const struct accel_range *range)
 			      range->parent_slot, parent);
 	else if (read_hash(json_object_get(answer.result, "previousBlockhash"), hash) &&
 		 memcmp(hash, zeros, sizeof(zeros)) != 0)
-		trust(audit, range->parent_slot, hash);
+		trust_hash(audit, range->parent_slot, hash);
 	else
 		trust_blockhash(audit, range->parent_slot);
 	json_decref(answer.reply);

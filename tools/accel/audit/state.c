@@ -3,6 +3,7 @@
 #include "audit/state.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "context.h"
@@ -29,8 +30,6 @@ int audited(int result)
 	if (result == -E2BIG)
 		die("the input falls into more than %s ranges that do not join",
 		    format_count(ACCEL_MAX_RANGES).text);
-	if (result == -EEXIST)
-		die("the trusted hashes contradict each other");
 	return checked(result, "audit");
 }
 
@@ -72,6 +71,23 @@ void start_audit(struct audit *audit)
 	audit->start = now_seconds();
 }
 
+/* It takes the lock, since an interruption may have ended the audit. */
+void trust_hash(struct audit *audit, uint64_t slot, const uint8_t *hash)
+{
+	int error;
+
+	audit_lock(audit);
+	error = accel_auditor_trust(audit->auditor, slot, hash);
+	if (error == -EEXIST)
+		audit_error(audit, "--rpc",
+			    "the node contradicts the hash that is given for %s %" PRIu64,
+			    slot == ACCEL_SLOT_START ? "the start of slot" : "slot",
+			    slot == ACCEL_SLOT_START ? 0 : slot);
+	else
+		audited(error);
+	audit_unlock(audit);
+}
+
 void open_auditor(struct audit *audit)
 {
 	audit->auditor = make_auditor(audit);
@@ -82,6 +98,7 @@ void close_audit(struct audit *audit)
 	for (size_t at = 0; at < audit->sources.length; at += sizeof(char *))
 		free(*(char **)(audit->sources.data + at));
 	bytes_free(&audit->sources);
+	bytes_free(&audit->parts);
 	bytes_free(&audit->options.trusted);
 	for (size_t i = 0; i < ARRAY_SIZE(audit->findings); i++)
 		json_decref(audit->findings[i]);
@@ -233,6 +250,7 @@ struct byte_range audit_take_bytes(struct audit *audit, struct input *input)
 			(unsigned __int128)input->size * (options->part - 1) / options->parts;
 		options->bytes.end =
 			(unsigned __int128)input->size * options->part / options->parts;
+		add_part(audit, input->path, input->size, options->bytes);
 	} else if (!audit->bytes_taken && input->seekable && options->bytes.begin > input->size) {
 		input_fail(input, "has only %s, so --bytes starts past its end",
 			   format_counted(input->size, "byte", "bytes").text);
@@ -370,32 +388,16 @@ void audit_join(struct audit *audit, struct accel_auditor *auditor)
 	audit_unlock(audit);
 }
 
-/*
- * --start and a bare --end speak of the ends of the whole input. If some of it went unread, they
- * would be held against the wrong blocks.
- */
-static void trust_ends(struct audit *audit)
-{
-	const struct trusted *trusted = (const void *)audit->options.trusted.data;
-	const bool has_start = audit->error_count == audit->reached.stopped;
-	const bool has_end = !audit->error_count && !audit->interrupted;
-
-	for (size_t i = 0; i < audit->options.trusted.length / sizeof(*trusted); i++)
-		if ((trusted[i].slot == ACCEL_SLOT_START && has_start) ||
-		    (trusted[i].slot == ACCEL_SLOT_END && has_end))
-			trust(audit->auditor, &trusted[i]);
-}
-
 void conclude_audit(struct audit *audit)
 {
 	uint64_t *counts = audit->finding_counts;
 	int verdict;
 
 	drain_findings(audit);
+	audit->provisional = counts[ACCEL_AUDIT_UNPROVED];
 	trust_ends(audit);
 	audit->result.size = sizeof(audit->result);
 	verdict = audited(accel_auditor_finish(audit->auditor, &audit->result));
-	audit->provisional = counts[ACCEL_AUDIT_UNPROVED];
 	drain_findings(audit);
 	audit->provisional = counts[ACCEL_AUDIT_UNPROVED] - audit->provisional;
 	audit->seconds = now_seconds() - audit->start;

@@ -26,7 +26,7 @@ struct audit_options {
 	struct bytes trusted; /* of struct trusted */
 	const char *rpc, *leaders;
 	enum accel_cluster cluster;
-	bool cluster_given;
+	bool cluster_given, skipped_given;
 	struct byte_range bytes;
 	uint64_t part, parts; /* @parts is 0 without --part */
 	bool limited; /* by --bytes or --part */
@@ -59,6 +59,7 @@ struct audit {
 	bool progress_by_byte; /* the walk cannot tell how far positioned reads have come */
 	uint64_t bytes_shown, slots_done;
 	bool bytes_taken;
+	struct bytes parts; /* see parts.c */
 	struct {
 		bool known; /* the current or last input can be resumed */
 		bool stopped; /* by an error */
@@ -89,6 +90,10 @@ void close_audit(struct audit *audit);
 
 /* Returns the @result of a call of the auditor, or dies. */
 int audited(int result);
+
+/* Once blocks have been read. A contradiction is an error, so that their report is still written.
+ */
+void trust_hash(struct audit *audit, uint64_t slot, const uint8_t *hash);
 
 const char *source_name(const struct audit *audit, uint64_t source);
 
@@ -130,6 +135,15 @@ size_t list_look_ups(const struct accel_range *range, struct look_up *look_ups);
 /* Returns how many things it has listed that the audit could not have proved. */
 #define MAX_NEVER_PROVED 6
 size_t list_never_proved(const struct audit *audit, const char **things);
+
+/* parts.c. The last returns whether any is missing. */
+void add_part(struct audit *audit, const char *path, uint64_t file_size, struct byte_range bytes);
+json_t *parts_json(const struct audit *audit);
+bool read_parts(struct audit *audit, const json_t *list);
+bool report_missing_parts(struct audit *audit);
+
+/* ends.c: under the lock, once all is read. Ties the ranges to --start and to a bare --end. */
+void trust_ends(struct audit *audit);
 
 /* merge.c: takes the place of reading blocks, and opens the auditor. */
 void merge_reports(struct audit *audit);

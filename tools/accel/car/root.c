@@ -21,6 +21,8 @@ void close_root(struct car_root *root, struct bytes *problems, uint64_t place)
 				    "the root does not lead to every block");
 		else if (!root->broken && !root->damaged)
 			bytes_append(&root->proved, root->digest, sizeof(root->digest));
+	} else if (root->ends_with_block && !root->damaged) {
+		add_problem(problems, NULL, place, "cut off: no Subset follows its last block");
 	}
 	root->open = root->found = root->has_epoch = root->broken = false;
 	root->next_slot = root->listed = root->blocks.length = root->subsets.length = 0;
@@ -145,6 +147,7 @@ void follow_root(struct car_root *root, struct car_run *run)
 			take_block(root, &landmarks[i], &run->problems);
 		else if (!root->partial)
 			take_list(root, &landmarks[i], &run->problems);
+		root->ends_with_block = landmarks[i].section.kind == NODE_BLOCK;
 	}
 }
 

@@ -11,6 +11,7 @@ struct car_root {
 	bool damaged; /* a node below the lists is wrong */
 	bool open; /* a header has named @digest */
 	bool found, has_epoch;
+	bool ends_with_block; /* so far */
 	bool broken; /* a list is wrong */
 	uint8_t digest[ACCEL_HASH_SIZE];
 	uint64_t next_slot; /* the least that a Block may have */

@@ -66,6 +66,7 @@ void check_slot(struct block *block, const struct anchors *anchors);
 /* How the era of a block treats transactions. */
 struct era {
 	struct accel_slot_rules rules;
+	bool may_be_lax; /* when validators stopped being so is only an estimate */
 	enum accel_verdict breach; /* of a rule that came with a feature gate */
 };
 

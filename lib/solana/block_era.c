@@ -14,6 +14,9 @@
 /* Early releases refused a scalar only if one of these bits of its last byte was set. */
 #define LAX_SCALAR_MASK 0xe0
 
+/* Mainnet activated the secp256k1 program, which only releases that sanitise know. */
+#define SURELY_STRICT_FROM 41040000
+
 struct era era_of(const struct block *block)
 {
 	const struct accel_slot_rules mainnet = mainnet_rules(block->is.slot);
@@ -25,8 +28,11 @@ struct era era_of(const struct block *block)
 								    ACCEL_AUDIT_UNPROVED,
 	};
 
-	if (!may_be_mainnet(block))
+	if (!may_be_mainnet(block)) {
+		era.may_be_lax = block->hashes_per_tick == mainnet_rules(0).hashes_per_tick;
 		return era;
+	}
+	era.may_be_lax = block->is.slot < SURELY_STRICT_FROM;
 	era.rules.lax = mainnet.lax;
 	era.rules.surplus_signatures = mainnet.surplus_signatures;
 	if (block->cluster == ACCEL_CLUSTER_MAINNET ||
@@ -35,18 +41,23 @@ struct era era_of(const struct block *block)
 	return era;
 }
 
+static uint32_t lax_faults(const struct accel_tx *tx, const struct tx_shape *shape)
+{
+	return tx->version == ACCEL_TX_LEGACY && tx->signature_count <= shape->key_count ?
+		       SANITISING :
+		       0;
+}
+
 static uint32_t excused_faults(const struct era *era, const struct accel_tx *tx,
 			       const struct tx_shape *shape)
 {
 	/* The slots at which the bounds of a heap size apply are not known. */
 	if (tx->version == ACCEL_TX_V1)
 		return FAULT(HEAP_SIZE);
-	if (tx->version != ACCEL_TX_LEGACY || tx->signature_count > shape->key_count)
-		return 0;
 	if (era->rules.lax)
-		return SANITISING;
+		return lax_faults(tx, shape);
 	if (era->rules.surplus_signatures && tx->signature_count > shape->signers)
-		return FAULT(SIGNER_COUNT);
+		return lax_faults(tx, shape) & FAULT(SIGNER_COUNT);
 	return 0;
 }
 
@@ -86,6 +97,12 @@ bool check_form(const struct era *era, const struct accel_piece *wire, struct ac
 		if (length < wire->length)
 			faults |= FAULT(TRAILING_BYTES);
 		fault = faults ? __builtin_ctz(faults) : ACCEL_FAULT_NONE;
+		if (fault && era->may_be_lax && !(faults & ~lax_faults(tx, &shape))) {
+			note_finding(*subject, ACCEL_AUDIT_UNPROVED, ACCEL_FINDING_TRANSACTION,
+				     "%s, which the laxer rules of early 2020 may have passed",
+				     accel_fault_text(fault));
+			return true;
+		}
 	}
 	if (fault && transaction_is_unsupported(wire->bytes, wire->length, tx))
 		note_finding(*subject, ACCEL_AUDIT_UNPROVED, ACCEL_FINDING_TRANSACTION,
@@ -106,7 +123,7 @@ void refuse_signature(const struct era *era, struct subject subject, const uint8
 				     (reason == ACCEL_SCALAR_TOO_LARGE &&
 				      !(signature[ACCEL_SIGNATURE_SIZE - 1] & LAX_SCALAR_MASK));
 
-	if (era->rules.lax && only_strictness)
+	if (era->may_be_lax && only_strictness)
 		note_finding(subject, ACCEL_AUDIT_UNPROVED, ACCEL_FINDING_SIGNATURE,
 			     "%s (signer %u), which the laxer rule of early 2020 may have passed",
 			     accel_reason_text(reason), index);

@@ -72,6 +72,11 @@ static void update_parent(struct block *block, const struct accel_marker *update
 {
 	struct accel_block *is = &block->is;
 
+	/* No hash covers void entries, so anyone could have put them there. */
+	if (update->entries_before && !(is->flags & ACCEL_BLOCK_SIGNED))
+		note_finding(
+			block_subject(block), ACCEL_AUDIT_UNPROVED, ACCEL_FINDING_MARKER,
+			"only the leader's signature can vouch for the void entries before its update-parent");
 	if (is->parent_slot != update->parent_slot)
 		is->parent_hash = NULL;
 	is->parent_slot = update->parent_slot;

@@ -145,9 +145,9 @@ static void check_tick_hashes(struct block *block, uint64_t wanted)
 				     wanted);
 		else if (!entry->num_hashes && !era.rules.empty_ticks)
 			note_finding(
-				entry_subject(block, i, entry->place), era.breach,
+				entry_subject(block, i, entry->place), ACCEL_AUDIT_UNPROVED,
 				ACCEL_FINDING_TICK_HASHES,
-				"the tick has no hash of its own, which mainnet refused by then");
+				"the tick has no hash of its own, which mainnet probably refused by then");
 		hashes = 0;
 		may_be_short = false;
 	}

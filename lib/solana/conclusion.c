@@ -35,11 +35,19 @@ static void join_guessed(struct ranges *ranges)
 
 static void tie_start(struct ranges *ranges, struct accel_range *range, struct anchor *anchor)
 {
+	const uint64_t invalid = range->counts.invalid;
+
 	if (!anchor || anchor->skipped || (range->flags & ACCEL_RANGE_NO_START))
 		return;
 	anchor->compared = true;
 	check_range_start(ranges, range, anchor->hash, ACCEL_FINDING_ANCHOR, "the trusted hash");
 	range->flags |= ACCEL_RANGE_START_TRUSTED;
+	if (range->first_slot && !(range->flags & ACCEL_RANGE_UNNUMBERED) &&
+	    !memcmp(anchor->hash, accel_mainnet_genesis(), ACCEL_HASH_SIZE) &&
+	    range->counts.invalid == invalid)
+		note_finding(slot_subject(&ranges->findings, &range->counts, range->first_slot),
+			     ACCEL_AUDIT_INVALID, ACCEL_FINDING_ANCHOR,
+			     "the block starts from mainnet's genesis hash, but is not slot 0");
 }
 
 static void tie_end(struct ranges *ranges, struct accel_range *range, struct anchor *anchor)
@@ -85,13 +93,25 @@ static void tie_by_hash(struct ranges *ranges, struct accel_range *range, struct
 	range->flags |= ACCEL_RANGE_TIED;
 }
 
-static void settle_anchor(struct ranges *ranges, struct accel_range *last, struct anchor *anchor)
+/* In an input without slot numbers, only the latest of the trusted slots can be the last block. */
+static bool is_latest(const struct anchors *anchors, const struct anchor *anchor)
+{
+	const struct anchor *end = anchors->list.items + anchors->list.count;
+
+	while (++anchor < end)
+		if (!anchor->skipped && anchor->slot != ACCEL_SLOT_START)
+			return false;
+	return true;
+}
+
+static void settle_anchor(struct ranges *ranges, struct accel_range *last,
+			  const struct anchors *anchors, struct anchor *anchor)
 {
 	if (anchor->compared || anchor->skipped || anchor->slot > ACCEL_MAX_SLOT)
 		return;
 	if (last && !memcmp(anchor->hash, last->end_hash, ACCEL_HASH_SIZE))
 		tie_by_hash(ranges, last, anchor);
-	else if (last && (last->flags & ACCEL_RANGE_UNNUMBERED))
+	else if (last && (last->flags & ACCEL_RANGE_UNNUMBERED) && is_latest(anchors, anchor))
 		tie_end(ranges, last, anchor);
 	else
 		note_finding(slot_subject(&ranges->findings, &ranges->outside, anchor->slot),
@@ -158,5 +178,5 @@ void ranges_conclude(struct ranges *ranges, struct anchors *anchors)
 	if (last)
 		tie_end(ranges, last, anchors_find(anchors, ACCEL_SLOT_END));
 	for (size_t i = 0; i < anchors->list.count; i++)
-		settle_anchor(ranges, last, &anchors->list.items[i]);
+		settle_anchor(ranges, last, anchors, &anchors->list.items[i]);
 }

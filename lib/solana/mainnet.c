@@ -5,12 +5,12 @@
 #include "lib/base/sized.h"
 #include "lib/base/util.h"
 
-#define STRICT_FROM 13115516 /* the first slot that no validator of the 1.0 series made */
+#define STRICT_FROM 13115516 /* an estimate: the first slot that no 1.0 validator made */
 #define EXACT_SIGNATURES_FROM 102816004
 #define V0_FROM 154656004
 #define INSTRUCTION_LIMIT_FROM 404352000 /* SIMD-0160 */
 #define ACCOUNT_LIMIT_FROM 432000000 /* SIMD-0406 */
-#define NO_EMPTY_TICKS_FROM 440640000 /* came with a release, some time before this slot */
+#define NO_EMPTY_TICKS_FROM 440640000 /* an estimate, as it came with a release */
 #define V1_FROM 447120000
 #define ALPENGLOW_FROM 459653000
 

@@ -61,6 +61,10 @@ consistent_is_not_authentic() {
 	run 1 audit --start $SLOT_9 "${ends[@]:2}" a.car
 	run 0 audit --end "99:${ends[1]}" "${ends[@]:2}" a.car
 	run 2 audit --end "98:${ends[1]}" "${ends[@]:2}" a.car
+	make_history b.car --first-slot 100 --start $GENESIS
+	audit 1 --cluster other b.car
+	expect_match 'is not slot 0' out
+	make_history a.car
 	audit 2 --dry-run a.car
 	expect_json '[0,"unproved"]' '[.invalid, .verdict]'
 }

@@ -23,6 +23,7 @@ entries_before_alpenglow() {
 	expect_json "$contents" "$CONTENTS"
 	expect_json '[1,12,true]' '[.first_slot, .last_slot, .ranges[0].unnumbered]'
 	run 1 audit "${ends[@]:0:2}" --end 5:11111111111111111111111111111111 a.bin
+	audit 2 --end 5:11111111111111111111111111111111 a.bin
 	run 2 audit a.bin
 	expect_match 'no slot numbers' out
 

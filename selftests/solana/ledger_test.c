@@ -35,13 +35,18 @@ typedef FIXTURE_DATA(audit) audit_t;
 
 #define KIND(name) (1U << ACCEL_FINDING_##name)
 
-static void restart(audit_t *self, enum accel_cluster cluster)
+static void restart_with(audit_t *self, enum accel_cluster cluster, uint32_t flags)
 {
-	const struct accel_auditor_opts opts = { .size = sizeof(opts), .cluster = cluster };
+	const struct accel_auditor_opts opts = { sizeof(opts), cluster, flags };
 
 	accel_auditor_destroy(self->auditor);
 	if (accel_auditor_create(self->ctx, &opts, &self->auditor))
 		abort();
+}
+
+static void restart(audit_t *self, enum accel_cluster cluster)
+{
+	restart_with(self, cluster, 0);
 }
 
 static int finish(audit_t *self)
@@ -384,6 +389,26 @@ TEST_F(audit, changes_of_era)
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_as(self, ACCEL_CLUSTER_OTHER));
 }
 
+/* The slot from which mainnet refused it is an estimate. */
+TEST_F(audit, an_empty_tick_is_never_invalid)
+{
+	const uint32_t hashes = 54687;
+	struct accel_block_entry *tick;
+
+	if (SANITIZED)
+		SKIP(return, "too slow");
+	chain_start(&self->chain, 440640000);
+	chain_add(&self->chain, (struct plan){ .hashes = hashes, .transactions = 1 });
+	tick = entry_of(self, 0, 1);
+	entry_of(self, 0, 0)->num_hashes += tick->num_hashes;
+	tick->num_hashes = 0;
+	/* The links are now wrong, and are not the point. */
+	restart_with(self, ACCEL_CLUSTER_MAINNET, ACCEL_AUDITOR_SKIP_KERNELS);
+	ASSERT_EQ(0, accel_audit_blocks(self->auditor, self->chain.blocks, 1));
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, finish(self));
+	EXPECT_EQ(KIND(TICK_HASHES), self->kinds);
+}
+
 /* Gives two blocks as one, as if the first slot had been skipped. */
 TEST_F(audit, a_block_passed_off_as_a_skipped_slot)
 {
@@ -424,12 +449,17 @@ TEST_F(audit, each_era_has_its_own_form)
 	EXPECT_EQ(2, self->result.counts.signatures);
 	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_form(self, 102816004, FEW_HASHES, surplus, any));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_form(self, 13115515, FEW_HASHES, unsanitised, any));
-	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_form(self, 13115516, FEW_HASHES, unsanitised, any));
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_form(self, 13115516, FEW_HASHES, unsanitised, any));
+	EXPECT_EQ(1, self->result.counts.signatures);
+	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_form(self, 41040000, FEW_HASHES, unsanitised, any));
 	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_form(self, ALPENGLOW_SLOT, 0, long_one, mainnet));
 	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_as(self, any));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_as(self, ACCEL_CLUSTER_OTHER));
 	if (SANITIZED)
 		return;
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_form(self, 41039999, 12500, unsanitised, mainnet));
+	self->chain.blocks[0].flags = ACCEL_BLOCK_UNNUMBERED;
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_all(self));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_form(self, 154656004, 12500, long_one, mainnet));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_form(self, 154656004, 12500, v0, mainnet));
 	EXPECT_EQ(ACCEL_AUDIT_INVALID, audit_form(self, 154656003, 12500, v0, mainnet));
@@ -504,7 +534,8 @@ TEST_F(audit, markers)
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_batches(self, "HEFT"));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_batches(self, "HGEFT"));
 	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_batches(self, "ET"));
-	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_batches(self, "HVUEFT"));
+	EXPECT_EQ(ACCEL_AUDIT_AUTHENTIC, audit_batches(self, "HUEFT"));
+	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_batches(self, "HVUEFT"));
 	EXPECT_EQ(1, self->result.counts.void_entries);
 	EXPECT_EQ(3, self->result.counts.transactions);
 	EXPECT_EQ(ACCEL_AUDIT_UNPROVED, audit_batches(self, "HE0"));

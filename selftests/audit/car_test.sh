@@ -69,6 +69,20 @@ consistent_is_not_authentic() {
 	expect_json '[0,"unproved"]' '[.invalid, .verdict]'
 }
 
+the_summary_names_what_is_assumed() {
+	make_history a.car --slots 2 --skip-percent 0 --first-slot 100 --hashes-per-tick 12500
+	run 0 audit "${ends[@]:0:3}" "${ends[3]#*:}" --leaders unused a.car
+	expect_match '^note: --leaders was not used' out
+	expect_match '^No audit proves: .*skipped or had an empty block' out
+	expect_match "^Nor did this one prove: the slots' numbers.*length of a tick" out
+	audit 0 --cluster mainnet a.car
+	expect_json '[]' .assumed
+	audit 0 --cluster mainnet --part 1/1 a.car
+	expect_match "CAR's root" out
+	run 1 audit --start "${ends[3]#*:}" --end "${ends[1]}" a.car
+	expect_match '^Only what you trust contradicts' out
+}
+
 failures_are_named_and_the_audit_goes_on() {
 	local slot index entry byte id
 
@@ -256,6 +270,7 @@ sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))' accel audit a.car 
 tap_test mainnet_from_genesis
 tap_test each_era
 tap_test consistent_is_not_authentic
+tap_test the_summary_names_what_is_assumed
 tap_test failures_are_named_and_the_audit_goes_on
 tap_test right_styles
 tap_test wrong_styles

@@ -32,6 +32,21 @@ alpenglow_names_each_parent() {
 	expect_json "$(shreds check_block_ids <made.pcap)" '.blocks - 1'
 }
 
+a_slot_of_empty_shreds_is_not_passed_over() {
+	local ends
+
+	capture 1000 2
+	read -ra ends < <(accel gen --format car --first-slot 1000 --slots 2 --transactions 40 \
+		--hashes-per-tick 16 --skip-percent 0 2>&1 >/dev/null | sed -n 's/.*audit it with //p')
+	run 0 audit "${ends[@]}" made.pcap
+	python3 -c '
+import struct, sys
+header = struct.pack("<BQIHIHBH", 0xA5, 200000000, 0, 1, 0, 1, 0xC0, 88)
+sys.stdout.buffer.write((b"s" * 64 + header).ljust(1228, b"\0"))' >empty
+	run 2 audit "${ends[@]}" made.pcap empty
+	expect_match 'slot 200000000: unproved: its shreds hold no entries' out
+}
+
 the_same_history_as_a_car_file() {
 	capture 459652995 10 --skip-percent 30
 	audit 0 made.pcap
@@ -175,6 +190,7 @@ tap_test "Merkle layout" era 300000000 merkle
 tap_test "chained layout" era 360000000 "chained resigned"
 tap_test "full sets" era $CHAINED chained
 tap_test alpenglow_names_each_parent
+tap_test a_slot_of_empty_shreds_is_not_passed_over
 tap_test the_same_history_as_a_car_file
 tap_test a_hash_ties_shreds_without_leaders
 tap_test "no flipped bit passes, legacy" no_flipped_bit_passes 200000000

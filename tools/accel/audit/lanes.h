@@ -8,6 +8,8 @@
 #define TOOLS_ACCEL_AUDIT_LANES_H
 
 #include "audit/audit.h"
+
+#define CAR_NODES "CAR nodes" /* among the readers' counts */
 #include "input/input.h"
 
 /*

@@ -21,7 +21,6 @@ struct merge {
 	struct bytes reports; /* of struct stored */
 	struct bytes signatures;
 	uint64_t unnumbered_slots;
-	bool is_mainnet; /* as its genesis hash shows, though the reports were made without that */
 };
 
 static bool has_text(const json_t *object, const char *name, const char *text)
@@ -99,7 +98,8 @@ static void settle_cluster(struct merge *merge, const struct stored *reports, si
 		if (count && agree == count)
 			common = cluster;
 	}
-	merge->is_mainnet = options->cluster == ACCEL_CLUSTER_MAINNET && common != options->cluster;
+	merge->audit->ticks_are_mainnets =
+		options->cluster == ACCEL_CLUSTER_MAINNET && common != options->cluster;
 	if (!options->cluster_given)
 		options->cluster = common;
 	else if (options->cluster == ACCEL_CLUSTER_MAINNET && common != ACCEL_CLUSTER_MAINNET &&
@@ -148,10 +148,10 @@ static const char *add_ranges(struct merge *merge, struct stored *stored)
 			return wrong;
 		renumber(&range, shift);
 		range.source = stored->source;
-		if (merge->is_mainnet)
+		if (merge->audit->ticks_are_mainnets)
 			check_mainnet_ticks(merge->audit, &range, range.first_slot,
 					    range.first_hashes_per_tick);
-		if (merge->is_mainnet && range.last_slot > range.first_slot)
+		if (merge->audit->ticks_are_mainnets && range.last_slot > range.first_slot)
 			check_mainnet_ticks(merge->audit, &range, range.last_slot,
 					    range.last_hashes_per_tick);
 		error = accel_auditor_add_range(merge->audit->auditor, &range);

@@ -62,12 +62,13 @@ static json_t *resume_json(const struct audit *audit)
 			 "byte", index_json(audit->reached.byte));
 }
 
-static json_t *never_proved_json(const struct audit *audit)
+static json_t *caveats_json(const struct audit *audit,
+			    size_t (*list_things)(const struct audit *, const char **))
 {
 	const char *things[MAX_NEVER_PROVED];
 	json_t *list = must(json_array());
 
-	for (size_t i = 0, count = list_never_proved(audit, things); i < count; i++)
+	for (size_t i = 0, count = list_things(audit, things); i < count; i++)
 		json_array_append_new(list, json_string(things[i]));
 	return list;
 }
@@ -114,7 +115,7 @@ void print_report(const struct audit *audit)
 		"version", REPORT_VERSION,
 		"ok", audit->outcome == OUTCOME_AUTHENTIC,
 		"verdict", outcome_names[audit->outcome]));
-	json_t *rest = must(json_pack("{sI sO sI sI sO sO sI sO sb sb so so so so ss sO sO so ss si sf sf}",
+	json_t *rest = must(json_pack("{sI sO sI sI sO sO sI sO sb sb so so so so ss sO sO so so ss si sf sf}",
 		"invalid", (json_int_t)counts[ACCEL_AUDIT_INVALID],
 		"failures", audit->findings[ACCEL_AUDIT_INVALID],
 		"unproved", (json_int_t)counts[ACCEL_AUDIT_UNPROVED],
@@ -132,7 +133,8 @@ void print_report(const struct audit *audit)
 		"cluster", cluster_names[options->cluster],
 		"roots", audit->roots,
 		"counts", audit->counts,
-		"never_proved", never_proved_json(audit),
+		"never_proved", caveats_json(audit, list_never_proved),
+		"assumed", caveats_json(audit, list_assumed),
 		"backend", backend_used(audit->ctx).text,
 		"threads", accel_ctx_threads(audit->ctx),
 		"seconds", audit->seconds,

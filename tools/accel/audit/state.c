@@ -162,6 +162,8 @@ const char *source_name(const struct audit *audit, uint64_t source)
 void audit_report(struct audit *audit, const char *kind, const struct accel_finding *finding)
 {
 	audit_lock(audit);
+	audit->anchor_failures +=
+		finding->verdict == ACCEL_AUDIT_INVALID && !strcmp(kind, "anchor");
 	if (audit->finding_counts[finding->verdict]++ < MAX_LISTED) {
 		if (audit->options.json)
 			json_array_append_new(audit->findings[finding->verdict],
@@ -354,6 +356,8 @@ static void feed(struct audit *audit, struct accel_auditor *auditor,
 	audit_lock(audit);
 	audited(result);
 	audit->slots_done += count;
+	for (size_t i = 0; i < count; i++)
+		audit->signed_blocks += !!(blocks[i].flags & ACCEL_BLOCK_SIGNED);
 	audit_unlock(audit);
 }
 

@@ -51,6 +51,8 @@ struct audit {
 	struct bytes sources; /* of char * */
 	json_t *findings[OUTCOME_INCOMPLETE]; /* by verdict */
 	uint64_t finding_counts[OUTCOME_INCOMPLETE];
+	uint64_t anchor_failures, signed_blocks;
+	bool ticks_are_mainnets; /* a merge compared them, though its reports were made without */
 	uint64_t provisional; /* unproved findings that a merge decides afresh, such as gaps */
 	json_t *errors, *counts, *roots;
 	uint64_t error_count;
@@ -135,6 +137,9 @@ size_t list_look_ups(const struct accel_range *range, struct look_up *look_ups);
 /* Returns how many things it has listed that the audit could not have proved. */
 #define MAX_NEVER_PROVED 6
 size_t list_never_proved(const struct audit *audit, const char **things);
+
+/* The same, for what other options or another run could have proved. */
+size_t list_assumed(const struct audit *audit, const char **things);
 
 /* parts.c. The last returns whether any is missing. */
 void add_part(struct audit *audit, const char *path, uint64_t file_size, struct byte_range bytes);

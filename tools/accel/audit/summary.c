@@ -159,6 +159,11 @@ static void print_look_ups(const struct accel_range *range)
 	}
 }
 
+static bool all_signed(const struct audit *audit)
+{
+	return audit->signed_blocks >= audit->result.counts.blocks;
+}
+
 size_t list_never_proved(const struct audit *audit, const char **things)
 {
 	const struct accel_audit_counts *counts = &audit->result.counts;
@@ -167,12 +172,48 @@ size_t list_never_proved(const struct audit *audit, const char **things)
 	things[count++] = "transactions' metadata (outcomes, balances, logs)";
 	things[count++] = "rewards";
 	things[count++] = "block times and heights";
-	if (counts->alpenglow_blocks < counts->blocks && !audit->options.leaders)
+	if (counts->alpenglow_blocks < counts->blocks && !all_signed(audit))
 		things[count++] =
 			"whether a slot without transactions was skipped or had an empty block";
-	if (counts->alpenglow_blocks && !audit->options.leaders)
+	if (counts->alpenglow_blocks && !all_signed(audit))
 		things[count++] =
 			"Alpenglow's markers, and its slot numbers between the trusted ones";
+	return count;
+}
+
+static bool trusts_a_number(const struct audit *audit)
+{
+	const struct trusted *trusted = (const void *)audit->options.trusted.data;
+
+	for (size_t i = 0; i < audit->options.trusted.length / sizeof(*trusted); i++)
+		if ((trusted[i].slot <= ACCEL_MAX_SLOT && !trusted[i].skipped) ||
+		    !memcmp(trusted[i].hash, accel_mainnet_genesis(), ACCEL_HASH_SIZE))
+			return true;
+	return audit->options.rpc;
+}
+
+size_t list_assumed(const struct audit *audit, const char **things)
+{
+	const struct audit_options *options = &audit->options;
+	const struct accel_audit_counts *counts = &audit->result.counts;
+	struct accel_range first;
+	size_t count = 0;
+	bool numbered;
+
+	if (!get_range(audit, 0, &first) || all_signed(audit))
+		return 0;
+	numbered = !(first.flags & ACCEL_RANGE_UNNUMBERED);
+	if (numbered && !trusts_a_number(audit))
+		things[count++] = "the slots' numbers (--end SLOT:HASH fixes them)";
+	if (counts->alpenglow_blocks < counts->blocks && !numbered)
+		things[count++] = "the length of a tick, and so where slots end";
+	else if (counts->alpenglow_blocks < counts->blocks && !options->rpc &&
+		 options->cluster != ACCEL_CLUSTER_MAINNET && !audit->ticks_are_mainnets)
+		things[count++] =
+			"the length of a tick, and so where slots end (--cluster mainnet or --rpc fixes it)";
+	if (json_object_get(audit->counts, CAR_NODES) &&
+	    (options->limited || audit->parts.length || !json_array_size(audit->roots)))
+		things[count++] = "the CAR's root (only a run over a whole file checks it)";
 	return count;
 }
 
@@ -212,16 +253,24 @@ static void print_roots(const struct audit *audit)
 	}
 }
 
+static void print_list(const char *heading, const char **things, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		printf("%s%s%s", i ? "" : heading, things[i], i + 1 < count ? "; " : ".\n");
+}
+
 static void print_caveats(const struct audit *audit)
 {
 	const char *things[MAX_NEVER_PROVED];
-	const size_t count = list_never_proved(audit, things);
 
 	if (audit->options.dry_run)
 		puts("This was a dry run: no signature and no link was checked.");
-	fputs("No audit proves: ", stdout);
-	for (size_t i = 0; i < count; i++)
-		printf("%s%s", things[i], i + 1 < count ? "; " : ".\n");
+	print_list("No audit proves: ", things, list_never_proved(audit, things));
+	print_list("Nor did this one prove: ", things, list_assumed(audit, things));
+	if (audit->anchor_failures &&
+	    audit->anchor_failures == audit->finding_counts[ACCEL_AUDIT_INVALID])
+		puts("Only what you trust contradicts the input. Check it for slips, and that no piece is\n"
+		     "missing at either end; if both hold, this is another history.");
 }
 
 static void print_last_lines(const struct audit *audit)
@@ -273,7 +322,9 @@ void print_summary(const struct audit *audit)
 	if (ranges > MAX_SHOWN)
 		printf("and %s more ranges, which --json lists\n",
 		       format_count(ranges - MAX_SHOWN).text);
-	if (!ranges)
+	if (!ranges && audit->options.leaders && audit->finding_counts[ACCEL_AUDIT_INVALID])
+		puts("No block was found. Is --leaders the schedule of these slots, on this cluster?");
+	else if (!ranges)
 		puts("No block with entries was found. 'accel verify' checks signatures alone.");
 	print_counts(audit);
 	print_roots(audit);

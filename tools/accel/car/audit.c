@@ -97,7 +97,7 @@ static void report_run(struct reading *reading, struct lane *lane)
 		close_root(root, &lane->run.problems, end);
 	report_problems(reading, &lane->run.problems);
 	audit_join(audit, lane->auditor);
-	audit_count(audit, "CAR nodes", lane->run.node_count);
+	audit_count(audit, CAR_NODES, lane->run.node_count);
 	for (size_t at = 0; at < root->proved.length; at += ACCEL_HASH_SIZE)
 		audit_root(audit, reading->source, spell_cid(root->proved.data + at).text);
 	root->proved.length = 0;

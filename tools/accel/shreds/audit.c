@@ -213,6 +213,9 @@ void audit_collected_shreds(struct audit *audit)
 	const unsigned int threads = audit_threads(audit);
 	struct run run = { .audit = audit };
 
+	if (!collection.spool && audit_leaders(audit))
+		audit_finding(audit, ACCEL_AUDIT_AUTHENTIC, "shred", in_slot(ACCEL_NO_INDEX),
+			      "--leaders was not used: only shreds have their leader's signature");
 	if (!collection.spool)
 		return;
 	run.lanes = xcalloc(threads, sizeof(*run.lanes));

@@ -133,6 +133,8 @@ void assemble_slot(struct shred_slot *slot, struct accel_shred_verifier *verifie
 				    MAX_SLOT_MIB));
 	else
 		describe_findings(slot);
+	if (!slot->assembled->batch_count && !slot_message_count(slot))
+		add_message(slot, ACCEL_SHRED_UNCHECKED, text_of("its shreds hold no entries"));
 }
 
 void clear_slot(struct shred_slot *slot)

@@ -156,6 +156,7 @@ bad_reports() {
 	report 1 a.car
 	: >empty
 	refused 'left no report' audit --merge 1.json empty
+	refused 'give --merge' audit 1.json
 	refused 'no report' audit --merge a.car
 	head -c 300 1.json >bad
 	refused 'cut off' audit --merge bad

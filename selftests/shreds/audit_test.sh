@@ -16,6 +16,9 @@ era() {
 	audit 0 made.pcap
 	expect_json "[$1,2,40]" '[.first_slot, .blocks, .transactions]'
 	expected=$(history)
+	mv out report
+	run 0 audit --json --merge report
+	expect_json '[2,[]]' '[.signed_blocks, .assumed]'
 
 	shreds scramble "$1" <made.pcap >scrambled 2>counts
 	audit 0 scrambled

@@ -2,6 +2,7 @@
 /* accel audit: proves a range of Solana's history authentic. tools/accel/audit/ has its parts. */
 #include <signal.h>
 
+#include "audit/range_json.h"
 #include "audit/state.h"
 #include "commands.h"
 #include "formats/format.h"
@@ -57,10 +58,23 @@ static void *await_interruption(void *state)
 	return NULL;
 }
 
+static bool starts_like_report(struct input *input)
+{
+	static const char mark[] = "\"" REPORT_FORMAT "\"";
+	const size_t available = input_peek(input, 1);
+
+	return memmem(input->next, MIN(available, 64), mark, strlen(mark));
+}
+
 static void read_input(struct audit *audit, struct input *input)
 {
-	const struct format *format = choose_format(input, audit->options.format);
+	const struct format *format;
 
+	if (starts_like_report(input)) {
+		audit_error(audit, input->path, "is an audit's report: give --merge");
+		return;
+	}
+	format = choose_format(input, audit->options.format);
 	if (format && audit->options.limited && !audit->bytes_taken && format != &car_format)
 		input_fail(input, "is no CAR file, so --bytes and --part do not apply");
 	else if (format && !format->audit)

@@ -220,6 +220,8 @@ static const char *replay_report(struct audit *audit, const json_t *report)
 		return "unproved";
 	if (!read_parts(audit, json_object_get(report, "parts")))
 		return "parts";
+	if (read_index(report, "signed_blocks") <= MAX_REPORTED)
+		audit->signed_blocks += read_index(report, "signed_blocks");
 	replay_findings(audit, json_object_get(report, "failures"), invalid, ACCEL_AUDIT_INVALID);
 	replay_findings(audit, json_object_get(report, "doubts"), unproved - provisional,
 			ACCEL_AUDIT_UNPROVED);

@@ -8,8 +8,6 @@
 #include "audit/range_json.h"
 #include "audit/state.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* Machines may know one file by different names, so its size identifies it. */
 struct part {
 	uint64_t file_size;
@@ -59,7 +57,9 @@ static int compare_parts(const void *first, const void *second)
 {
 	const struct part *a = first, *b = second;
 
-	return COMPARE(a->file_size, b->file_size) ?: COMPARE(a->bytes.begin, b->bytes.begin);
+	if (a->file_size != b->file_size)
+		return a->file_size < b->file_size ? -1 : 1;
+	return (a->bytes.begin > b->bytes.begin) - (a->bytes.begin < b->bytes.begin);
 }
 
 static bool report_missing(struct audit *audit, uint64_t source, uint64_t from, uint64_t to)

@@ -101,6 +101,7 @@ static void put_ranges(json_t *report, const struct audit *audit)
 		json_object_set(report, ends[i], json_object_get(from, ends[i]) ?: json_null());
 	}
 	put_counts(report, &audit->result.counts);
+	json_object_set_new(report, "signed_blocks", index_json(audit->signed_blocks));
 	json_object_set_new(report, "ranges", ranges);
 	json_object_set_new(report, "look_up", look_ups);
 }

@@ -115,6 +115,11 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 	ENTER(NEEDS_INIT);
 	REQUIRE(pi, INVALID_VALUE);
 	REQUIRE(is_device(dev), INVALID_DEVICE);
+	if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) {
+		*pi = driver.machine.is_exclusive ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS :
+						    CU_COMPUTEMODE_DEFAULT;
+		return CUDA_SUCCESS;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (known[i].attribute == attrib) {
 			*pi = known[i].value;
@@ -172,6 +177,8 @@ CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned int flags, CUdevice dev)
 	ENTER(NEEDS_INIT);
 	REQUIRE(pctx && !(flags & ~CU_CTX_FLAGS_MASK) && depth < ARRAY_SIZE(stack), INVALID_VALUE);
 	REQUIRE(is_device(dev), INVALID_DEVICE);
+	if (driver.machine.is_exclusive && driver.contexts[dev].retained)
+		return CUDA_ERROR_DEVICE_UNAVAILABLE;
 	context = &driver.contexts[STAND_IN_MAX_DEVICES + dev];
 	/* It is still there if a fault kept it from being destroyed. */
 	abandon_work(context);

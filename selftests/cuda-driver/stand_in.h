@@ -19,6 +19,7 @@ struct stand_in_machine {
 		multiprocessors; /* of each; 0 for 1, so that a small batch fills several chunks */
 	uint64_t memory; /* of each device; 0 for no limit */
 	bool is_capturing; /* some thread of the program is capturing a graph, in global mode */
+	bool is_exclusive; /* the compute mode that allows one context on a device */
 	bool keeps_a_descriptor; /* from cuInit() on */
 	bool tolerate_misuse; /* return cuda.h's error instead of aborting */
 };

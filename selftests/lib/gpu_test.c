@@ -121,6 +121,25 @@ TEST_F(gpu, survives_the_programs_device_reset)
 	EXPECT_EQ(0, counter(self->ctx, "cpu_items"));
 }
 
+TEST_F(gpu, shares_the_programs_context_where_there_can_be_only_one)
+{
+	int (*init)(unsigned int flags), (*retain)(void **context, int device),
+		(*release)(int device);
+	void *driver, *context;
+
+	NEED_STAND_IN();
+	driver = dlopen("libcuda.so.1", RTLD_NOW);
+	init = must(dlsym(driver, "cuInit"));
+	retain = must(dlsym(driver, "cuDevicePrimaryCtxRetain"));
+	release = must(dlsym(driver, "cuDevicePrimaryCtxRelease_v2"));
+	self->stand_in->configure(&(struct stand_in_machine){ .devices = 1, .is_exclusive = true });
+	ASSERT_EQ(0, init(0) ?: retain(&context, 0));
+	OPEN_CONTEXT(&self->ctx, .backend = "cuda");
+	self->work = workload_make(3);
+	EXPECT_TRUE(workload_right(self->ctx, &self->work));
+	EXPECT_EQ(0, release(0));
+}
+
 TEST_F(gpu, chunks_overlap_on_several_streams)
 {
 	NEED_STAND_IN();

@@ -246,7 +246,7 @@ bool device_open(struct gpu *gpu)
 
 	gpu->threads->gpu = gpu;
 	if (!identify(gpu, &ghz) ||
-	    !driver_check(gpu->driver, &gpu->threads->fault, "cuCtxCreate",
+	    !driver_check(gpu->driver, &gpu->threads->fault, "creating a CUDA context",
 			  driver_retain_context(gpu->driver, gpu->device, &gpu->context)) ||
 	    !gpu_thread_enter(gpu->threads) || !load_job_types(gpu) || !open_memory(gpu, &layout))
 		return false;

@@ -22,6 +22,7 @@ static struct shared_context {
 	pthread_mutex_t lock;
 	CUcontext handle;
 	unsigned int references;
+	bool is_primary;
 } contexts[MAX_GPUS] = { [0 ... MAX_GPUS - 1] = { .lock = PTHREAD_MUTEX_INITIALIZER } };
 
 bool fault_set(struct fault *fault, const char *format, ...)
@@ -56,6 +57,21 @@ static CUresult relax_capture_mode(const struct driver *driver)
 	return driver->cuThreadExchangeStreamCaptureMode(&mode);
 }
 
+static CUresult open_context(const struct driver *driver, CUdevice device,
+			     struct shared_context *shared)
+{
+	int mode;
+	CUresult result =
+		driver->cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+
+	if (result)
+		return result;
+	shared->is_primary = mode != CU_COMPUTEMODE_DEFAULT;
+	return shared->is_primary ?
+		       driver->cuDevicePrimaryCtxRetain(&shared->handle, device) :
+		       driver->cuCtxCreate_v2(&shared->handle, CU_CTX_MAP_HOST, device);
+}
+
 CUresult driver_retain_context(const struct driver *driver, CUdevice device, CUcontext *context)
 {
 	struct shared_context *shared = &contexts[device];
@@ -63,7 +79,7 @@ CUresult driver_retain_context(const struct driver *driver, CUdevice device, CUc
 
 	pthread_mutex_lock(&shared->lock);
 	if (!result && !shared->references)
-		result = driver->cuCtxCreate_v2(&shared->handle, CU_CTX_MAP_HOST, device);
+		result = open_context(driver, device, shared);
 	if (!result) {
 		shared->references++;
 		*context = shared->handle;
@@ -77,7 +93,10 @@ void driver_release_context(const struct driver *driver, CUdevice device)
 	struct shared_context *shared = &contexts[device];
 
 	pthread_mutex_lock(&shared->lock);
-	if (!--shared->references)
+	shared->references--;
+	if (!shared->references && shared->is_primary)
+		driver->cuDevicePrimaryCtxRelease(device);
+	else if (!shared->references)
 		driver->cuCtxDestroy(shared->handle);
 	pthread_mutex_unlock(&shared->lock);
 }

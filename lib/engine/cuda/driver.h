@@ -20,6 +20,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned int flags, CUdevice device)
 #define DRIVER_CALLS(X) \
 	X(cuCtxCreate_v2) X(cuCtxDestroy) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetCurrent) \
 	X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) \
+	X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) \
 	X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventElapsedTime) \
 	X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \
 	X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemHostAlloc) \
@@ -53,7 +54,8 @@ bool driver_open(struct driver *driver, struct fault *fault);
 
 /*
  * The library has a CUDA context of its own on each device, shared within the process. The primary
- * context will not do: the program's cudaDeviceReset() would free our memory while we use it.
+ * context will not do: the program's cudaDeviceReset() would free our memory while we use it. The
+ * exception is a device in an exclusive compute mode, which allows no second context.
  */
 CUresult driver_retain_context(const struct driver *driver, CUdevice device, CUcontext *context);
 void driver_release_context(const struct driver *driver, CUdevice device);

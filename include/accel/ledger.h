@@ -255,7 +255,10 @@ ACCEL_API void accel_auditor_cancel(struct accel_auditor *auditor);
 ACCEL_API ACCEL_MUST_CHECK int accel_auditor_add_range(struct accel_auditor *auditor,
 						       const struct accel_range *range);
 
-/* Moves the ranges, counts and findings of @from, which no other thread may be using. */
+/*
+ * Moves the ranges, counts and findings of @from, which no other thread may be using, and trusts
+ * the hashes that it trusts. Returns -EEXIST if those contradict the ones of @auditor.
+ */
 ACCEL_API ACCEL_MUST_CHECK int accel_auditor_merge(struct accel_auditor *auditor,
 						   struct accel_auditor *from);
 

@@ -250,15 +250,18 @@ int accel_auditor_add_range(struct accel_auditor *auditor, const struct accel_ra
 }
 
 /* An anchor that both have was compared if either compared it. */
-static void merge_anchors(struct anchors *anchors, const struct anchors *from)
+static int merge_anchors(struct anchors *anchors, const struct anchors *from)
 {
 	for (size_t i = 0; i < from->list.count; i++) {
 		const struct anchor *theirs = &from->list.items[i];
-		struct anchor *ours = theirs->compared ? anchors_find(anchors, theirs->slot) : NULL;
+		int error =
+			anchors_add(anchors, theirs->slot, theirs->skipped ? NULL : theirs->hash);
 
-		if (ours && !memcmp(ours->hash, theirs->hash, ACCEL_HASH_SIZE))
-			ours->compared = true;
+		if (error)
+			return error;
+		anchors_find(anchors, theirs->slot)->compared |= theirs->compared;
 	}
+	return 0;
 }
 
 int accel_auditor_merge(struct accel_auditor *auditor, struct accel_auditor *from)
@@ -270,11 +273,9 @@ int accel_auditor_merge(struct accel_auditor *auditor, struct accel_auditor *fro
 	if (from->ranges.findings.error)
 		return from->ranges.findings.error;
 	pthread_rwlock_wrlock(&auditor->anchors_lock);
-	error = lock_to_add(auditor);
-	if (!error) {
-		merge_anchors(&auditor->anchors, &from->anchors);
+	error = lock_to_add(auditor) ?: merge_anchors(&auditor->anchors, &from->anchors);
+	if (!error)
 		ranges_merge(&auditor->ranges, &from->ranges);
-	}
 	error = unlock(auditor, error);
 	pthread_rwlock_unlock(&auditor->anchors_lock);
 	return error;

@@ -306,6 +306,21 @@ TEST_F(audit, ranges_travel_between_auditors)
 	}
 }
 
+TEST_F(audit, a_merge_keeps_the_hashes_that_the_other_trusts)
+{
+	const uint8_t wrong[ACCEL_HASH_SIZE] = { 1 };
+	struct accel_auditor *other;
+
+	make_range(self, ALPENGLOW_SLOT, 2, ACCEL_TICK_ALPENGLOW);
+	restart(self, ACCEL_CLUSTER_ANY);
+	ASSERT_EQ(0, accel_auditor_create(self->ctx, NULL, &other));
+	ASSERT_EQ(0, accel_auditor_trust(other, ACCEL_SLOT_END, wrong));
+	ASSERT_EQ(0, accel_audit_blocks(other, self->chain.blocks, 2));
+	ASSERT_EQ(0, accel_auditor_merge(self->auditor, other));
+	accel_auditor_destroy(other);
+	EXPECT_EQ(ACCEL_AUDIT_INVALID, finish(self));
+}
+
 TEST_F(audit, a_failure_names_its_transaction)
 {
 	const struct accel_piece *wire;

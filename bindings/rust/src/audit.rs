@@ -20,7 +20,6 @@
 //! ```
 
 use std::os::raw::c_int;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, ptr};
 
 use crate::error::errno;
@@ -88,8 +87,6 @@ fn checked(call: impl FnOnce() -> c_int) -> Result<usize> {
 /// Takes blocks, in any order and from any number of threads, and the hashes that you trust.
 pub struct Auditor {
     raw: *mut sys::accel_auditor,
-    /// What it trusts, for `merge`: the library's own would leave that behind, uncompared.
-    anchors: Mutex<Vec<(u64, Option<Hash>)>>,
     _context: Context,
 }
 
@@ -110,7 +107,6 @@ impl Auditor {
         checked(|| unsafe { sys::accel_auditor_create(context.raw(), &options, &mut raw) })?;
         Ok(Self {
             raw,
-            anchors: Mutex::default(),
             _context: context.clone(),
         })
     }
@@ -138,13 +134,7 @@ impl Auditor {
         let pointer = hash.as_ref().map_or(ptr::null(), |hash| hash.as_ptr());
 
         // SAFETY: the hash is null, or has its full length.
-        checked(|| unsafe { sys::accel_auditor_trust(self.raw, slot, pointer) })?;
-        self.anchors().push((slot, hash));
-        Ok(())
-    }
-
-    fn anchors(&self) -> MutexGuard<'_, Vec<(u64, Option<Hash>)>> {
-        self.anchors.lock().unwrap_or_else(PoisonError::into_inner)
+        checked(|| unsafe { sys::accel_auditor_trust(self.raw, slot, pointer) }).map(drop)
     }
 
     /// Checks blocks. It is `Ok` whatever it finds: only [`finish`](Self::finish) gives a verdict.
@@ -173,9 +163,6 @@ impl Auditor {
     /// [`Anchor::Start`] and [`Anchor::End`] become those of the whole. Fails if the two auditors'
     /// hashes contradict each other.
     pub fn merge(&self, other: Self) -> Result<()> {
-        for &(slot, hash) in other.anchors().iter() {
-            self.add_anchor(slot, hash)?;
-        }
         // SAFETY: both are alive, and no thread is using `other`.
         checked(|| unsafe { sys::accel_auditor_merge(self.raw, other.raw) }).map(drop)
     }

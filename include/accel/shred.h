@@ -70,16 +70,17 @@ struct accel_shred {
 	bool is_code;
 	bool ends_batch;
 	bool ends_slot;
-	uint8_t reserved[7];
+	uint8_t status; /* enum accel_shred_status: ACCEL_SHRED_VALID, or one of the next three */
+	uint8_t reserved[6];
 };
 
 /*
  * Parses a UDP payload or a stored shred, and hashes nothing. A repair reply's nonce is ignored,
  * and a legacy data shred may lack the zeros after its payload, as in a blockstore.
  *
- * Returns an enum accel_shred_status: ACCEL_SHRED_VALID if it is well formed, or one of the three
- * after that. For ACCEL_SHRED_CUT_OFF and ACCEL_SHRED_TOO_LONG, @shred has the header's numbers
- * and no pointers. Returns -EINVAL for a bad argument.
+ * Returns 0 if it is well formed, -EINVAL for a bad argument, or -EBADMSG with the cause in
+ * @shred->status. For ACCEL_SHRED_CUT_OFF and ACCEL_SHRED_TOO_LONG, @shred also has the header's
+ * numbers, but no pointers.
  */
 ACCEL_API ACCEL_MUST_CHECK int accel_shred_parse(const void *bytes, size_t length,
 						 struct accel_shred *shred);
@@ -226,10 +227,12 @@ ACCEL_API ACCEL_MUST_CHECK int accel_assemble_shreds(struct accel_shred_verifier
 ACCEL_API void accel_shred_slot_free(struct accel_shred_slot *slot);
 
 /*
- * Compares a slot's @parent_id with the @id of an earlier slot. Returns ACCEL_SHRED_VALID,
- * ACCEL_SHRED_WRONG_PARENT, or ACCEL_SHRED_UNCHECKED if they are not of one slot and kind.
+ * Whether a slot's @parent_id is the @id of an earlier slot. If @status is not NULL, it gets
+ * ACCEL_SHRED_VALID, ACCEL_SHRED_WRONG_PARENT, or ACCEL_SHRED_UNCHECKED if they are not of one slot
+ * and kind.
  */
-ACCEL_API enum accel_shred_status accel_check_block_id(const struct accel_block_id *parent_id,
-						       const struct accel_block_id *id);
+ACCEL_API bool accel_block_id_matches(const struct accel_block_id *parent_id,
+				      const struct accel_block_id *id,
+				      enum accel_shred_status *status);
 
 #endif

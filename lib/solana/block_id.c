@@ -103,12 +103,22 @@ int find_block_ids(const struct cpu *cpu, struct accel_shred_slot *slot, const u
 	return 0;
 }
 
-enum accel_shred_status accel_check_block_id(const struct accel_block_id *parent_id,
-					     const struct accel_block_id *id)
+static enum accel_shred_status compare_ids(const struct accel_block_id *parent_id,
+					   const struct accel_block_id *id)
 {
 	if (!parent_id || !id || id->kind == ACCEL_BLOCK_ID_NONE || id->kind != parent_id->kind ||
 	    id->slot != parent_id->slot)
 		return ACCEL_SHRED_UNCHECKED;
 	return memcmp(id->hash, parent_id->hash, sizeof(id->hash)) ? ACCEL_SHRED_WRONG_PARENT :
 								     ACCEL_SHRED_VALID;
+}
+
+bool accel_block_id_matches(const struct accel_block_id *parent_id, const struct accel_block_id *id,
+			    enum accel_shred_status *status)
+{
+	const enum accel_shred_status found = compare_ids(parent_id, id);
+
+	if (status)
+		*status = found;
+	return found == ACCEL_SHRED_VALID;
 }

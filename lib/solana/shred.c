@@ -186,7 +186,8 @@ int accel_shred_parse(const void *bytes, size_t length, struct accel_shred *thei
 	if (!theirs || (!bytes && length))
 		return -EINVAL;
 	status = shred_parse(bytes, length, &shred);
-	return FILL_SIZED(theirs, &shred, reserved) ?: (int)status;
+	shred.status = status;
+	return FILL_SIZED(theirs, &shred, reserved) ?: status == ACCEL_SHRED_VALID ? 0 : -EBADMSG;
 }
 
 const char *accel_shred_status_text(enum accel_shred_status status)

@@ -12,7 +12,7 @@
 #define SHRED_POSITION_AT 87
 #define SHRED_CODE_HEADER 89
 
-/* accel_shred_parse() without the size tag. */
+/* accel_shred_parse() without the size tag, and with the status as its result. */
 enum accel_shred_status shred_parse(const u8 *bytes, size_t length, struct accel_shred *shred);
 
 /* The bytes of a shred that Reed-Solomon covers; the same for data and code in one set. */

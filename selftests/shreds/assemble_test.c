@@ -266,6 +266,7 @@ TEST_F(shreds, other_slots_are_passed_over)
 
 TEST_F(shreds, a_slot_names_its_parents_last_root)
 {
+	enum accel_shred_status status;
 	struct shredder parent = start_slot(&self->leader, LATEST);
 	struct shredder child = start_slot(&self->leader, LATEST + 1);
 	struct accel_block_id id;
@@ -276,11 +277,13 @@ TEST_F(shreds, a_slot_names_its_parents_last_root)
 	ASSERT_EQ(0, assemble(self, LATEST, self->leader.key));
 	id = self->slot->id;
 	ASSERT_EQ(0, assemble(self, LATEST + 1, self->leader.key));
-	EXPECT_EQ(ACCEL_SHRED_VALID, accel_check_block_id(&self->slot->parent_id, &id));
+	EXPECT_TRUE(accel_block_id_matches(&self->slot->parent_id, &id, NULL));
 	id.hash[0] ^= 1;
-	EXPECT_EQ(ACCEL_SHRED_WRONG_PARENT, accel_check_block_id(&self->slot->parent_id, &id));
+	EXPECT_FALSE(accel_block_id_matches(&self->slot->parent_id, &id, &status));
+	EXPECT_EQ(ACCEL_SHRED_WRONG_PARENT, status);
 	id.slot--;
-	EXPECT_EQ(ACCEL_SHRED_UNCHECKED, accel_check_block_id(&self->slot->parent_id, &id));
+	EXPECT_FALSE(accel_block_id_matches(&self->slot->parent_id, &id, &status));
+	EXPECT_EQ(ACCEL_SHRED_UNCHECKED, status);
 }
 
 /* Sets of two eras, a gap and a forged shred, so that every allocation is reached. */

@@ -74,7 +74,7 @@ struct accel_shred traffic_shred(const struct traffic *traffic, size_t index)
 	const struct accel_shred_packet *packet = &traffic->packets[index];
 	struct accel_shred shred = { .size = sizeof(shred) };
 
-	if (accel_shred_parse(packet->bytes, packet->length, &shred) != ACCEL_SHRED_VALID)
+	if (accel_shred_parse(packet->bytes, packet->length, &shred))
 		abort();
 	return shred;
 }

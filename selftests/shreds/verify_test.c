@@ -197,8 +197,8 @@ TEST_F(shreds, random_packets_are_not_shreds)
 
 	for (int i = 0; i < 200000; i++) {
 		random_bytes(packet + 64, 32);
-		ASSERT_EQ(ACCEL_SHRED_NOT_A_SHRED,
-			  accel_shred_parse(packet, sizeof(packet), &shred));
+		ASSERT_EQ(-EBADMSG, accel_shred_parse(packet, sizeof(packet), &shred));
+		ASSERT_EQ(ACCEL_SHRED_NOT_A_SHRED, shred.status);
 	}
 }
 

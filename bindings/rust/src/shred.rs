@@ -99,11 +99,10 @@ impl<'a> Shred<'a> {
         let bytes = bytes.as_ref();
         let mut raw = sized!(accel_shred {});
         // SAFETY: the pointer and length are a slice's, and `raw` has its size set.
-        let status =
-            unsafe { sys::accel_shred_parse(bytes.as_ptr().cast(), bytes.len(), &mut raw) };
+        let error = unsafe { sys::accel_shred_parse(bytes.as_ptr().cast(), bytes.len(), &mut raw) };
 
-        match status.try_into().map_or(Status::UNCHECKED, Status) {
-            Status::VALID => Ok(Self {
+        match Status(raw.status) {
+            Status::VALID if error == 0 => Ok(Self {
                 slot: raw.slot,
                 index: raw.index,
                 set_index: raw.set_index,

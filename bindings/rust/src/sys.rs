@@ -855,7 +855,8 @@ pub struct accel_shred {
     pub is_code: bool,
     pub ends_batch: bool,
     pub ends_slot: bool,
-    pub reserved: [u8; 7usize],
+    pub status: u8,
+    pub reserved: [u8; 6usize],
 }
 impl Default for accel_shred {
     fn default() -> Self {
@@ -1060,10 +1061,11 @@ extern "C" {
     pub fn accel_shred_slot_free(slot: *mut accel_shred_slot);
 }
 extern "C" {
-    pub fn accel_check_block_id(
+    pub fn accel_block_id_matches(
         parent_id: *const accel_block_id,
         id: *const accel_block_id,
-    ) -> accel_shred_status;
+        status: *mut accel_shred_status,
+    ) -> bool;
 }
 #[repr(C)]
 #[derive(Copy, Clone)]

@@ -141,7 +141,7 @@ static size_t follow_proof(const struct accel_shred_packet *packet, uint8_t *roo
 	uint8_t nodes[2][ACCEL_HASH_SIZE];
 	unsigned int place;
 
-	if (accel_shred_parse(packet->bytes, packet->length, &shred) != ACCEL_SHRED_VALID)
+	if (accel_shred_parse(packet->bytes, packet->length, &shred))
 		die("a generated shred is malformed");
 	place = shred.is_code ? shred.data_count + shred.position : shred.index - shred.set_index;
 	hash_tree_leaf(root, leaf, shred.proof - leaf);

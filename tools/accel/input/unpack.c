@@ -67,7 +67,7 @@ static bool is_shred(const uint8_t *bytes, size_t length)
 {
 	struct accel_shred shred = { .size = sizeof(shred) };
 
-	return accel_shred_parse(bytes, length, &shred) == ACCEL_SHRED_VALID;
+	return !accel_shred_parse(bytes, length, &shred);
 }
 
 static const struct packing *recognise_packing(struct input *input)

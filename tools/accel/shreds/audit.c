@@ -156,10 +156,12 @@ static void check_slots(void *state, size_t index)
 /* The slots come in order. */
 static void finish_slot(struct run *run, const struct shred_slot *slot)
 {
+	enum accel_shred_status link;
 	const struct accel_shred_slot *assembled = slot->assembled;
 	const struct accel_block_id *parent = &run->ids[assembled->parent_id.slot % RECENT_SLOTS];
 
-	if (accel_check_block_id(&assembled->parent_id, parent) == ACCEL_SHRED_WRONG_PARENT)
+	if (!accel_block_id_matches(&assembled->parent_id, parent, &link) &&
+	    link == ACCEL_SHRED_WRONG_PARENT)
 		audit_finding(run->audit, ACCEL_AUDIT_INVALID, "shred", in_slot(assembled->slot),
 			      "%s, slot %" PRIu64,
 			      accel_shred_status_text(ACCEL_SHRED_WRONG_PARENT), parent->slot);

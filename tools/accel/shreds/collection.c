@@ -2,23 +2,29 @@
 /* Choosing the container, and the simplest: a file of one shred, or of several back to back. */
 #include "shreds/collection.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #define RUN_SIZE (32 << 20)
 #define HEADER_SIZE 89
 #define NONCE_SIZE 4
 
-static enum accel_shred_status parse(const uint8_t *bytes, size_t length, struct accel_shred *shred)
+enum accel_shred_status parse_shred(const uint8_t *bytes, size_t length, struct accel_shred *shred)
 {
+	int error;
+
 	shred->size = sizeof(*shred);
-	return checked(accel_shred_parse(bytes, length, shred), "parse a shred");
+	error = accel_shred_parse(bytes, length, shred);
+	if (error != -EBADMSG)
+		checked(error, "parse a shred");
+	return shred->status;
 }
 
 bool starts_like_shred(const uint8_t *bytes, size_t length)
 {
 	struct accel_shred shred;
 
-	return parse(bytes, length, &shred) != ACCEL_SHRED_NOT_A_SHRED;
+	return parse_shred(bytes, length, &shred) != ACCEL_SHRED_NOT_A_SHRED;
 }
 
 /* The length of the first of several shreds, which only the next header settles; or 0. */
@@ -28,7 +34,8 @@ static size_t length_of_first(const uint8_t *bytes, size_t available)
 	struct accel_shred shred;
 
 	for (const size_t *length = lengths; length < lengths + ARRAY_SIZE(lengths); length++)
-		if (*length < available && parse(bytes, *length, &shred) == ACCEL_SHRED_VALID &&
+		if (*length < available &&
+		    parse_shred(bytes, *length, &shred) == ACCEL_SHRED_VALID &&
 		    starts_like_shred(bytes + *length, available - *length))
 			return *length;
 	return 0;
@@ -42,7 +49,7 @@ bool collect_packet(struct collection *collection, struct accel_shred_packet pac
 	do {
 		size_t length = packet.length;
 
-		if (parse(packet.bytes, length, &shred) == ACCEL_SHRED_NOT_A_SHRED)
+		if (parse_shred(packet.bytes, length, &shred) == ACCEL_SHRED_NOT_A_SHRED)
 			return false;
 		/* With segmentation offload, a capture shows several datagrams as one. */
 		if (length > ACCEL_SHRED_MAX_PACKET)

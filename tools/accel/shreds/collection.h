@@ -38,4 +38,7 @@ void collect_capture(struct collection *collection, struct input *input);
 bool looks_like_byte_arrays(struct input *input);
 void collect_byte_arrays(struct collection *collection, struct input *input);
 
+/* accel_shred_parse(), for any packet: it sets the size, and returns the status. */
+enum accel_shred_status parse_shred(const uint8_t *bytes, size_t length, struct accel_shred *shred);
+
 #endif

@@ -50,10 +50,10 @@ static char *name_packet(const struct spooled_slot *packets, size_t index, const
 	const struct packet_origin origin = spooled_origin(packets, index);
 	const struct accel_shred_packet *packet = &packets->packets[index];
 	const bool elsewhere = strcmp(origin.path, known_path) != 0;
-	struct accel_shred shred = { .size = sizeof(shred) };
+	struct accel_shred shred;
 	char number[40] = "";
 
-	checked(accel_shred_parse(packet->bytes, packet->length, &shred), "parse a shred");
+	parse_shred(packet->bytes, packet->length, &shred);
 	if (origin.number)
 		snprintf(number, sizeof(number), ", packet %" PRIu64, origin.number);
 	return text_of("%s shred %u of set %u%s%s%s", shred.is_code ? "code" : "data", shred.index,

@@ -69,8 +69,10 @@ impl BlockId {
     /// [`Status::VALID`], [`Status::WRONG_PARENT`], or [`Status::UNCHECKED`] if they are not of one
     /// slot and kind.
     pub fn check(&self, earlier: &Self) -> Status {
-        // SAFETY: it only reads the two.
-        Status(unsafe { sys::accel_check_block_id(&self.0, &earlier.0) } as u8)
+        let mut status = 0;
+        // SAFETY: it only reads the two, and writes `status`.
+        unsafe { sys::accel_block_id_matches(&self.0, &earlier.0, &mut status) };
+        Status(status as u8)
     }
 }
 

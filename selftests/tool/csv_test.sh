@@ -57,6 +57,33 @@ no_row_is_passed_over() {
 	done
 }
 
+a_title_hides_no_error_and_no_transaction() {
+	local title
+
+	accel gen --transactions 1 >line
+	sed 's/^/1,/; 1i slot,tx' line >table
+	for title in 'Error: connection refused' '429 Too Many Requests' 'Transaction not found' \
+		"tx $(oracle to_byte_lists <line)" "$(base64 -d line | od -An -v -tx1 | xargs)" \
+		"$(fold -w 32 line)"; do
+		{ echo Export && echo "$title" && cat table; } | refused 'line [2-9]: may be' verify -
+	done
+	cat line table | run 2 verify -
+	sed '1i # Failed transactions' table | run 0 verify -
+	sed "1i Transactions of 1 May\\n$(printf -- '-%.0s' {1..200})" table | run 0 verify -
+}
+
+other_bytes_under_a_vague_name_are_unchecked() {
+	{ head -c 300 /dev/zero | tr '\0' '\1' | base64 -w0 && echo; } >other
+	for name in data payload tx_logs; do
+		sed "s/^/1,/; 1i slot,$name" other | refused 'no well-formed.*--column' verify -
+	done
+	{ echo data && oracle craft && cat other && oracle craft signing=bad; } >table
+	run 2 verify --each table
+	expect_verdicts 'ok unchecked bad'
+	run 1 verify --column data table
+	sed '1s/data/raw_tx/' table | run 1 verify -
+}
+
 keys_signatures_and_messages() {
 	accel gen --transactions 20 --spoil 3 2>/dev/null | oracle to_base58_triples >triples
 	run 1 verify --each triples
@@ -75,6 +102,8 @@ rows_keep_their_lines_across_batches() {
 tap_test untidy_tables_change_nothing
 tap_test an_option_names_the_column
 tap_test no_row_is_passed_over
+tap_test a_title_hides_no_error_and_no_transaction
+tap_test other_bytes_under_a_vague_name_are_unchecked
 tap_test keys_signatures_and_messages
 tap_test rows_keep_their_lines_across_batches
 tap_done

@@ -7,6 +7,23 @@ struct csv_cutter {
 	struct csv_layout layout;
 };
 
+/* Other bytes in a column such as "data" are no bad transaction. */
+static void take_if_well_formed(struct batch *batch, struct field field, size_t column)
+{
+	const ptrdiff_t size = decode_any(batch, field.text, field.length);
+	struct accel_tx tx;
+
+	if (size <= ACCEL_SIGNATURE_SIZE)
+		take_text(batch, field.text, field.length);
+	else if (!accel_tx_parse(wire_room(batch), size, &tx))
+		take_wire(batch, size);
+	else
+		add_with_text(
+			batch, RECORD_UNCHECKED,
+			"column %zu has no well-formed transaction (%s); if it should, name it with --column",
+			column + 1, accel_fault_text(tx.fault));
+}
+
 static void decode_row(struct batch *batch, const struct csv_layout *layout,
 		       const struct csv_row *row)
 {
@@ -23,6 +40,8 @@ static void decode_row(struct batch *batch, const struct csv_layout *layout,
 	else if (!fields[0].length)
 		add_with_text(batch, RECORD_UNCHECKED, "column %zu is empty",
 			      layout->columns[0] + 1);
+	else if (layout->vague)
+		take_if_well_formed(batch, fields[0], layout->columns[0]);
 	else
 		take_text(batch, fields[0].text, fields[0].length);
 	for (size_t i = 0; !layout->named && i < csv_field_count(row); i++) {

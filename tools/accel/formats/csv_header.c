@@ -10,11 +10,19 @@
 #define NAMED_SCORE 65536
 
 /* A column is known by any of these words in its name. */
-#define TRANSACTION_WORDS \
-	" transaction transactions tx txs txn raw rawtx wire base64 b64 base58 hex data bytes payload "
+#define SPECIFIC_WORDS " transaction transactions tx txs txn rawtx "
+#define TRANSACTION_WORDS SPECIFIC_WORDS "raw wire base64 b64 base58 hex data bytes payload "
 #define ADJECTIVES "signed serialized serialised encoded solana base 64 58 "
 static const char *const triple_words[] = { " key pubkey publickey signer address ",
 					    " signature sig ", " message msg " };
+
+#define ERROR_WORDS                                                                             \
+	" error errors err fail fails failed failure fatal exception traceback panic panicked " \
+	"warning timeout timed refused denied unauthorized forbidden unavailable unreachable "  \
+	"invalid not cannot unable busy exceeded aborted killed truncated incomplete retry curl "
+static const char *const error_phrases[] = { "too many",   "bad gateway",      "bad request",
+					     "rate limit", "connection reset", "no such",
+					     "try again",  "was skipped" };
 
 /* Words end at anything but a letter or digit, and where camelCase starts another. */
 static size_t count_words(struct field name, const char *among)
@@ -39,6 +47,12 @@ static size_t count_words(struct field name, const char *among)
 static bool is_named(struct field name, const char *column)
 {
 	return name.length == strlen(column) && !strncasecmp(name.text, column, name.length);
+}
+
+static bool names_transactions(struct field name)
+{
+	return count_words(name, SPECIFIC_WORDS) &&
+	       count_words(name, NULL) == count_words(name, TRANSACTION_WORDS ADJECTIVES);
 }
 
 static char commonest_delimiter(struct field line)
@@ -234,6 +248,53 @@ static void guess_columns(struct input *input, struct batch *batch, const struct
 			   names);
 }
 
+static bool reads_as_error(struct field line)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(error_phrases); i++)
+		for (size_t at = 0, length = strlen(error_phrases[i]); at + length <= line.length;
+		     at++)
+			if (!strncasecmp(line.text + at, error_phrases[i], length))
+				return true;
+	return count_words(line, ERROR_WORDS);
+}
+
+/* Byte values, spaced hex and folded base64 have no long word, so they pass for names. */
+static bool reads_as_data(struct field line, size_t *unspaced)
+{
+	size_t digits = 0;
+
+	for (size_t i = 0; i < line.length; i++) {
+		digits += !!isdigit((uint8_t)line.text[i]);
+		*unspaced = line.text[i] == ' ' ? 0 : *unspaced + !!isalnum((uint8_t)line.text[i]);
+	}
+	return digits >= MIN_TRANSACTION || *unspaced >= MIN_TRANSACTION;
+}
+
+/* The lines above the header are skipped, so none may be a record or stand in the place of one. */
+static void check_titles(struct batch *batch, const char *text, const char *end)
+{
+	size_t unspaced = 0;
+
+	for (uint64_t number = 1; text < end; number++) {
+		const struct field line = next_line(&text, end);
+		char cause[ERROR_SIZE];
+		const char *kind;
+
+		if (is_comment(line))
+			continue;
+		if (reads_as_data(line, &unspaced))
+			kind = "a transaction";
+		else if (reads_as_error(line))
+			kind = "an error message";
+		else
+			continue;
+		snprintf(cause, sizeof(cause),
+			 "may be %s; if it is a title, start it with '#': %.*s", kind,
+			 (int)MIN(line.length, 2 * MAX_NAME), line.text);
+		cut_mark(batch, MARK_ERROR, cause, number, PLACE_LINE);
+	}
+}
+
 void csv_read_header(struct cutter *cutter, struct batch *batch, struct csv_layout *layout)
 {
 	const char *column = cutter->options->column, *text;
@@ -244,15 +305,16 @@ void csv_read_header(struct cutter *cutter, struct batch *batch, struct csv_layo
 
 	input_skip(input, BYTE_ORDER_MARK);
 	find_heading(input, column, &heading);
-	*layout = (struct csv_layout){ heading.delimiter,
-				       column != NULL,
-				       { NO_COLUMN, NO_COLUMN, NO_COLUMN } };
+	*layout = (struct csv_layout){ .delimiter = heading.delimiter,
+				       .named = column != NULL,
+				       .columns = { NO_COLUMN, NO_COLUMN, NO_COLUMN } };
 	csv_row_open(&header, heading.delimiter);
 	csv_row_open(&first, heading.delimiter);
 	/* Until its line is whole, the first row's transaction would look cut off. */
 	peek_line(input, &(size_t){ heading.first_row.start }, true);
 	if (!*input->error) {
 		text = (const char *)input->next + heading.header.start;
+		check_titles(batch, (const char *)input->next, text);
 		csv_row_read(&header, &text, (const char *)input->next + heading.header.end);
 		text = (const char *)input->next + heading.first_row.start;
 		if (heading.first_row.start)
@@ -269,6 +331,7 @@ void csv_read_header(struct cutter *cutter, struct batch *batch, struct csv_layo
 		layout->columns[0] = find_named(&header, column, input);
 	else
 		guess_columns(input, batch, &header, &first, layout);
+	layout->vague = !column && !names_transactions(csv_field(&header, layout->columns[0]));
 	for (size_t i = 0; i < csv_field_count(&header); i++)
 		list_name(names, &header, i);
 	if (layout->columns[0] == NO_COLUMN && !*names)

@@ -10,6 +10,7 @@
 struct csv_layout {
 	char delimiter;
 	bool named; /* by --column, so the other columns are not wanted */
+	bool vague; /* nothing says that the column is meant to hold transactions */
 	size_t columns[3]; /* of a transaction, or of a triple */
 };
 

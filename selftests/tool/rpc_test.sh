@@ -226,6 +226,43 @@ nothing_is_passed_over() {
 	sed "s|\"result\"|\"transaction\": \"$(<bad)\", \"transaction\"|" block | run 1 verify -
 }
 
+a_failed_fetch_beside_a_reply_is_an_error() {
+	local status filter
+
+	accel gen --transactions 2 >lines
+	oracle to_ids <lines >ids
+	head -n 1 lines | oracle to_replies base64 >reply
+	head -n 1 lines | oracle to_block base64 >block
+	while read -r status filter; do
+		jq --arg own "$(head -n 1 ids)" --arg other "$(tail -n 1 ids)" \
+			--argjson block "$(<block)" "$filter" reply | run "$status" verify --json -
+		expect_json 1 .valid
+	done <<-'END'
+		2 { a: ., b: null }
+		2 { b: null, a: $block }
+		2 { block: $block, b: null }
+		2 { a: ., b: [null] }
+		2 { a: ., b: $other }
+		2 { a: $block, missing: [$other] }
+		2 . + { b: $other }
+		0 { a: ., b: $own }
+		0 { a: ., at: 1700000000, b: "mainnet", label: null, timestamp: null, before: $other }
+		0 { tx: .result.transaction[0], payer: null, txid: $own }
+		0 { filters: [], block: $block.result, account: null }
+		0 $block | .result += { blockTime: null, numRewardPartitions: null }
+		2 { a: ., blockhash: "2", parentSlot: 1 }
+		2 { a: $block, blockhash: "2", previousBlockhash: "1", transactions: 5 }
+		2 . + { blockhash: "2", parentSlot: 1 }
+		0 { a: ($block | .result.blockhash = "2"), blockhash: "2", parentSlot: 1 }
+		2 ., { id: 1, method: "sendTransaction", params: [] }
+		2 ., { id: 1, method: "simulateTransaction", params: null }
+		2 ., { id: 1, method: "sendTransaction" }
+		2 ., { id: 1, method: "sendBundle", params: [[]] }
+		2 { a: ., method: "sendTransaction", params: {} }
+		0 ., { id: 1, method: "getSlot", params: [] }
+	END
+}
+
 a_guess_is_never_a_verdict() {
 	accel gen --transactions 1 | base64 -w0 | refused 'encoded twice' verify -
 	oracle craft version=1 fee=$((2 ** 53 + 1)) | oracle to_replies json >reply
@@ -269,6 +306,7 @@ tap_test memory_does_not_follow_the_size_of_a_block
 tap_test grpc_and_javascript_forms
 tap_test requests_and_captures
 tap_test nothing_is_passed_over
+tap_test a_failed_fetch_beside_a_reply_is_an_error
 tap_test a_guess_is_never_a_verdict
 tap_test strings_and_batches_end_anywhere
 tap_done

@@ -10,6 +10,7 @@
 
 #define MIN_ENCODED_ID 64
 #define MAX_QUOTED 100
+#define MAX_SEARCHED (16UL * ACCEL_TX_MAX_SIZE) /* for an id, which keeps the time linear */
 
 /* clang-format off */
 enum key {
@@ -17,7 +18,7 @@ enum key {
 	KEY_MESSAGE, KEY_ACCOUNT_KEYS, KEY_RESULT, KEY_ERROR, KEY_CODE, KEY_ID, KEY_METHOD,
 	KEY_PARAMS, KEY_ENCODING, KEY_CONTEXT, KEY_VALUE, KEY_BLOCK, KEY_ERR, KEY_SLOT,
 	KEY_BLOCKHASH, KEY_PARENT_SLOT, KEY_PING, KEY_PONG, KEY_ERRORS, KEY_JSONRPC,
-	KEY_RECENT_BLOCKHASH, KEY_INSTRUCTIONS, KEY_OTHER,
+	KEY_RECENT_BLOCKHASH, KEY_INSTRUCTIONS, KEY_PREVIOUS_BLOCKHASH, KEY_FILTERS, KEY_OTHER,
 };
 
 static const char *const key_names[] = {
@@ -25,7 +26,7 @@ static const char *const key_names[] = {
 	"message", "accountkeys", "result", "error", "code", "id", "method",
 	"params", "encoding", "context", "value", "block", "err", "slot",
 	"blockhash", "parentslot", "ping", "pong", "errors", "jsonrpc",
-	"recentblockhash", "instructions", NULL,
+	"recentblockhash", "instructions", "previousblockhash", "filters", NULL,
 };
 
 /* What wrappers call the members in which they keep replies and transactions. */
@@ -33,6 +34,16 @@ static const char *const holder_names[] = {
 	"tx", "txs", "txn", "txns", "rawtx", "rawtransaction", "signedtx", "signedtransaction",
 	"serializedtransaction", "swaptransaction", "blocks", "reply", "replies", "response",
 	"responses", "results", NULL,
+};
+
+/* Members that describe a reply, so that a null or an id in them is no failed fetch. */
+static const char *const annotation_names[] = {
+	"time", "timestamp", "ts", "date", "blocktime", "blockheight", "saved", "savedat",
+	"createdat", "updatedat", "fetchedat", "receivedat", "label", "labels", "name", "title",
+	"note", "notes", "memo", "comment", "description", "tag", "tags", "source", "url",
+	"endpoint", "cluster", "network", "commitment", "status", "next", "prev", "previous",
+	"cursor", "nextcursor", "before", "after", "until", "page", "nextpage", "paginationtoken",
+	NULL,
 };
 
 static const char *const meta_names[] = {
@@ -247,15 +258,28 @@ static bool visit_list(struct context context, const struct token *list, enum ne
 	return first_found;
 }
 
-static bool visit_params(struct context context, const struct token *params,
-			 const struct token *method)
+static bool is_send(const struct token *method)
 {
 	static const char *const sends[] = { "sendtransaction", "simulatetransaction", "sendbundle",
 					     NULL };
+
+	return sends[match_name(method, sends)];
+}
+
+static bool fail_with_empty_request(struct context context)
+{
+	return fail(context, "a request to send or simulate, with no transaction in its params");
+}
+
+static bool visit_params(struct context context, const struct token *params,
+			 const struct token *method)
+{
 	bool found = false;
 
-	if (!sends[match_name(method, sends)] || params->type != TOKEN_ARRAY || !params->length)
+	if (!is_send(method))
 		return visit(context, params, OPTIONAL);
+	if (params->type != TOKEN_ARRAY || !params->length)
+		return visit(context, params, OPTIONAL) || fail_with_empty_request(context);
 	for_each_element(element, params)
 		if (element->type == TOKEN_OBJECT)
 			context.encoding = read_members(element).of[KEY_ENCODING];
@@ -374,6 +398,8 @@ static bool is_bare_error(const struct members *members)
 /* Of an object in which nothing was found. */
 static bool explain_object(struct context context, const struct members *members)
 {
+	if (is_send(members->of[KEY_METHOD]) && (members->of[KEY_ID] || members->of[KEY_JSONRPC]))
+		return fail_with_empty_request(context);
 	/* A request has its reply elsewhere, and a stream's keep-alives have none. */
 	if ((members->of[KEY_METHOD] && members->of[KEY_ID]) || members->of[KEY_PING] ||
 	    members->of[KEY_PONG])
@@ -384,14 +410,119 @@ static bool explain_object(struct context context, const struct members *members
 	if (has_content(members->of[KEY_ERR]) && !context.beside_transaction &&
 	    !members->of[KEY_SIGNATURE])
 		return fail_with_rpc_error(context, members->of[KEY_ERR]);
-	if (members->of[KEY_BLOCKHASH] && members->of[KEY_PARENT_SLOT])
-		return fail(context, "the block has no list of transactions" SAVE_AGAIN);
 	if (members->of[KEY_ACCOUNT_KEYS] ||
 	    (members->of[KEY_RECENT_BLOCKHASH] && members->of[KEY_INSTRUCTIONS]))
 		return fail(context, "a message without signatures, not a transaction");
 	if (token_is(members->of[KEY_SIGNATURE], TOKEN_STRING))
 		return fail(context, "a signature or a transaction's id, but not the transaction");
 	return false;
+}
+
+/* A wrapper may repeat the hashes of the block that it holds. */
+static bool lacks_transactions(const struct token *object, const struct members *members)
+{
+	const struct token *hash = members->of[KEY_BLOCKHASH],
+			   *list = members->of[KEY_TRANSACTIONS],
+			   *ids = members->of[KEY_SIGNATURES];
+
+	if (!hash || !(members->of[KEY_PARENT_SLOT] || members->of[KEY_PREVIOUS_BLOCKHASH]) ||
+	    (list && list->type != TOKEN_NUMBER))
+		return false;
+	if (ids && is_container(ids) && ids->length)
+		return false; /* which has an error of its own */
+	if (hash->type == TOKEN_STRING)
+		for (const struct token *other = object + 1; other < object + object->span; other++)
+			if (other != hash && other->type == TOKEN_STRING &&
+			    other->length == hash->length &&
+			    !memcmp(other->text, hash->text, hash->length) &&
+			    match_name(other - 1, key_names) == KEY_BLOCKHASH)
+				return false;
+	return true;
+}
+
+/* Whether @value is the id of none of the transactions from @wire_start on. */
+static bool is_lone_id(const struct batch *batch, const struct token *value, size_t wire_start)
+{
+	const size_t searched = MIN(batch->wire.length - wire_start, MAX_SEARCHED);
+	struct bytes room = { .data = NULL };
+	uint8_t id[ACCEL_SIGNATURE_SIZE];
+	const char *text;
+	size_t length;
+	bool is_id;
+
+	if (value->type != TOKEN_STRING || value->length < MIN_ENCODED_ID ||
+	    value->length >= MIN_ENCODED_TRANSACTION)
+		return false;
+	text = string_text(value, &room, &length);
+	is_id = decode_exactly(text, length, id, sizeof(id));
+	bytes_free(&room);
+	return is_id &&
+	       !(searched && memmem(batch->wire.data + wire_start, searched, id, sizeof(id)));
+}
+
+/* A node's own members may be null, as may the other columns of a row with a transaction. */
+static bool is_wrapped(const struct members *members, const struct token *key)
+{
+	const size_t index = match_name(key, key_names);
+
+	if (index == KEY_BLOCK)
+		return !members->of[KEY_FILTERS]; /* Geyser's update has a null for each other kind
+						   */
+	return index == KEY_OTHER &&
+	       (is_container(key + 1) || !holder_names[match_name(key, holder_names)]);
+}
+
+/* A failed fetch leaves a null, or the id that was asked for, alone or in a list. */
+static void find_failed_fetch(struct context context, const struct token *key, bool wrapper,
+			      size_t wire_start)
+{
+	const struct token *value = key + 1, *end = value + value->span;
+
+	if (match_name(key, key_names) != KEY_OTHER ||
+	    annotation_names[match_name(key, annotation_names)])
+		return;
+	context.label = key;
+	for (; value < end; value += value->type == TOKEN_ARRAY ? 1 : value->span) {
+		if (wrapper && value->type == TOKEN_NULL) {
+			fail(context, "null beside a reply, as a failed fetch leaves");
+			return;
+		}
+		if (is_lone_id(context.batch, value, wire_start)) {
+			fail(context, "a transaction's id, but not the transaction");
+			return;
+		}
+	}
+}
+
+static bool visit_members(struct context context, const struct token *object,
+			  const struct members *members, bool spelled_out)
+{
+	const size_t wire_start = context.batch->wire.length;
+	struct bytes empty_keys = { .data = NULL };
+	bool found = false, wrapper = false;
+
+	for_each_key(key, object) {
+		if (spelled_out &&
+		    (key + 1 == members->of[KEY_SIGNATURES] || key + 1 == members->of[KEY_MESSAGE]))
+			continue;
+		if (visit_member(context, members, key)) {
+			found = true;
+			wrapper = wrapper ||
+				  (!context.beside_transaction && is_wrapped(members, key));
+		} else if (!context.beside_transaction && !spelled_out &&
+			   (key[1].type == TOKEN_NULL || key[1].type == TOKEN_ARRAY ||
+			    key[1].length >= MIN_ENCODED_ID)) {
+			const uint32_t offset = key - object;
+
+			bytes_append(&empty_keys, &offset, sizeof(offset));
+		}
+	}
+	for (size_t i = 0; found && i < COUNT(empty_keys, uint32_t); i++)
+		find_failed_fetch(context, object + ITEMS(empty_keys, uint32_t)[i], wrapper,
+				  wire_start);
+	if (empty_keys.data)
+		bytes_free(&empty_keys);
+	return found;
 }
 
 static bool visit_object(struct context context, const struct token *object, enum need need)
@@ -421,10 +552,9 @@ static bool visit_object(struct context context, const struct token *object, enu
 	if (spelled_out)
 		take_spelled_out(context.batch, members.of[KEY_SIGNATURES], members.of[KEY_MESSAGE],
 				 members.of[KEY_VERSION] ?: context.version);
-	for_each_key(key, object)
-		if (!spelled_out ||
-		    (key + 1 != members.of[KEY_SIGNATURES] && key + 1 != members.of[KEY_MESSAGE]))
-			found |= visit_member(context, &members, key);
+	found |= visit_members(context, object, &members, spelled_out);
+	if (lacks_transactions(object, &members))
+		return fail(context, "the block has no list of transactions" SAVE_AGAIN);
 	return found || explain_object(context, &members);
 }
 

@@ -247,6 +247,8 @@ def to_grpc(form):
     for tx in read_lines():
         body = tx.spelled_out(name, data, list if form in ("base58", "web3") else data)
         if form == "web3":
+            if tx.version == "legacy":
+                body["message"]["indexToProgramIds"] = {}
             print(json.dumps(restyle(body, lambda key: web3.get(key, key), lambda _: True)))
             continue
         config = body["message"].pop("transactionConfig", None)

@@ -12,9 +12,16 @@ every_encoding_and_wrapping() {
 		oracle to_replies $encoding <lines >replies
 		same_verdicts "$encoding block" <block
 		same_verdicts "$encoding replies" <replies
-		for filter in . .result '[.]' .result.transactions '.result.transactions[]' \
-			'.result.transactions[].transaction' 'del(.result.transactions[].version)'; do
+		for filter in . .result '[.]' .result.transactions '.result.transactions[]'; do
 			jq "$filter" block | same_verdicts "$encoding $filter"
+		done
+		for filter in '.result.transactions[].transaction' 'del(.result.transactions[].version)'; do
+			if [[ $encoding == json ]]; then
+				jq "$filter" block | run 2 verify --each -
+				cmp <(grep ' ok$' expected) <(grep ' ok$' out)
+			else
+				jq "$filter" block | same_verdicts "$encoding $filter"
+			fi
 		done
 		jq -c .result replies | same_verdicts "$encoding results"
 		jq -s . replies | same_verdicts "$encoding batch"
@@ -282,6 +289,20 @@ a_guess_is_never_a_verdict() {
 	expect_verdicts 'ok bad ok bad'
 }
 
+a_message_stripped_of_its_version_is_never_wrongly_bad() {
+	local strip='del(.result | .version, (.transaction.message | .addressTableLookups, .transactionConfig))'
+
+	for settings in version=legacy version=0 version=1 'version=1 fee=5' signing=bad signing=ok,bad \
+		signing=zero; do
+		# shellcheck disable=SC2086 # a list of settings
+		oracle craft $settings
+	done | oracle to_replies json | jq "$strip" | run 2 verify --each -
+	expect_verdicts 'ok ok ok unchecked unchecked bad bad'
+	accel gen --transactions 100 | oracle to_replies json | jq "$strip" |
+		refused 'cannot be known, as it has no version' verify --json -
+	expect_json 0 .invalid
+}
+
 # The cutter looks at 64 bytes at a time, and a batch ends anywhere.
 strings_and_batches_end_anywhere() {
 	accel gen --transactions 1 | oracle to_replies base64 | jq -c 'range(3000) as $i |
@@ -308,5 +329,6 @@ tap_test requests_and_captures
 tap_test nothing_is_passed_over
 tap_test a_failed_fetch_beside_a_reply_is_an_error
 tap_test a_guess_is_never_a_verdict
+tap_test a_message_stripped_of_its_version_is_never_wrongly_bad
 tap_test strings_and_batches_end_anywhere
 tap_done

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "verdicts.h"
 
+#include "formats/wire.h"
+
 #define SIGNER_TEXT 128
 
 static void describe_triples(void *batch, size_t first, size_t count, struct accel_sig *sigs)
@@ -104,10 +106,49 @@ static void explain_transaction(const struct judge *judge, struct batch *batch,
 		       text, tx.signatures);
 }
 
+/* Tries a legacy reading that failed as v0 with no lookups, and as v1 with no config. */
+static bool is_valid_as_versioned(const struct judge *judge, const struct batch *batch,
+				  const struct record *record, struct accel_tx_detail *detail)
+{
+	uint8_t wire[ACCEL_TX_MAX_SIZE];
+	struct accel_tx_bytes reading = { .data = wire };
+	struct accel_tx_detail found;
+	const struct accel_transactions_job job = { .size = sizeof(job),
+						    .count = 1,
+						    .transactions = &reading,
+						    .details = &found,
+						    .policy = judge->policy };
+
+	for (enum accel_tx_version version = ACCEL_TX_V0; version <= ACCEL_TX_V1; version++) {
+		int invalid;
+
+		reading.length = rewrite_as(version, record_wire(batch, record, 0).data, wire);
+		invalid = accel_verify_transactions(judge->ctx, &job);
+		checked(invalid, "verify");
+		if (!invalid) {
+			*detail = found;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Lookups or a config may have been stripped, unless one good signature proves these bytes. */
+static void doubt_version(struct batch *batch, struct record *record,
+			  const struct accel_tx_detail *detail)
+{
+	static const char doubt[] =
+		"it does not verify, but the signed bytes cannot be known, as it has no version, and may have lost lookups or a config; save it with \"encoding\": \"base64\"";
+
+	if (!record->text &&
+	    !(detail->failed && __builtin_popcount(detail->failed) < detail->signature_count))
+		record->text = add_note(batch, doubt, sizeof(doubt));
+}
+
 static void judge_transaction(struct judge *judge, struct batch *batch, struct record *record)
 {
 	const uint8_t *reasons = judge->reasons.data + record->index;
-	const struct accel_tx_detail *detail =
+	struct accel_tx_detail *detail =
 		ITEMS(judge->details, struct accel_tx_detail) + record->index;
 	size_t valid = 0;
 
@@ -116,7 +157,11 @@ static void judge_transaction(struct judge *judge, struct batch *batch, struct r
 	if (valid < record->readings) {
 		record->kind = RECORD_OK;
 		detail += valid;
+	} else if (record->version_guessed && is_valid_as_versioned(judge, batch, record, detail)) {
+		record->kind = RECORD_OK;
 	} else {
+		if (record->version_guessed)
+			doubt_version(batch, record, detail);
 		explain_transaction(judge, batch, record, detail);
 	}
 	if (record->kind == RECORD_UNCHECKED)

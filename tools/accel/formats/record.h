@@ -46,7 +46,8 @@ struct record {
 	uint8_t kind; /* enum record_kind */
 	uint8_t place_kind;
 	/* A transaction that the file leaves open to several readings is valid if one is. */
-	uint8_t readings;
+	uint8_t readings : 7;
+	uint8_t version_guessed : 1; /* rebuilt as legacy, for lack of any sign of a version */
 	uint8_t signature_count;
 	uint32_t index; /* of its first reading, or of its triple */
 	/*

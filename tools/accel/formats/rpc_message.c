@@ -34,7 +34,7 @@ struct values {
 /* clang-format off */
 enum {
 	HEADER, KEYS, STATIC_KEYS, BLOCKHASH, INSTRUCTIONS, COMPILED_INSTRUCTIONS, LOOKUPS, CONFIG,
-	SHORT_CONFIG, VERSIONED,
+	SHORT_CONFIG, VERSIONED, PROGRAM_IDS,
 };
 
 static const char *const message_names[] = {
@@ -252,6 +252,15 @@ static unsigned int possible_versions(struct builder *builder, const struct toke
 	return 1U << ACCEL_TX_LEGACY | (lookups ? 1U << ACCEL_TX_V0 : 0);
 }
 
+/* Protobuf means legacy by its silence, and only web3.js's legacy messages list program ids. */
+static bool shows_version(const struct builder *builder, const struct token *version,
+			  const struct values *message)
+{
+	return (version && version->type != TOKEN_NULL) || builder->omits_zeros ||
+	       message->of[LOOKUPS] || message->of[CONFIG] || message->of[SHORT_CONFIG] ||
+	       message->of[PROGRAM_IDS];
+}
+
 /* Writes one reading to wire_room(), and returns its length unless there is a problem. */
 static size_t build(struct builder *builder, struct batch *batch, const struct values *message,
 		    struct tx_parts parts)
@@ -357,6 +366,7 @@ void take_spelled_out(struct batch *batch, const struct token *signatures,
 		parts.version = __builtin_ctz(versions);
 		add_readings(&builder, batch, record, &values, parts);
 	}
+	record->version_guessed = !shows_version(&builder, version, &values);
 	if (!record->readings) {
 		record->kind = RECORD_UNCHECKED;
 		record->text = explain(batch, CANNOT_KNOW, builder.problem);

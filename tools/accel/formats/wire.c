@@ -112,3 +112,44 @@ size_t write_transaction(const struct tx_parts *parts, uint8_t *out)
 		put_legacy_or_v0(&writer, parts);
 	return writer.overflow ? 0 : writer.length;
 }
+
+static size_t get_compact(const uint8_t **next)
+{
+	size_t value = 0;
+
+	for (unsigned int shift = 0;; shift += 7) {
+		value |= (size_t)(**next & 0x7f) << shift;
+		if (*(*next)++ <= 0x7f)
+			return value;
+	}
+}
+
+static struct blob get_list(const uint8_t **next, size_t item_size)
+{
+	const size_t length = get_compact(next) * item_size;
+
+	*next += length;
+	return (struct blob){ *next - length, length };
+}
+
+/* The library's parser would stop at what is a fault only in a legacy transaction. */
+size_t rewrite_as(enum accel_tx_version version, const uint8_t *legacy, uint8_t *out)
+{
+	struct instruction instructions[MAX_INSTRUCTIONS];
+	struct tx_parts parts = { .version = version, .instructions = instructions };
+
+	parts.signatures = get_list(&legacy, ACCEL_SIGNATURE_SIZE);
+	parts.signers = *legacy++;
+	parts.readonly_signers = *legacy++;
+	parts.readonly_others = *legacy++;
+	parts.keys = get_list(&legacy, ACCEL_KEY_SIZE);
+	parts.blockhash = (struct blob){ legacy, ACCEL_HASH_SIZE };
+	legacy += ACCEL_HASH_SIZE;
+	parts.instruction_count = get_compact(&legacy);
+	for (size_t i = 0; i < parts.instruction_count; i++) {
+		instructions[i].program = *legacy++;
+		instructions[i].accounts = get_list(&legacy, 1);
+		instructions[i].data = get_list(&legacy, 1);
+	}
+	return write_transaction(&parts, out);
+}

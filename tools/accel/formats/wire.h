@@ -50,4 +50,7 @@ struct tx_parts {
  */
 size_t write_transaction(const struct tx_parts *parts, uint8_t *out);
 
+/* As above, for the parts of a @legacy transaction that write_transaction() wrote. */
+size_t rewrite_as(enum accel_tx_version version, const uint8_t *legacy, uint8_t *out);
+
 #endif

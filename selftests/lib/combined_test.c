@@ -194,6 +194,29 @@ TEST_F(host, bad_traffic_stops_the_checks_and_good_traffic_brings_them_back)
 	batch_free(&bad);
 }
 
+/*
+ * Without checks nearly all of these would be verified with a comb, so a check that passes saves
+ * little, and one that fails costs several times as much.
+ */
+TEST_F(host, a_few_changing_signers_cannot_keep_checks_failing)
+{
+	const size_t count = 4096, signers = 8, turns = DISTINCT / signers;
+	AUTO_FREE struct accel_sig *sigs = zeroed(count, sizeof(*sigs));
+	const struct accel_verify_job job = { .size = sizeof(job), .count = count, .sigs = sigs };
+
+	if (SANITIZED)
+		SKIP(return, "too slow under a sanitizer");
+	for (size_t turn = 0; turn < turns; turn++) {
+		for (size_t i = 0; i < count; i++)
+			sigs[i] = self->batch.sigs[turn * signers + i % signers];
+		for (int call = 0; call < 2; call++)
+			EXPECT_EQ(0, accel_verify(self->ctx, &job));
+		sigs[1].message_length--;
+		EXPECT_EQ(1, accel_verify(self->ctx, &job));
+	}
+	EXPECT_GT(turns * count / 2, counter(self->ctx, "verify_rechecked"));
+}
+
 TEST_F(side, without_randomness_signatures_go_one_by_one)
 {
 	batch_flip(&self->batch, 50, 8 * (ACCEL_KEY_SIZE + 32));

@@ -37,6 +37,7 @@ static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bo
 
 	for (struct method_decision *decision = decisions; decision < decisions + WORKERS;
 	     decision++) {
+		decision->repeats = 0;
 		decision->costs[ONE_BY_ONE] =
 			(u64)known * COST_OF_KNOWN_KEY + (u64)(items - known) * COST_OF_NEW_KEY;
 		decision->waste = decision->costs[COMBINED] =

@@ -81,6 +81,7 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	begin_groups(round, &groups);
 	of_new = cost_with_check(round, &groups, round->new_count);
 	distinct = groups.distinct;
+	decision->repeats = round->new_count - distinct;
 	of_all = cost_with_check(round, &groups, round->total);
 	check->batch.count = of_new < of_all ? round->new_count : round->total;
 	distinct = of_new < of_all ? distinct : groups.distinct;

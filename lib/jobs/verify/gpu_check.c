@@ -146,6 +146,8 @@ void gpu_check_report(struct staging *staging)
 	/* Long messages may have filled the staging memory before all items were in. */
 	for (int method = 0; method < METHODS; method++)
 		decision->costs[method] = decision->costs[method] * load->count / load->room;
+	if (decision->method == COMBINED)
+		decision->repeats = load->new_count - MIN(packed->groups.distinct, load->new_count);
 	method_report(&verifier->chooser, decision, now_ns() - packed->started_at,
 		      packed->check_failed, mismatches);
 }

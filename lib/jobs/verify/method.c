@@ -84,13 +84,15 @@ void method_choose(struct method_chooser *chooser, struct method_decision *decis
 
 static double earnings(const struct method_decision *decision, bool check_failed)
 {
-	const double one_by_one = (double)decision->costs[ONE_BY_ONE];
+	const double combs_save = (double)decision->repeats * (COST_OF_NEW_KEY - COST_OF_KNOWN_KEY);
+	const double without_checks = (double)decision->costs[ONE_BY_ONE] - combs_save;
+	const double least = without_checks * ONE_BY_ONE_EARNS;
 
 	if (check_failed)
-		return -(double)decision->waste;
+		return -(double)decision->waste - combs_save;
 	if (decision->method == ONE_BY_ONE)
-		return one_by_one * ONE_BY_ONE_EARNS;
-	return (one_by_one - (double)decision->costs[COMBINED]) * CHECK_EARNS;
+		return least;
+	return MAX((without_checks - (double)decision->costs[COMBINED]) * CHECK_EARNS, least);
 }
 
 void method_report(struct method_chooser *chooser, const struct method_decision *decision, u64 ns,

@@ -10,6 +10,9 @@
  * bad signatures, the total time is at most 4% more than without checks, plus the opening balance.
  * Each bad signature also halves the balance, so traffic that is steadily bad tries no checks at
  * all.
+ *
+ * Large checks teach the key cache nothing, while without them a key that repeats would soon have a
+ * comb. So savings and waste are reckoned as if each repeat had been verified with one.
  */
 #ifndef LIB_JOBS_VERIFY_METHOD_H
 #define LIB_JOBS_VERIFY_METHOD_H
@@ -58,6 +61,7 @@ struct method_chooser {
 struct method_decision {
 	u64 costs[METHODS];
 	u64 waste; /* how much longer it takes than one by one, if a check fails */
+	u32 repeats; /* signatures with no comb, whose key an earlier one has too */
 
 	enum method method;
 	bool is_sample; /* its time will say something about its method's pace */

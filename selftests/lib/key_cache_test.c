@@ -83,6 +83,23 @@ TEST(a_comb_in_use_is_never_rebuilt)
 	key_cache_destroy(cache);
 }
 
+/* Keys with one hash share a bucket, and those that find it full never get a comb. */
+TEST(every_bit_of_a_key_changes_its_hash)
+{
+	struct key_cache *cache = must(key_cache_create(CAPACITY, 0));
+	u64 before, after;
+	u8 key[32] = { 0 };
+
+	key_cache_find(cache, key, &after);
+	for (int bit = 0; bit < 256; bit++) {
+		before = after;
+		key[bit / 8] ^= 1 << bit % 8;
+		key_cache_find(cache, key, &after);
+		ASSERT_NE(before, after);
+	}
+	key_cache_destroy(cache);
+}
+
 TEST(bad_signatures_admit_no_key)
 {
 	struct key_cache *cache = must(key_cache_create(CAPACITY, 0));

@@ -50,7 +50,7 @@ struct stack {
  */
 struct key_cache {
 	u32 capacity, bucket_count;
-	u64 seeds[2];
+	u64 seeds[4];
 	_Atomic u32 (*buckets)[WAYS]; /* a tag in the high half, and the comb's number + 1 */
 	struct entry *entries;
 
@@ -71,10 +71,13 @@ struct key_cache {
 /* Seeded, so that nobody can make keys that crowd out a chosen one. */
 static u64 hash_key(const struct key_cache *cache, const u8 key[32])
 {
-	u64 words[2];
+	u64 words[4], hash = 0;
 
 	memcpy(words, key, sizeof(words));
-	return words[0] * cache->seeds[0] + words[1] * cache->seeds[1];
+	/* An even multiplier would lose the top bit, in which a key and its negative differ. */
+	for (int i = 0; i < 4; i++)
+		hash += words[i] * (cache->seeds[i] | 1);
+	return hash;
 }
 
 static u32 hash_place(u64 hash, u32 places)
@@ -123,7 +126,8 @@ struct key_cache *key_cache_create(u32 capacity, u32 build_cost)
 	cache->pending.items = cache->unused.items + room;
 	cache->limbo.items = cache->pending.items + room;
 	/* Keys are compared whole, so poor seeds can cost speed but never a verdict. */
-	cache->seeds[0] = cache->seeds[1] = 0x9e3779b97f4a7c15;
+	for (int i = 0; i < 4; i++)
+		cache->seeds[i] = 0x9e3779b97f4a7c15;
 	(void)!getrandom(cache->seeds, sizeof(cache->seeds), GRND_NONBLOCK);
 	key_cache_reset(cache);
 	return cache;

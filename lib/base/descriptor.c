@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -10,10 +11,17 @@
 
 #define TAGS 64
 
-/* glibc's open() and close() are cancellation points, and some of our callers hold a lock. */
+/*
+ * glibc's open() and close() are cancellation points, and some of our callers hold a lock. A raw
+ * system call would hide from ThreadSanitizer that the number is free again.
+ */
 static void close_uncancellably(int fd)
 {
-	syscall(SYS_close, fd);
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	close(fd);
+	pthread_setcancelstate(cancel_state, NULL);
 }
 
 /*

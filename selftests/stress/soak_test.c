@@ -171,13 +171,14 @@ static bool shared_records_right(FIXTURE_DATA(soak) * self, const struct verifie
 	const size_t first = random_below(RECORDS - count + 1);
 	const enum accel_policy policy = random_below(POLICIES);
 	AUTO_FREE uint8_t *expected = duplicate(self->batch.expected[policy] + first, count);
-	const struct batch part = { .count = count, .expected = { expected, expected } };
+	struct batch part = { .count = count };
 	const struct accel_sig_offsets *table = accel_buf_data(self->table);
 	struct accel_verify_job job = batch_job_in(&part, policy, buf, table + first);
 	struct accel_buf *snapshot;
 	bool right = true;
 	int result;
 
+	part.expected[policy] = expected;
 	job.snapshot = &snapshot;
 	result = accel_verify(verifier->ctx, &job);
 	for (size_t i = 0; i < count; i++) {

@@ -4,9 +4,8 @@
  * it takes half as long as raising to p - 2, which matters to a lone signature.
  *
  * The steps take (f, g) from (p, a) to (+-1, 0), and keep f = da and g = ea modulo p up to a power
- * of
- * 2. With delta starting at 1/2, 590 steps are enough for any 256-bit numbers (Wuille, "Bounds on
- * divsteps iterations in safegcd").
+ * of two. With delta starting at 1/2, 590 steps are enough for any 256-bit numbers (Wuille, "Bounds
+ * on divsteps iterations in safegcd").
  */
 #ifndef KERNELS_LANES_PORTABLE_INVERT_H
 #define KERNELS_LANES_PORTABLE_INVERT_H

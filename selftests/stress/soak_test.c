@@ -3,6 +3,7 @@
  * Many callers, failing devices, and a producer that keeps rewriting the shared buffer. A GPU that
  * has failed stays retired, so each round has a new context, beside one that lasts throughout.
  */
+#include <glob.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sodium.h>
@@ -56,7 +57,7 @@ FIXTURE(soak)
 	struct accel_buf *bytes, *table;
 	struct accel_sig_offsets *offsets; /* as they were before the producer began */
 	struct verifier lasting, passing;
-	unsigned int threads; /* between rounds */
+	unsigned int threads; /* between rounds, besides the CPU's workers */
 	uint64_t round, faults, fallbacks, signatures, on_gpu;
 	atomic_uint callers, wrong;
 };
@@ -105,6 +106,27 @@ static void close_verifier(FIXTURE_DATA(soak) * self, struct verifier *verifier)
 	accel_ctx_destroy(verifier->ctx);
 }
 
+/* The lasting context starts CPU workers when it needs them, so their number says nothing. */
+static unsigned int threads_besides_workers(void)
+{
+	unsigned int count = 0;
+	glob_t names;
+
+	if (glob("/proc/self/task/*/comm", 0, NULL, &names))
+		abort();
+	for (size_t i = 0; i < names.gl_pathc; i++) {
+		FILE *file = fopen(names.gl_pathv[i], "re");
+		char name[32];
+
+		if (!file)
+			continue;
+		count += fgets(name, sizeof(name), file) && strcmp(name, "accel-cpu\n") != 0;
+		fclose(file);
+	}
+	globfree(&names);
+	return count;
+}
+
 FIXTURE_SETUP(soak)
 {
 	const bool real_gpu = large_gpu_batch("auto");
@@ -127,13 +149,12 @@ FIXTURE_SETUP(soak)
 	self->stand_in = find_stand_in();
 	if (self->stand_in)
 		self->stand_in->configure(&(struct stand_in_machine){ .devices = 2 });
-	/* With one thread, which its first job starts, the count of threads is exact. */
 	OPEN_CONTEXT(&self->lasting.ctx, .backend = real_gpu ? "auto" : "cpu",
 		     .threads = !real_gpu);
 	accel_ctx_start_gpus(self->lasting.ctx);
 	import_buffer(self, &self->lasting);
 	ASSERT_TRUE(workload_right(self->lasting.ctx, &self->workload));
-	self->threads = count_entries("/proc/self/task");
+	self->threads = threads_besides_workers();
 }
 
 FIXTURE_TEARDOWN(soak)
@@ -281,7 +302,7 @@ static void run_round(struct __test_metadata *_metadata, FIXTURE_DATA(soak) * se
 		return;
 	self->faults += !!stand_in->stats().struck;
 	/* The late answers come, and then nothing hangs that had not begun to. */
-	while (stand_in->resume(), count_entries("/proc/self/task") > self->threads)
+	while (stand_in->resume(), threads_besides_workers() > self->threads)
 		usleep(1000);
 	if (hangs || fault.effect == STAND_IN_SOUND)
 		EXPECT_EQ(0, stand_in->stats().held);

@@ -44,6 +44,18 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 	return howmany(gpu->max_items[job->kind] * quarters, 4);
 }
 
+/*
+ * The share includes other workers' chunks, however nearly done. So a last chunk must not be larger
+ * than the @previous one, and an earlier one of a job under way must not be smaller: either would
+ * leave one worker to finish alone.
+ */
+static u64 chunk_of_share(u64 share, u64 most, u64 previous, bool is_under_way)
+{
+	if (share <= most)
+		return MIN(share, previous ?: share);
+	return MAX(howmany(share, howmany(share, most)), is_under_way ? MIN(previous, most) : 0);
+}
+
 /* Each worker of the side gets an equal share, in as few equal chunks as the limits allow. */
 u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 {
@@ -69,9 +81,8 @@ u64 chunk_budget(const struct worker_pool *pool, const struct range *range)
 
 		if (!ops->can_pause)
 			most = MIN(most, slice_cost(sched, job->kind));
-		/* The share may include chunks that are nearly done, so none must grow. */
-		share = share > most ? howmany(share, howmany(share, most)) :
-				       MIN(share, sched->last_cpu_budget[job->kind] ?: share);
+		share = chunk_of_share(share, most, sched->last_cpu_budget[job->kind],
+				       range->begin);
 	}
 	return roundup(share, (u64)(ops->grain ?: sched->cpu->curve->lanes) * job->item_cost);
 }

@@ -5,7 +5,7 @@
 
 #include <accel/ledger.h>
 
-#include "lib/solana/array.h"
+#include "lib/base/array.h"
 
 struct anchor {
 	uint64_t slot; /* or ACCEL_SLOT_START or ACCEL_SLOT_END */

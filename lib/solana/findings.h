@@ -6,7 +6,7 @@
 #include <accel/ledger.h>
 #include <inttypes.h>
 
-#include "lib/solana/array.h"
+#include "lib/base/array.h"
 
 struct findings {
 	ARRAY_OF(struct accel_finding) list;

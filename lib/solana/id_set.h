@@ -5,7 +5,7 @@
 
 #include <accel/ledger.h>
 
-#include "lib/solana/array.h"
+#include "lib/base/array.h"
 
 struct seen_id {
 	const uint8_t *id;

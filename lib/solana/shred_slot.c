@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lib/base/array.h"
 #include "lib/base/util.h"
 #include "lib/engine/engine.h"
 #include "lib/solana/block_id.h"
@@ -18,17 +19,12 @@ struct accel_shred_finding *add_finding(struct assembly *assembly, enum accel_sh
 {
 	struct assembled_slot *out = assembly->out;
 
-	if (out->slot.finding_count == out->finding_room) {
-		const size_t room = MAX(2 * out->finding_room, MIN_FINDINGS);
-		void *grown = realloc(out->findings, room * sizeof(*out->findings));
-
-		if (!grown) {
-			assembly->error = -ENOMEM;
-			return NULL;
-		}
-		out->slot.findings = out->findings = grown;
-		out->finding_room = room;
+	if (out->slot.finding_count == out->finding_room &&
+	    !array_grow(&out->findings, &out->finding_room, MIN_FINDINGS, sizeof(*out->findings))) {
+		assembly->error = -ENOMEM;
+		return NULL;
 	}
+	out->slot.findings = out->findings;
 	out->findings[out->slot.finding_count] = (struct accel_shred_finding){
 		.packet = packet, .other_packet = other_packet, .status = status
 	};

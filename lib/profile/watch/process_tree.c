@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/base/array.h"
 #include "lib/base/proc.h"
 
 static int by_pid(const void *a, const void *b)
@@ -43,15 +44,9 @@ static bool list_processes(const struct process_tree *old, struct process_tree *
 	size_t room = 0;
 
 	for (int pid; (pid = proc_next_number(proc)) >= 0; new->count++) {
-		if (new->count == room) {
-			struct process *more;
-
-			room = 2 * room + 64;
-			more = reallocarray(new->processes, room, sizeof(*more));
-			if (!more)
-				return false;
-			new->processes = more;
-		}
+		if (new->count == room &&
+		    !array_grow(&new->processes, &room, room + 1, sizeof(*new->processes)))
+			return false;
 		new->processes[new->count] = (struct process){ pid, belongs(old, new, pid) };
 	}
 	return true;

@@ -8,26 +8,9 @@
 /* A long span arrives when it ends, and may then fill the gaps between this many short ones. */
 #define REMEMBERED_SPANS 16384
 
-static bool make_room(struct wall_times *times)
-{
-	const size_t room = 2 * times->pending_room + 256;
-	struct stage_span *more;
-
-	if (times->pending_count < times->pending_room)
-		return true;
-	more = reallocarray(times->pending, room, sizeof(*more));
-	if (!more)
-		return false;
-	times->pending = more;
-	times->pending_room = room;
-	return true;
-}
-
 void wall_times_add(struct wall_times *times, const struct stage_span *span)
 {
-	if (make_room(times))
-		times->pending[times->pending_count++] = *span;
-	else
+	if (!array_push(&times->pending, *span))
 		times->lost++;
 }
 
@@ -74,11 +57,11 @@ static int by_end(const void *first, const void *second)
 /* Sorted, each span goes to the end of its coverage, which is quick. */
 void wall_times_merge(struct wall_times *times)
 {
-	if (!times->pending_count)
+	if (!times->pending.count)
 		return;
-	qsort(times->pending, times->pending_count, sizeof(*times->pending), by_end);
-	for (size_t i = 0; i < times->pending_count; i++) {
-		const struct stage_span *span = &times->pending[i];
+	qsort(times->pending.items, times->pending.count, sizeof(*times->pending.items), by_end);
+	for (size_t i = 0; i < times->pending.count; i++) {
+		const struct stage_span *span = &times->pending.items[i];
 
 		if (!span->stages)
 			add_span(times, find_or_add_named(times, span->name), span->span);
@@ -86,7 +69,7 @@ void wall_times_merge(struct wall_times *times)
 			if (span->stages >> stage & 1)
 				add_span(times, &times->library[stage], span->span);
 	}
-	times->pending_count = 0;
+	times->pending.count = 0;
 }
 
 void wall_times_free(struct wall_times *times)
@@ -95,5 +78,5 @@ void wall_times_free(struct wall_times *times)
 		free(times->library[stage].spans);
 	for (unsigned int i = 0; i < times->named_count; i++)
 		free(times->named[i].spans);
-	free(times->pending);
+	free(times->pending.items);
 }

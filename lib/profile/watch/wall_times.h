@@ -6,6 +6,7 @@
 #ifndef LIB_PROFILE_WATCH_WALL_TIMES_H
 #define LIB_PROFILE_WATCH_WALL_TIMES_H
 
+#include "lib/base/array.h"
 #include "lib/profile/watch/area.h"
 
 /* Several programs may each name their own. */
@@ -25,8 +26,7 @@ struct wall_times {
 	unsigned int named_count;
 	uint64_t lost; /* spans; if any, the times are lower bounds */
 
-	struct stage_span *pending;
-	size_t pending_count, pending_room;
+	ARRAY_OF(struct stage_span) pending;
 };
 
 /* They take one span, or those of @area from number *@next on. Spans count once merged. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Typed arrays that grow at their end. All zeros is an empty one. */
-#ifndef LIB_SOLANA_ARRAY_H
-#define LIB_SOLANA_ARRAY_H
+#ifndef LIB_BASE_ARRAY_H
+#define LIB_BASE_ARRAY_H
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/random.h>
 
 #include "selftests/support/harness.h"
 
@@ -17,11 +18,31 @@ static struct verify_record signers[SIGNERS];
 static u8 combs[CAPACITY][32];
 static atomic_uint built, found, wrong;
 
+/* This takes the place of the C library's, so that the cache has the same seeds in every run. */
+ssize_t getrandom(void *bytes, size_t size, unsigned int flags)
+{
+	random_bytes(bytes, size);
+	return (ssize_t)size;
+}
+
 static int find(struct key_cache *cache, u32 signer)
 {
 	u64 hash;
 
 	return key_cache_find(cache, signers[signer].key, &hash);
+}
+
+/* Draws signers whose hashes agree in the top bits, which choose the bucket. */
+static void draw_colliding_signers(struct key_cache *cache)
+{
+	for (struct verify_record *signer = signers; signer < signers + SIGNERS; signer++) {
+		u64 hash;
+
+		do {
+			random_bytes(signer->key, sizeof(signer->key));
+			key_cache_find(cache, signer->key, &hash);
+		} while (hash >> 54);
+	}
 }
 
 static void note(struct key_cache *cache, u32 signer, u8 outcome)
@@ -74,7 +95,7 @@ TEST(a_comb_in_use_is_never_rebuilt)
 	struct key_cache *cache = must(key_cache_create(CAPACITY, 0));
 	pthread_t threads[THREADS];
 
-	random_bytes(signers, sizeof(signers));
+	draw_colliding_signers(cache);
 	for (int i = 0; i < THREADS; i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, churn, cache));
 	for (int i = 0; i < THREADS; i++)
@@ -83,7 +104,24 @@ TEST(a_comb_in_use_is_never_rebuilt)
 	key_cache_destroy(cache);
 }
 
-/* Keys with one hash share a bucket, and those that find it full never get a comb. */
+TEST(keys_that_share_a_bucket_all_get_combs)
+{
+	struct key_cache *cache = must(key_cache_create(SIGNERS, 0));
+	struct comb_request requests[SIGNERS];
+
+	draw_colliding_signers(cache);
+	for (u32 signer = 0; signer < SIGNERS; signer++)
+		note(cache, signer, VERIFY_VALID);
+	ASSERT_EQ(SIGNERS, key_cache_take(cache, requests, 1, SIGNERS));
+	key_cache_publish(cache, requests, SIGNERS);
+	for (u32 i = 0; i < SIGNERS; i++) {
+		u64 hash;
+
+		EXPECT_EQ((int)requests[i].comb, key_cache_find(cache, requests[i].key, &hash));
+	}
+	key_cache_destroy(cache);
+}
+
 TEST(every_bit_of_a_key_changes_its_hash)
 {
 	struct key_cache *cache = must(key_cache_create(CAPACITY, 0));

@@ -9,7 +9,8 @@
 #include "lib/base/util.h"
 #include "lib/jobs/verify/key_sketch.h"
 
-#define WAYS 4
+/* So that few look-ups of an unknown key have an entry to read. */
+#define BUCKETS_PER_KEY 16
 #define PREFETCH_KEYS 8
 
 /* A sweep looks at this many keys. While the cache is full, one is made for so many signatures. */
@@ -33,6 +34,7 @@ enum entry_state {
 
 struct entry {
 	u8 key[32];
+	_Atomic u16 next; /* a link */
 	_Atomic u8 state;
 	atomic_bool used; /* since @checked_at */
 	u8 misses; /* signatures that came while its comb waited to be built */
@@ -45,13 +47,16 @@ struct stack {
 };
 
 /*
- * Combs are reclaimed by epochs. Eviction takes keys out of the index and starts a new epoch. Their
- * combs wait in @limbo until the readers who entered in the old one have left.
+ * Each bucket is a list of entries, so it cannot be full. A link is a comb's number + 1, or 0 at
+ * the end of a list.
+ *
+ * Combs are reclaimed by epochs. Eviction unlinks entries and starts a new epoch. They wait in
+ * @limbo, with their own links intact, until the readers who entered in the old one have left.
  */
 struct key_cache {
 	u32 capacity, bucket_count;
 	u64 seeds[4];
-	_Atomic u32 (*buckets)[WAYS]; /* a tag in the high half, and the comb's number + 1 */
+	_Atomic u16 *buckets;
 	struct entry *entries;
 
 	pthread_mutex_t epoch_lock;
@@ -68,7 +73,7 @@ struct key_cache {
 	u32 hand;
 };
 
-/* Seeded, so that nobody can make keys that crowd out a chosen one. */
+/* Seeded, so that nobody can make keys that share a bucket. */
 static u64 hash_key(const struct key_cache *cache, const u8 key[32])
 {
 	u64 words[4], hash = 0;
@@ -80,14 +85,9 @@ static u64 hash_key(const struct key_cache *cache, const u8 key[32])
 	return hash;
 }
 
-static u32 hash_place(u64 hash, u32 places)
+static _Atomic u16 *bucket_of(const struct key_cache *cache, u64 hash)
 {
-	return (u32)(((hash >> 40) * places) >> 24);
-}
-
-static u16 hash_tag(u64 hash)
-{
-	return (u16)(hash >> 24);
+	return &cache->buckets[(hash >> 32) * cache->bucket_count >> 32];
 }
 
 void key_cache_reset(struct key_cache *cache)
@@ -113,7 +113,7 @@ struct key_cache *key_cache_create(u32 capacity, u32 build_cost)
 	if (!cache)
 		return NULL;
 	cache->capacity = capacity;
-	cache->bucket_count = 2 * room;
+	cache->bucket_count = BUCKETS_PER_KEY * room;
 	cache->build_cost = (s64)build_cost * CREDIT_UNIT;
 	cache->buckets = calloc(cache->bucket_count, sizeof(*cache->buckets));
 	cache->entries = calloc(room, sizeof(*cache->entries));
@@ -162,27 +162,21 @@ void key_cache_leave(struct key_cache *cache, unsigned int epoch)
 	pthread_mutex_unlock(&cache->epoch_lock);
 }
 
-/* Returns the comb's number, and in @place where the index has it; or -1. */
-static int look_up(struct key_cache *cache, const u8 key[32], u64 hash, _Atomic u32 **place)
+/* Returns the comb's number, and in @place the link to it; or -1. */
+static int look_up(struct key_cache *cache, const u8 key[32], u64 hash, _Atomic u16 **place)
 {
-	_Atomic u32 *bucket = cache->buckets[hash_place(hash, cache->bucket_count)];
+	int comb;
 
-	for (int way = 0; way < WAYS; way++) {
-		u32 link = atomic_load_explicit(&bucket[way], memory_order_acquire);
-		int comb = (u16)link - 1;
-
-		if (link >> 16 == hash_tag(hash) && link &&
-		    !memcmp(cache->entries[comb].key, key, 32)) {
-			*place = &bucket[way];
+	for (*place = bucket_of(cache, hash);; *place = &cache->entries[comb].next) {
+		comb = atomic_load_explicit(*place, memory_order_acquire) - 1;
+		if (comb < 0 || !memcmp(cache->entries[comb].key, key, 32))
 			return comb;
-		}
 	}
-	return -1;
 }
 
 int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash)
 {
-	_Atomic u32 *place;
+	_Atomic u16 *place;
 	struct entry *entry;
 	int comb;
 
@@ -209,7 +203,7 @@ static void evict_idle_keys(struct key_cache *cache)
 	for (u32 i = 0; i < MIN(EVICTION_SWEEP, cache->capacity); i++) {
 		const u32 comb = cache->hand;
 		struct entry *entry = &cache->entries[comb];
-		_Atomic u32 *place;
+		_Atomic u16 *place;
 
 		cache->hand = (comb + 1) % cache->capacity;
 		if (entry->state != ENTRY_READY || cache->clock - entry->checked_at < period)
@@ -217,7 +211,7 @@ static void evict_idle_keys(struct key_cache *cache)
 		entry->checked_at = cache->clock;
 		if (!atomic_exchange(&entry->used, false) &&
 		    look_up(cache, entry->key, hash_key(cache, entry->key), &place) >= 0) {
-			*place = 0;
+			*place = entry->next;
 			entry->state = ENTRY_UNUSED;
 			cache->limbo.items[cache->limbo.count++] = comb;
 		}
@@ -242,8 +236,8 @@ static void make_room(struct key_cache *cache)
 
 static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
 {
-	_Atomic u32 *bucket = cache->buckets[hash_place(hash, cache->bucket_count)], *place;
-	int way = 0, present = look_up(cache, key, hash, &place);
+	_Atomic u16 *bucket = bucket_of(cache, hash), *place;
+	const int present = look_up(cache, key, hash, &place);
 	struct entry *entry;
 	u32 comb;
 
@@ -253,9 +247,7 @@ static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
 			cache->is_overdue = true;
 		return;
 	}
-	while (way < WAYS && bucket[way])
-		way++;
-	if (way == WAYS || cache->credit < cache->build_cost)
+	if (cache->credit < cache->build_cost)
 		return;
 	if (!cache->unused.count && cache->sweeps_left) {
 		cache->sweeps_left--;
@@ -271,7 +263,8 @@ static void admit(struct key_cache *cache, const u8 key[32], u64 hash)
 	entry->used = false;
 	entry->misses = 0;
 	entry->checked_at = cache->clock;
-	bucket[way] = (u32)hash_tag(hash) << 16 | (comb + 1);
+	entry->next = *bucket;
+	*bucket = comb + 1;
 	cache->pending.items[cache->pending.count++] = comb;
 	cache->has_pending = true;
 	cache->credit -= cache->build_cost;

@@ -42,6 +42,12 @@ struct ALIGNED(32) scalar_sum {
 	u64 limbs[16];
 };
 
+/*
+ * Every signature adds to the scalar of -B. Atomic additions to one cache line take turns, so that
+ * sum is kept in parts.
+ */
+#define BASE_SUM_PARTS 32
+
 /* A link is 0 at the end of a list, or else 2 * (1 + the term's number) + 1 if it is negated. */
 struct bucket_list {
 	u32 head, size;
@@ -111,7 +117,8 @@ struct combined_check {
 	struct msm signatures; /* [z]P, with unsigned digits */
 	struct msm keys; /* [sum of z(k - t)]A, and [blinding + sum of zS](-B) */
 	struct stored_scalar *challenges; /* k - t, for each signature */
-	struct scalar_sum *key_sums;
+	struct scalar_sum *key_sums; /* that of key 0 stays 0 */
+	struct scalar_sum *base_sums; /* BASE_SUM_PARTS of them */
 	u8 *key_on_curve;
 
 	/* The arrays that the stages add to, for a GPU to clear in one go. */

@@ -113,6 +113,7 @@ size_t combined_plan(struct combined_check *check, u32 distinct_keys, u32 coeffi
 	lay_out_counters(&check->signatures, &next);
 	lay_out_counters(&check->keys, &next);
 	TAKE(&next, check->key_sums, COMBINED_PADDED(check->keys.count));
+	TAKE(&next, check->base_sums, BASE_SUM_PARTS);
 	check->zeroed = scratch;
 	check->zeroed_size = next - (uintptr_t)scratch;
 

@@ -85,9 +85,8 @@ INLINE void terms_decode_keys(const struct combined_check *check, u32 first, int
 	}
 }
 
-/* Adds z * @scalar to the sum of each lane's key. */
-ROUTINE void add_to_key_sums(const struct combined_check *check, w64 key, const w64 z[4],
-			     const w64 scalar[4])
+/* Adds z * @scalar to sums[@index]. */
+ROUTINE void add_to_sums(struct scalar_sum *sums, w64 index, const w64 z[4], const w64 scalar[4])
 {
 	w64 z_limbs[COEFFICIENT_LIMBS], limbs[SCALAR_LIMBS], product[PRODUCT_LIMBS];
 
@@ -95,7 +94,7 @@ ROUTINE void add_to_key_sums(const struct combined_check *check, w64 key, const 
 	limbs_from_words(limbs, SCALAR_LIMBS, scalar, 4);
 	limbs_multiply(product, PRODUCT_LIMBS, z_limbs, COEFFICIENT_LIMBS, limbs);
 	for_each_lane(lane) {
-		struct scalar_sum *sum = &check->key_sums[LANE(key, lane)];
+		struct scalar_sum *sum = &sums[LANE(index, lane)];
 
 		UNROLL
 		for (int i = 0; i < PRODUCT_LIMBS; i++)
@@ -188,9 +187,9 @@ ROUTINE void finish_signature(const struct combined_check *check, u32 first, str
 	lanes_store(z_address, z);
 	/* Only a fault gives z = 0, which would hide the signature. So it makes the total wrong. */
 	if (lanes_any(takes_part & w64_is_zero(z[0] | z[1])))
-		shared_add64(&check->key_sums[0].limbs[0], 1);
-	add_to_key_sums(check, key, z, challenge.k);
-	add_to_key_sums(check, w64_splat(0), z, challenge.s);
+		shared_add64(&check->base_sums[0].limbs[0], 1);
+	add_to_sums(check->key_sums, key, z, challenge.k);
+	add_to_sums(check->base_sums, (lane_numbers() + first) % BASE_SUM_PARTS, z, challenge.s);
 }
 
 /*
@@ -258,6 +257,11 @@ ROUTINE void terms_reduce_key_sums(const struct combined_check *check, u32 first
 	UNROLL
 	for (int i = 0; i < SCALAR_LIMBS; i++)
 		limbs[i] += w64_select(is_base, blinding[i], w64_splat(0));
+	for (int part = 0; !first && part < BASE_SUM_PARTS; part++) {
+		UNROLL
+		for (int i = 0; i < PRODUCT_LIMBS; i++)
+			limbs[i] += w64_where(is_base, check->base_sums[part].limbs[i]);
+	}
 	limbs_carry(limbs, WIDE_LIMBS);
 	scalar_reduce_limbs(words, limbs);
 	lanes_store(lanes_address(check->keys.scalars, sizeof(struct stored_scalar), first), words);

@@ -118,6 +118,7 @@ static u32 run_items(const struct combined_check *check, struct combined_progres
 	switch (progress->stage) {
 	case BEGIN:
 		memset(check->sums, 0, sizeof(*check->sums));
+		memset(check->base_sums, 0, BASE_SUM_PARTS * sizeof(*check->base_sums));
 		progress->pass = check->signatures;
 		return 1;
 	case DRAW:

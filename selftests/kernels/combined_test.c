@@ -410,7 +410,8 @@ TEST_F(on, coefficients_are_hashes_of_the_seed)
 static void zero_a_buffer(struct trial *trial)
 {
 	const struct combined_check *check = &trial->check;
-	const struct msm *msm = trial->argument % 2 ? &check->keys : &check->signatures;
+	const bool of_keys = trial->argument % 2;
+	const struct msm *msm = of_keys ? &check->keys : &check->signatures;
 	const size_t point = sizeof(struct stored_point), buckets = pass_buckets(msm);
 	const struct {
 		void *start;
@@ -426,8 +427,8 @@ static void zero_a_buffer(struct trial *trial)
 		{ msm->lines, (size_t)msm->windows * MSM_LINES(msm->bucket_bits) * point },
 		{ msm->bit_sums, msm->bits * point },
 		{ msm->bit_sums + 1, point },
-		{ check->key_sums,
-		  (msm == &check->keys ? msm->count : 1) * sizeof(struct scalar_sum) },
+		{ of_keys ? check->key_sums : check->base_sums,
+		  (of_keys ? msm->count : BASE_SUM_PARTS) * sizeof(struct scalar_sum) },
 	};
 
 	if (trial->steps == trial->when)

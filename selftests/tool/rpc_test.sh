@@ -233,6 +233,32 @@ nothing_is_passed_over() {
 	sed "s|\"result\"|\"transaction\": \"$(<bad)\", \"transaction\"|" block | run 1 verify -
 }
 
+only_what_a_node_wrote_is_left_in_meta() {
+	local status filter
+
+	accel gen --transactions 1 | oracle to_replies base64 >reply
+	oracle craft signing=bad >bad
+	while read -r status filter; do
+		jq --arg bad "$(<bad)" ".result.meta |= ($filter)" reply | run "$status" verify --json -
+		expect_json "[1,$((status == 1))]" '[.valid, .invalid]'
+	done <<-'END'
+		1 .transaction = [$bad, "base64"]
+		1 .retries = [{ sent: $bad }]
+		1 .logMessages += [$bad]
+		1 .innerInstructions = [{ transaction: [$bad, "base64"] }]
+		2 .retry = $bad[4:]
+		2 .error = { code: -32007, message: "skipped" }
+		2 . + { code: 429, message: "slow down" }
+		2 .retry = { result: null }
+		2 .result = null
+		0 .logMessages += ["Program data: " + $bad, "Program log: {\"error\": 1}"]
+		0 .innerInstructions = [{ instructions: [{ data: $bad, stackHeight: null }] }]
+		0 .returnData = { data: [$bad, "base64"] }
+		0 .err = { InstructionError: [0, { Custom: 1 }] } | .status = { Err: .err }
+		0 . + { future: null, signature: "1", flag: true, totals: [1, { a: null }], error: null }
+	END
+}
+
 a_failed_fetch_beside_a_reply_is_an_error() {
 	local status filter
 
@@ -252,6 +278,14 @@ a_failed_fetch_beside_a_reply_is_an_error() {
 		2 { a: ., b: $other }
 		2 { a: $block, missing: [$other] }
 		2 . + { b: $other }
+		2 . + { b: null }
+		2 { transactions: $block.result.transactions, b: null }
+		2 { value: ., b: null }
+		2 { a: ., value: null }
+		2 { a: { data: . }, b: { data: null } }
+		0 . + { id: null, error: null, warning: null }
+		0 { transactions: $block.result.transactions, blockTime: null, next: null }
+		0 { a: ., b: { page: 2, cursor: null } }
 		0 { a: ., b: $own }
 		0 { a: ., at: 1700000000, b: "mainnet", label: null, timestamp: null, before: $other }
 		0 { tx: .result.transaction[0], payer: null, txid: $own }
@@ -327,6 +361,7 @@ tap_test memory_does_not_follow_the_size_of_a_block
 tap_test grpc_and_javascript_forms
 tap_test requests_and_captures
 tap_test nothing_is_passed_over
+tap_test only_what_a_node_wrote_is_left_in_meta
 tap_test a_failed_fetch_beside_a_reply_is_an_error
 tap_test a_guess_is_never_a_verdict
 tap_test a_message_stripped_of_its_version_is_never_wrongly_bad

@@ -16,13 +16,14 @@
 static const char *const triple_words[] = { " key pubkey publickey signer address ",
 					    " signature sig ", " message msg " };
 
-#define ERROR_WORDS                                                                             \
-	" error errors err fail fails failed failure fatal exception traceback panic panicked " \
-	"warning timeout timed refused denied unauthorized forbidden unavailable unreachable "  \
-	"invalid not cannot unable busy exceeded aborted killed truncated incomplete retry curl "
-static const char *const error_phrases[] = { "too many",   "bad gateway",      "bad request",
-					     "rate limit", "connection reset", "no such",
-					     "try again",  "was skipped" };
+/* An error message may be in any language, so it is titles that are known by their words. */
+#define TITLE_WORDS                                                                                 \
+	" export exported report table sheet list dump query results generated created saved "      \
+	"downloaded date time utc page rows records block blocks slot slots epoch mainnet beta "    \
+	"devnet testnet wallet account history all my the of for from to on at in by and csv "      \
+	"t z am pm st nd rd th jan january feb february mar march apr april may jun june jul july " \
+	"aug august sep september oct october nov november dec december " TRANSACTION_WORDS         \
+		ADJECTIVES
 
 /* Words end at anything but a letter or digit, and where camelCase starts another. */
 static size_t count_words(struct field name, const char *among)
@@ -248,14 +249,22 @@ static void guess_columns(struct input *input, struct batch *batch, const struct
 			   names);
 }
 
-static bool reads_as_error(struct field line)
+static bool reads_as_title(struct field line)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(error_phrases); i++)
-		for (size_t at = 0, length = strlen(error_phrases[i]); at + length <= line.length;
-		     at++)
-			if (!strncasecmp(line.text + at, error_phrases[i], length))
-				return true;
-	return count_words(line, ERROR_WORDS);
+	struct field word = { line.text, 0 };
+
+	for (size_t at = 0; at <= line.length; at++) {
+		const uint8_t byte = at < line.length ? line.text[at] : ' ';
+
+		if (isalpha(byte)) {
+			word.length++;
+			continue;
+		}
+		if (!isascii(byte) || count_words(word, TITLE_WORDS) < count_words(word, NULL))
+			return false;
+		word = (struct field){ line.text + at + 1, 0 };
+	}
+	return true;
 }
 
 /* Byte values, spaced hex and folded base64 have no long word, so they pass for names. */
@@ -284,7 +293,7 @@ static void check_titles(struct batch *batch, const char *text, const char *end)
 			continue;
 		if (reads_as_data(line, &unspaced))
 			kind = "a transaction";
-		else if (reads_as_error(line))
+		else if (!reads_as_title(line))
 			kind = "an error message";
 		else
 			continue;

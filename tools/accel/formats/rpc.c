@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Visits every value of a piece of JSON. What is or may be a transaction becomes a record, and what
- * stands in the place of one becomes an error. Only labels, and a transaction's "meta", are left.
+ * stands in the place of one becomes an error. Only labels, and what a node
+ * says of a transaction's execution, are left.
  */
 #include "formats/rpc.h"
 
@@ -129,6 +130,13 @@ static bool visit_own_member(struct context context, const struct token *key)
 	       is_holder(key) && visit(context, value, NEEDS_REPLY);
 }
 
+static bool visit_meta(struct context context, const struct token *meta)
+{
+	take_stray_transactions(context.batch, meta);
+	context.meta = meta;
+	return has_added_members(meta) && visit(context, meta, OPTIONAL);
+}
+
 static bool visit_member(struct context context, const struct members *members,
 			 const struct token *key)
 {
@@ -146,8 +154,9 @@ static bool visit_member(struct context context, const struct members *members,
 		visit_list(context, value, NEEDS_TRANSACTION);
 		return true;
 	case KEY_META:
-		return !(members->of[KEY_TRANSACTION] && is_execution_record(value)) &&
-		       visit(context, value, OPTIONAL);
+		if (members->of[KEY_TRANSACTION] && value->type == TOKEN_OBJECT)
+			return visit_meta(context, value);
+		return visit(context, value, OPTIONAL);
 	case KEY_RESULT:
 		if (value->type == TOKEN_NULL && has_content(members->of[KEY_ERROR]))
 			return false;
@@ -202,12 +211,14 @@ static bool visit_members(struct context context, const struct token *object,
 		if (spelled_out &&
 		    (key + 1 == members->of[KEY_SIGNATURES] || key + 1 == members->of[KEY_MESSAGE]))
 			continue;
+		if (object == context.meta && is_nodes_member(key))
+			continue;
 		if (visit_member(context, members, key)) {
 			found = true;
 			wrapper = wrapper ||
 				  (!context.beside_transaction && is_wrapped(members, key));
 		} else if (!context.beside_transaction && !spelled_out &&
-			   (key[1].type == TOKEN_NULL || key[1].type == TOKEN_ARRAY ||
+			   (key[1].type == TOKEN_NULL || is_container(key + 1) ||
 			    key[1].length >= MIN_ENCODED_ID)) {
 			const uint32_t offset = key - object;
 
@@ -252,7 +263,7 @@ static bool visit_object(struct context context, const struct token *object, enu
 	found |= visit_members(context, object, &members, spelled_out);
 	if (lacks_transactions(object, &members))
 		return fail_in_reply(context, "the block has no list of transactions" SAVE_AGAIN);
-	return found || explain_object(context, &members);
+	return found || (object != context.meta && explain_object(context, &members));
 }
 
 /* Java's bytes have a sign, and some writers put every number in quotes. */

@@ -27,6 +27,7 @@ struct context {
 	struct batch *batch;
 	const struct token *label; /* the innermost key that is a wrapper's own */
 	const struct token *id, *slot, *version, *encoding;
+	const struct token *meta; /* of a transaction, if the value is in it */
 	bool in_string, beside_transaction;
 };
 

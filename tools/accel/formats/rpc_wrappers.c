@@ -22,6 +22,7 @@ static const char *const annotation_names[] = {
 	"note", "notes", "memo", "comment", "description", "tag", "tags", "source", "url",
 	"endpoint", "cluster", "network", "commitment", "status", "next", "prev", "previous",
 	"cursor", "nextcursor", "before", "after", "until", "page", "nextpage", "paginationtoken",
+	"rewards", "numrewardpartitions", "warning", "warnings", "msg", "reason",
 	NULL,
 };
 /* clang-format on */
@@ -60,15 +61,46 @@ static bool is_lone_id(const struct batch *batch, const struct token *value, siz
 	       !(searched && memmem(batch->wire.data + wire_start, searched, id, sizeof(id)));
 }
 
-/* A node's own members may be null, as may the other columns of a row with a transaction. */
+/*
+ * A block's own members may be null, as may the other columns of a row with a transaction, and the
+ * other kinds in Geyser's update. JSON-RPC has no further members beside a result.
+ */
 bool is_wrapped(const struct members *members, const struct token *key)
 {
-	const size_t index = key_of(key);
+	switch (key_of(key)) {
+	case KEY_BLOCK:
+		return !members->of[KEY_FILTERS];
+	case KEY_TRANSACTIONS:
+		return !members->of[KEY_BLOCKHASH] && !members->of[KEY_PARENT_SLOT];
+	case KEY_RESULT:
+	case KEY_VALUE:
+		return true;
+	case KEY_OTHER:
+		return is_container(key + 1) || !is_holder(key);
+	default:
+		return false;
+	}
+}
 
-	if (index == KEY_BLOCK)
-		return !members->of[KEY_FILTERS]; /* Geyser's update has a null for each other kind
-						   */
-	return index == KEY_OTHER && (is_container(key + 1) || !is_holder(key));
+static bool may_name_a_fetch(const struct token *key)
+{
+	const enum key kind = key_of(key);
+
+	return kind == KEY_VALUE ||
+	       (kind == KEY_OTHER && !annotation_names[match_name(key, annotation_names)]);
+}
+
+static bool holds_null(const struct token *value)
+{
+	if (value->type == TOKEN_ARRAY)
+		for_each_element(element, value)
+			if (holds_null(element))
+				return true;
+	if (value->type == TOKEN_OBJECT)
+		for_each_key(key, value)
+			if (may_name_a_fetch(key) && holds_null(key + 1))
+				return true;
+	return value->type == TOKEN_NULL;
 }
 
 /* A failed fetch leaves a null, or the id that was asked for, alone or in a list. */
@@ -77,14 +109,14 @@ void find_failed_fetch(struct context context, const struct token *key, bool wra
 {
 	const struct token *value = key + 1, *end = value + value->span;
 
-	if (key_of(key) != KEY_OTHER || annotation_names[match_name(key, annotation_names)])
+	if (!may_name_a_fetch(key))
 		return;
 	context.label = key;
+	if (wrapper && holds_null(value)) {
+		fail_in_reply(context, "null beside a reply, as a failed fetch leaves");
+		return;
+	}
 	for (; value < end; value += value->type == TOKEN_ARRAY ? 1 : value->span) {
-		if (wrapper && value->type == TOKEN_NULL) {
-			fail_in_reply(context, "null beside a reply, as a failed fetch leaves");
-			return;
-		}
 		if (is_lone_id(context.batch, value, wire_start)) {
 			fail_in_reply(context, "a transaction's id, but not the transaction");
 			return;

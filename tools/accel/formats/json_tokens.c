@@ -8,7 +8,7 @@
 #include "formats/vectors.h"
 
 #define MAX_DEPTH 128
-#define MAX_NAME 40
+#define MAX_ESCAPED_NAME 240 /* 40 characters, each as \uXXXX */
 #define MAX_NUMBER 40
 
 /* Each scan_*() returns what follows its value, or NULL with @problem set. */
@@ -224,23 +224,36 @@ const char *string_text(const struct token *string, struct bytes *room, size_t *
 	return (const char *)room->data;
 }
 
+static inline char lower_case(char byte)
+{
+	return (char)(byte | (byte >= 'A' || !byte ? ' ' : 0));
+}
+
+static inline bool spells(const char *text, const char *end, const char *name)
+{
+	for (; text < end; text++)
+		if (*text != '_' && (!*name || lower_case(*text) != lower_case(*name++)))
+			return false;
+	return !*name;
+}
+
 size_t match_name(const struct token *string, const char *const *names)
 {
 	struct bytes room = { .data = NULL };
-	size_t length = 0, used = 0, index = 0;
-	char name[MAX_NAME + 1];
+	size_t length = 0, index = 0;
 	const char *text = "";
+	char first;
 
-	if (token_is(string, TOKEN_STRING))
+	if (token_is(string, TOKEN_STRING) && string->length <= MAX_ESCAPED_NAME)
 		text = string_text(string, &room, &length);
-	for (size_t i = 0; i < length && length <= MAX_NAME; i++)
-		if (text[i] != '_')
-			name[used++] = (char)(text[i] | (text[i] >= 'A' || !text[i] ? ' ' : 0));
-	name[used] = '\0';
+	for (; length && *text == '_'; length--)
+		text++;
+	first = length ? lower_case(*text) : '\0';
+	while (names[index] &&
+	       (*names[index] != first || !spells(text, text + length, names[index])))
+		index++;
 	if (room.data)
 		bytes_free(&room);
-	while (names[index] && (*names[index] != *name || strcmp(names[index], name) != 0))
-		index++;
 	return index;
 }
 

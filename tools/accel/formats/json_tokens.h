@@ -52,7 +52,7 @@ const char *string_text(const struct token *string, struct bytes *room, size_t *
 
 /*
  * The index of a key or string among @names, which end with NULL, or else the index of that NULL.
- * Names are in lower case, and stand for any case, with or without underscores.
+ * Names start in lower case, and stand for any case, with or without underscores.
  */
 size_t match_name(const struct token *string, const char *const *names);
 

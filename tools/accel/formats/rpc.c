@@ -18,44 +18,45 @@ enum need {
 };
 
 /* Returns whether the value is accounted for: by a record, an error or a block. */
-static bool visit(struct context context, const struct token *value, enum need need);
+static bool visit(const struct context *context, const struct token *value, enum need need);
 
 /* Where nothing says that there is a transaction, other bytes are no bad one. */
-static bool take_if_sound(struct context context, ptrdiff_t size)
+static bool take_if_sound(const struct context *context, ptrdiff_t size)
 {
 	struct accel_tx tx;
 
-	if (size < MIN_TRANSACTION || accel_tx_parse(wire_room(context.batch), size, &tx))
+	if (size < MIN_TRANSACTION || accel_tx_parse(wire_room(context->batch), size, &tx))
 		return fail_in_reply(context, "data that is as long as a transaction, but is not a "
 					      "well-formed one");
-	take_wire(context.batch, size);
+	take_wire(context->batch, size);
 	return true;
 }
 
 /* Captures of a websocket keep each frame's JSON in a string. */
-static bool may_hold_json(struct context context, const struct token *string)
+static bool may_hold_json(const struct context *context, const struct token *string)
 {
-	return !context.in_string && (*string->text == '{' || *string->text == '[');
+	return !context->in_string && (*string->text == '{' || *string->text == '[');
 }
 
-static bool visit_string(struct context context, const struct token *string, enum need need)
+static bool visit_string(const struct context *outer, const struct token *string, enum need need)
 {
+	struct context context = *outer;
 	struct bytes room = { .data = NULL }, tokens = { .data = NULL };
 	size_t length, label_length;
 	const char *text = string_text(string, &room, &length), *label;
 	enum encoding encoding;
 	bool found = true;
 
-	if (may_hold_json(context, string) && !tokenize(text, length, &tokens)) {
+	if (may_hold_json(&context, string) && !tokenize(text, length, &tokens)) {
 		context.in_string = true;
-		found = visit(context, ITEMS(tokens, struct token), need);
+		found = visit(&context, ITEMS(tokens, struct token), need);
 	} else if (!need && quotes_a_reply(text, length)) {
-		fail_in_reply(context, "a reply inside a string, but not as JSON: %.*s",
+		fail_in_reply(&context, "a reply inside a string, but not as JSON: %.*s",
 			      (int)MIN(length, MAX_QUOTED), text);
 	} else if (!need) {
 		found = (may_hold_transaction(text, length) ||
 			 decode_any(context.batch, text, length) >= MIN_TRANSACTION) &&
-			take_if_sound(context, decode_any(context.batch, text, length));
+			take_if_sound(&context, decode_any(context.batch, text, length));
 	} else if (!token_is(context.encoding, TOKEN_STRING)) {
 		take_text(context.batch, text, length);
 	} else {
@@ -81,7 +82,7 @@ static bool is_pair(const struct token *array)
 }
 
 /* A list is of one kind: if one element is a reply or a transaction, so must all be. */
-static bool visit_list(struct context context, const struct token *list, enum need need)
+static bool visit_list(const struct context *context, const struct token *list, enum need need)
 {
 	const struct token *first_found = NULL;
 
@@ -97,47 +98,53 @@ static bool visit_list(struct context context, const struct token *list, enum ne
 	return first_found;
 }
 
-static bool visit_params(struct context context, const struct token *params,
+static bool visit_params(const struct context *outer, const struct token *params,
 			 const struct token *method)
 {
+	struct context context = *outer;
 	bool found = false;
 
 	if (!is_send(method))
-		return visit(context, params, OPTIONAL);
+		return visit(&context, params, OPTIONAL);
 	if (params->type != TOKEN_ARRAY || !params->length)
-		return visit(context, params, OPTIONAL) || fail_with_empty_request(context);
+		return visit(&context, params, OPTIONAL) || fail_with_empty_request(&context);
 	for_each_element(element, params)
 		if (element->type == TOKEN_OBJECT)
 			context.encoding = read_members(element).of[KEY_ENCODING];
 	for_each_element(element, params)
-		found |= visit(context, element,
+		found |= visit(&context, element,
 			       element == params + 1 ? NEEDS_TRANSACTION : OPTIONAL);
 	return found;
 }
 
-static bool visit_own_member(struct context context, const struct token *key)
+static bool visit_own_member(const struct context *outer, const struct token *key)
 {
+	struct context context = *outer;
 	const struct token *value = key + 1;
-	const bool in_key = visit(context, key, OPTIONAL);
+	const bool in_key = visit(&context, key, OPTIONAL);
 
 	context.label = key;
 	if (is_index(key) && (is_container(value) || value->type == TOKEN_NULL))
-		return visit(context, value, NEEDS_REPLY);
-	if (visit(context, value, OPTIONAL) || in_key)
+		return visit(&context, value, NEEDS_REPLY);
+	if (visit(&context, value, OPTIONAL) || in_key)
 		return true;
 	return !context.beside_transaction &&
 	       (value->type == TOKEN_NULL || (value->type >= TOKEN_STRING && value->length)) &&
-	       is_holder(key) && visit(context, value, NEEDS_REPLY);
+	       is_holder(key) && visit(&context, value, NEEDS_REPLY);
 }
 
-static bool visit_meta(struct context context, const struct token *meta)
+static bool visit_meta(const struct context *outer, const struct token *meta)
 {
+	struct context context = *outer;
+
 	take_stray_transactions(context.batch, meta);
+	if (!has_added_members(meta))
+		return false;
 	context.meta = meta;
-	return has_added_members(meta) && visit(context, meta, OPTIONAL);
+	return visit(&context, meta, OPTIONAL);
 }
 
-static bool visit_member(struct context context, const struct members *members,
+static bool visit_member(const struct context *context, const struct members *members,
 			 const struct token *key)
 {
 	const struct token *value = key + 1;
@@ -150,7 +157,7 @@ static bool visit_member(struct context context, const struct members *members,
 			return false; /* a count */
 		if (value->type != TOKEN_ARRAY)
 			return visit(context, value, NEEDS_REPLY);
-		add_record(context.batch, MARK_BLOCK);
+		add_record(context->batch, MARK_BLOCK);
 		visit_list(context, value, NEEDS_TRANSACTION);
 		return true;
 	case KEY_META:
@@ -200,10 +207,10 @@ static bool is_spelled_out(const struct members *members, enum need need)
 		(need == NEEDS_TRANSACTION && !members->of[KEY_TRANSACTION]));
 }
 
-static bool visit_members(struct context context, const struct token *object,
+static bool visit_members(const struct context *context, const struct token *object,
 			  const struct members *members, bool spelled_out)
 {
-	const size_t wire_start = context.batch->wire.length;
+	const size_t wire_start = context->batch->wire.length;
 	struct bytes empty_keys = { .data = NULL };
 	bool found = false, wrapper = false;
 
@@ -211,13 +218,13 @@ static bool visit_members(struct context context, const struct token *object,
 		if (spelled_out &&
 		    (key + 1 == members->of[KEY_SIGNATURES] || key + 1 == members->of[KEY_MESSAGE]))
 			continue;
-		if (object == context.meta && is_nodes_member(key))
+		if (object == context->meta && is_nodes_member(key))
 			continue;
 		if (visit_member(context, members, key)) {
 			found = true;
 			wrapper = wrapper ||
-				  (!context.beside_transaction && is_wrapped(members, key));
-		} else if (!context.beside_transaction && !spelled_out &&
+				  (!context->beside_transaction && is_wrapped(members, key));
+		} else if (!context->beside_transaction && !spelled_out &&
 			   (key[1].type == TOKEN_NULL || is_container(key + 1) ||
 			    key[1].length >= MIN_ENCODED_ID)) {
 			const uint32_t offset = key - object;
@@ -233,8 +240,9 @@ static bool visit_members(struct context context, const struct token *object,
 	return found;
 }
 
-static bool visit_object(struct context context, const struct token *object, enum need need)
+static bool visit_object(const struct context *outer, const struct token *object, enum need need)
 {
+	struct context context = *outer;
 	const struct members members = read_members(object);
 	const bool spelled_out = is_spelled_out(&members, need);
 	bool found = spelled_out;
@@ -249,21 +257,21 @@ static bool visit_object(struct context context, const struct token *object, enu
 	else if (!spelled_out)
 		context.version = NULL;
 	if (is_bare_error(&members))
-		found = fail_with_rpc_error(context, object);
+		found = fail_with_rpc_error(&context, object);
 	if (members.of[KEY_SIGNATURES] && members.of[KEY_ACCOUNT_KEYS] && !spelled_out) {
 		add_with_text(context.batch, RECORD_UNCHECKED,
 			      "the block has accounts but no messages" SAVE_AGAIN);
 		return true;
 	}
 	if (spelled_out && members.repeated & (1U << KEY_SIGNATURES | 1U << KEY_MESSAGE))
-		return fail_in_reply(context, "a transaction has the same key twice");
+		return fail_in_reply(&context, "a transaction has the same key twice");
 	if (spelled_out)
 		take_spelled_out(context.batch, members.of[KEY_SIGNATURES], members.of[KEY_MESSAGE],
 				 members.of[KEY_VERSION] ?: context.version);
-	found |= visit_members(context, object, &members, spelled_out);
+	found |= visit_members(&context, object, &members, spelled_out);
 	if (lacks_transactions(object, &members))
-		return fail_in_reply(context, "the block has no list of transactions" SAVE_AGAIN);
-	return found || (object != context.meta && explain_object(context, &members));
+		return fail_in_reply(&context, "the block has no list of transactions" SAVE_AGAIN);
+	return found || (object != context.meta && explain_object(&context, &members));
 }
 
 /* Java's bytes have a sign, and some writers put every number in quotes. */
@@ -282,8 +290,9 @@ static bool resembles_bytes(const struct token *list)
 	return true;
 }
 
-static bool visit_container(struct context context, const struct token *value, enum need need)
+static bool visit_container(const struct context *outer, const struct token *value, enum need need)
 {
+	struct context context = *outer;
 	ptrdiff_t size = token_bytes(value, wire_room(context.batch), ACCEL_TX_MAX_SIZE);
 
 	if (size != NOT_ENCODED && size && need) {
@@ -292,20 +301,21 @@ static bool visit_container(struct context context, const struct token *value, e
 	}
 	if (size != NOT_ENCODED)
 		return (size == DOES_NOT_FIT || size >= MIN_TRANSACTION) &&
-		       take_if_sound(context, size);
+		       take_if_sound(&context, size);
 	if (value->type == TOKEN_OBJECT)
-		return visit_object(context, value, need);
+		return visit_object(&context, value, need);
 	if (resembles_bytes(value))
-		return fail_in_reply(context, "a list of bytes that are not numbers from 0 to 255");
+		return fail_in_reply(&context,
+				     "a list of bytes that are not numbers from 0 to 255");
 	if (!is_pair(value))
-		return visit_list(context, value, need);
+		return visit_list(&context, value, need);
 	context.encoding = &value[2];
-	return visit_string(context, &value[1], need) ||
+	return visit_string(&context, &value[1], need) ||
 	       (value[1].length &&
-		fail_in_reply(context, "encoded data that is too short for a transaction"));
+		fail_in_reply(&context, "encoded data that is too short for a transaction"));
 }
 
-static bool visit(struct context context, const struct token *value, enum need need)
+static bool visit(const struct context *context, const struct token *value, enum need need)
 {
 	if (value->type == TOKEN_STRING)
 		return (need || value->length >= MIN_ENCODED_TRANSACTION ||
@@ -322,7 +332,7 @@ static bool visit(struct context context, const struct token *value, enum need n
 		return fail_in_reply(
 			context,
 			"JSON, but no transaction, nor a reply to getBlock or getTransaction");
-	add_with_text(context.batch, RECORD_UNCHECKED, "JSON, but no form of a transaction");
+	add_with_text(context->batch, RECORD_UNCHECKED, "JSON, but no form of a transaction");
 	return true;
 }
 
@@ -338,10 +348,10 @@ void decode_json(struct batch *batch, const struct piece *piece)
 	enum encoding label;
 
 	if (problem)
-		fail_in_reply(context, "bad JSON in the value that starts here: it has %s",
+		fail_in_reply(&context, "bad JSON in the value that starts here: it has %s",
 			      problem);
 	/* Such a label is the rest of a pair at the top, which was opened like any array there. */
 	else if (piece->arg != JSON_REPLY || value->type != TOKEN_STRING ||
 		 !encoding_named(value->text, value->length, &label))
-		visit(context, value, needs[piece->arg]);
+		visit(&context, value, needs[piece->arg]);
 }

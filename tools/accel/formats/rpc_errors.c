@@ -12,18 +12,18 @@ static void append_place(char *text, const char *noun, const struct token *token
 			 (int)MIN(token->length, MAX_QUOTED), token->text);
 }
 
-bool fail_in_reply(struct context context, const char *format, ...)
+bool fail_in_reply(const struct context *context, const char *format, ...)
 {
 	char place[ERROR_SIZE] = "", cause[ERROR_SIZE];
 	va_list args;
 
-	append_place(place, "member", context.label);
-	append_place(place, "id", context.id);
-	append_place(place, "slot", context.slot);
+	append_place(place, "member", context->label);
+	append_place(place, "id", context->id);
+	append_place(place, "slot", context->slot);
 	va_start(args, format);
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	add_with_text(context.batch, MARK_ERROR, "%s%s%s", place, *place ? ": " : "", cause);
+	add_with_text(context->batch, MARK_ERROR, "%s%s%s", place, *place ? ": " : "", cause);
 	return true;
 }
 
@@ -47,7 +47,7 @@ static void quote_value(const struct token *value, char *out, size_t size)
 	bytes_free(&room);
 }
 
-bool fail_with_rpc_error(struct context context, const struct token *error)
+bool fail_with_rpc_error(const struct context *context, const struct token *error)
 {
 	const struct token *code = NULL, *message = error;
 	char text[ERROR_SIZE];
@@ -65,7 +65,7 @@ bool fail_with_rpc_error(struct context context, const struct token *error)
 	return fail_in_reply(context, "RPC error: %s", text);
 }
 
-bool fail_with_empty_request(struct context context)
+bool fail_with_empty_request(const struct context *context)
 {
 	return fail_in_reply(context,
 			     "a request to send or simulate, with no transaction in its params");
@@ -101,7 +101,7 @@ bool is_bare_error(const struct members *members)
 		 (code == 0 || code == 200));
 }
 
-bool explain_object(struct context context, const struct members *members)
+bool explain_object(const struct context *context, const struct members *members)
 {
 	if (is_send(members->of[KEY_METHOD]) && (members->of[KEY_ID] || members->of[KEY_JSONRPC]))
 		return fail_with_empty_request(context);
@@ -112,7 +112,7 @@ bool explain_object(struct context context, const struct members *members)
 	if (members->of[KEY_JSONRPC] && !members->of[KEY_METHOD])
 		return fail_in_reply(context, "a reply with no result");
 	/* Beside a transaction, it tells how that one was executed. */
-	if (has_content(members->of[KEY_ERR]) && !context.beside_transaction &&
+	if (has_content(members->of[KEY_ERR]) && !context->beside_transaction &&
 	    !members->of[KEY_SIGNATURE])
 		return fail_with_rpc_error(context, members->of[KEY_ERR]);
 	if (members->of[KEY_ACCOUNT_KEYS] ||

@@ -2,16 +2,21 @@
 #include "formats/rpc_meta.h"
 
 /* clang-format off */
-static const char *const meta_names[] = {
-	"err", "innerinstructions", "loadedaddresses", "logmessages", "postbalances",
-	"posttokenbalances", "prebalances", "pretokenbalances", "returndata", "rewards", "status",
-	NULL,
-};
+#define NODES_MEMBERS(X) \
+	X(err) X(innerInstructions) X(loadedAddresses) X(logMessages) X(postBalances) \
+	X(postTokenBalances) X(preBalances) X(preTokenBalances) X(returnData) X(rewards) X(status)
 /* clang-format on */
 
+#define NAME(member) #member,
+#define IS_SPELLED(member) \
+	(key->length == strlen(#member) && !memcmp(key->text, #member, strlen(#member))) ||
+
+/* A node's own spelling is tried first, since every transaction has a dozen of these. */
 bool is_nodes_member(const struct token *key)
 {
-	return meta_names[match_name(key, meta_names)];
+	static const char *const names[] = { NODES_MEMBERS(NAME) NULL };
+
+	return NODES_MEMBERS(IS_SPELLED) names[match_name(key, names)];
 }
 
 bool has_added_members(const struct token *meta)
@@ -46,11 +51,15 @@ static void take_if_transaction(struct batch *batch, const struct token *string)
 
 void take_stray_transactions(struct batch *batch, const struct token *meta)
 {
-	for_each_key(key, meta)
-		for (const struct token *token = key + 1, *end = token + token->span; token < end;
-		     token++)
-			if (token->length >= MIN_ENCODED_TRANSACTION &&
-			    token->type == TOKEN_STRING && !is_programs_output(token) &&
-			    is_nodes_member(key))
-				take_if_transaction(batch, token);
+	const struct token *key = meta + 1, *end = meta + meta->span;
+
+	for (const struct token *token = key; token < end; token++) {
+		if (token->length < MIN_ENCODED_TRANSACTION || token->type != TOKEN_STRING ||
+		    is_programs_output(token))
+			continue;
+		while (token > key + key[1].span)
+			key += 1 + key[1].span;
+		if (is_nodes_member(key))
+			take_if_transaction(batch, token);
+	}
 }

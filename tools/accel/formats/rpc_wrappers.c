@@ -104,21 +104,22 @@ static bool holds_null(const struct token *value)
 }
 
 /* A failed fetch leaves a null, or the id that was asked for, alone or in a list. */
-void find_failed_fetch(struct context context, const struct token *key, bool wrapper,
+void find_failed_fetch(const struct context *outer, const struct token *key, bool wrapper,
 		       size_t wire_start)
 {
+	struct context context = *outer;
 	const struct token *value = key + 1, *end = value + value->span;
 
 	if (!may_name_a_fetch(key))
 		return;
 	context.label = key;
 	if (wrapper && holds_null(value)) {
-		fail_in_reply(context, "null beside a reply, as a failed fetch leaves");
+		fail_in_reply(&context, "null beside a reply, as a failed fetch leaves");
 		return;
 	}
 	for (; value < end; value += value->type == TOKEN_ARRAY ? 1 : value->span) {
 		if (is_lone_id(context.batch, value, wire_start)) {
-			fail_in_reply(context, "a transaction's id, but not the transaction");
+			fail_in_reply(&context, "a transaction's id, but not the transaction");
 			return;
 		}
 	}

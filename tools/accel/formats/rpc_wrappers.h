@@ -18,7 +18,7 @@ bool is_wrapped(const struct members *members, const struct token *key);
  * Adds an error if the member at @key, which holds no reply, is what a failed fetch leaves. The
  * transactions of the members beside it start at @wire_start.
  */
-void find_failed_fetch(struct context context, const struct token *key, bool wrapper,
+void find_failed_fetch(const struct context *context, const struct token *key, bool wrapper,
 		       size_t wire_start);
 
 #endif

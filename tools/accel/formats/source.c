@@ -10,7 +10,7 @@
  */
 #define FIRST_TEXT (1UL << 20)
 #define FULL_TEXT (4UL << 20)
-#define FULL_SPARSE_TEXT (16UL << 20)
+#define FULL_SPARSE_TEXT (32UL << 20)
 #define ALL_BATCHES_TEXT (256UL << 20)
 
 /* Only an outsize record makes a batch outgrow this. */

@@ -56,9 +56,12 @@ struct combined_backend {
 	/* Does the next step of a planned check, which takes well under a millisecond. */
 	enum combined_state (*step)(const struct combined_check *check,
 				    struct combined_progress *progress);
-	/* After a failed check: decides the undecided signatures that @numbers lists. */
+	/*
+	 * After a failed check: decides the undecided signatures that @numbers lists. If they are
+	 * @known, each one's record has the number of its key's comb.
+	 */
 	void (*verify_each)(const struct combined_check *check, const u32 *numbers, u32 count,
-			    void *scratch);
+			    bool known, void *scratch);
 	/* The last stage alone, for @sums that a GPU made. It follows no pointer in @check. */
 	bool (*conclude)(const struct combined_check *check, const struct combined_sums *sums);
 };

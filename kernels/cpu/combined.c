@@ -201,10 +201,16 @@ static enum combined_state step(const struct combined_check *check,
 }
 
 static void verify_each(const struct combined_check *check, const u32 *numbers, u32 count,
-			void *scratch)
+			bool known, void *scratch)
 {
-	for (u32 first = 0; first < count; first += LANES)
-		verify_from_terms(scratch, check, numbers, count, first);
+	for (u32 first = 0; first < count; first += LANES) {
+		struct recheck recheck;
+
+		recheck_load(&recheck, check, numbers, count, first);
+		verify_report(&recheck.batch, 0, w64_splat(0),
+			      known ? recheck_known_keys(&recheck) :
+				      recheck_new_keys(&recheck, scratch));
+	}
 	lanes_leave();
 }
 

@@ -550,7 +550,7 @@ TEST_F(on, the_terms_of_a_failed_check_give_each_verdict)
 		for (u32 i = 0; i < trial->batch.count; i++)
 			if (trial->outcomes[i] == VERIFY_UNDECIDED)
 				numbers[count++] = i;
-		trial->backend->verify_each(&trial->check, numbers, count, scratch);
+		trial->backend->verify_each(&trial->check, numbers, count, false, scratch);
 		for (u32 i = 0; i < trial->batch.count; i++)
 			EXPECT_EQ(trial->batch.expected[policy][i] == ACCEL_VALID,
 				  trial->outcomes[i] == VERIFY_VALID);

@@ -194,9 +194,36 @@ TEST_F(host, bad_traffic_stops_the_checks_and_good_traffic_brings_them_back)
 	batch_free(&bad);
 }
 
+/* Only the first check fails, and the few signers then get combs at once. */
+TEST_F(host, a_first_call_with_a_bad_signature_wastes_little)
+{
+	const size_t count = SANITIZED ? 2048 : 8192, signers = 8;
+	AUTO_FREE struct accel_sig *sigs = zeroed(count, sizeof(*sigs));
+	const struct accel_verify_job job = { .size = sizeof(job), .count = count, .sigs = sigs };
+
+	for (size_t i = 0; i < count; i++)
+		sigs[i] = self->batch.sigs[1 + i % signers];
+	sigs[count / 8].message_length--;
+	EXPECT_EQ(1, accel_verify(self->ctx, &job));
+	EXPECT_EQ(2048, counter(self->ctx, "verify_rechecked"));
+	EXPECT_EQ(count,
+		  counter(self->ctx, "verify_known") + counter(self->ctx, "verify_combined"));
+}
+
+/* Combs would take longer to build than the whole call takes without them. */
+TEST_F(host, a_valid_first_call_is_all_checks)
+{
+	const size_t count = 8192;
+
+	EXPECT_TRUE(right_over(self->ctx, &self->batch, count, ACCEL_STRICT));
+	EXPECT_EQ(count, counter(self->ctx, "verify_combined"));
+	EXPECT_TRUE(right_over(self->ctx, &self->batch, DISTINCT, ACCEL_STRICT));
+	EXPECT_EQ(0, counter(self->ctx, "verify_known"));
+}
+
 /*
  * Without checks nearly all of these would be verified with a comb, so a check that passes saves
- * little, and one that fails costs several times as much.
+ * little, and one that fails costs more than that.
  */
 TEST_F(host, a_few_changing_signers_cannot_keep_checks_failing)
 {

@@ -115,6 +115,30 @@ TEST_F(on, odd_signatures_under_odd_keys)
 	EXPECT_TRUE(right_on_every_path(self));
 }
 
+/* Each context's first check fails, and its signatures are then verified from its terms. */
+TEST_F(on, odd_signatures_under_keys_that_get_tables_in_a_failed_check)
+{
+	const size_t signers = 8;
+
+	if (!strcmp(variant->backend, "auto") || !strcmp(variant->backend, "cuda"))
+		SKIP(return, "only the CPU does that");
+	for (size_t i = 0; i < signers; i++) {
+		const struct signer signer = make_signer((int)i);
+
+		add_odd_signatures(&self->batch, &signer);
+		add_odd_signatures(&self->batch, &signer);
+	}
+	for (int policy = 0; policy < (SANITIZED ? 2 : POLICIES); policy++) {
+		struct accel_ctx *ctx;
+
+		OPEN_CONTEXT(&ctx, .backend = variant->backend, .threads = 1);
+		EXPECT_TRUE(right_by_pointers(ctx, &self->batch, policy));
+		EXPECT_EQ(self->batch.count, counter(ctx, "verify_rechecked"));
+		EXPECT_LE(signers * 16, counter(ctx, "verify_known"));
+		accel_ctx_destroy(ctx);
+	}
+}
+
 TEST_F(on, a_bad_signature_does_not_spoil_a_shared_inversion)
 {
 	const struct signer signer = make_signer(0);

@@ -12,8 +12,8 @@
 #define KNOWN_KEY_STEP_ITEMS 32
 #define MAX_LANES 8
 
-/* How many combs one round may stop to build. */
-#define COMBS_PER_ROUND 16
+/* How many combs a round may stop to build at a time. */
+#define COMBS_AT_A_TIME 16
 
 /* From here on a check is quicker even than combs, so the key cache need not learn its keys. */
 #define MIN_ITEMS_WITHOUT_COMBS 4096
@@ -107,22 +107,62 @@ static void check_step(const struct slice *slice)
 	case COMBINED_FAILED:
 		counts[KACCEL_STAT_VERIFY_RECHECKED] += round->check.batch.count;
 		round->check_failed = true;
-		round->phase = ROUND_RECHECK;
+		key_cache_record(slice->verifier->keys, &round->usage);
+		round->phase = ROUND_COMBS;
 		break;
 	}
+}
+
+/* Returns whether there were any. */
+static bool build_due_combs(const struct slice *slice)
+{
+	struct cpu_verifier *verifier = slice->verifier;
+	struct comb_request requests[COMBS_AT_A_TIME];
+	u32 count;
+
+	if (slice->chunk->is_urgent)
+		return false;
+	count = key_cache_take(verifier->keys, requests, slice->cpu->curve->lanes,
+			       ARRAY_SIZE(requests));
+	cpu_curve_for(slice->cpu, count, 0, 0)->build_combs(verifier->combs, requests, count);
+	key_cache_publish(verifier->keys, requests, count);
+	return count;
+}
+
+static bool find_comb(const struct slice *slice, struct verify_record *record)
+{
+	u64 hash;
+	const int comb = key_cache_find(slice->verifier->keys, record->key, &hash);
+
+	record->comb = comb;
+	return comb >= 0;
 }
 
 static void recheck_step(const struct slice *slice)
 {
 	struct round *round = slice->round;
-	u32 numbers[NEW_KEY_STEP_ITEMS * MAX_LANES], count = 0;
+	const u32 lanes = round->curve->lanes;
+	u32 numbers[2][KNOWN_KEY_STEP_ITEMS * MAX_LANES], counts[2] = { 0 };
 
-	for (; round->next < round->new_count && count < NEW_KEY_STEP_ITEMS * round->curve->lanes;
-	     round->next++)
-		if (round->load.outcomes[round->load.order[round->next]] == VERIFY_UNDECIDED)
-			numbers[count++] = round->next;
-	round->curve->combined->verify_each(&round->check, numbers, count, slice->scratch->kernel);
-	if (round->next == round->new_count)
+	for (;
+	     round->next < round->check.batch.count && counts[false] < NEW_KEY_STEP_ITEMS * lanes &&
+	     counts[true] < KNOWN_KEY_STEP_ITEMS * lanes;
+	     round->next++) {
+		const u32 record = round->load.order[round->next];
+		bool known;
+
+		if (round->load.outcomes[record] != VERIFY_UNDECIDED)
+			continue;
+		known = find_comb(slice, &round->load.records[record]);
+		numbers[known][counts[known]++] = round->next;
+		if (known && round->next < round->new_count)
+			round_count_late_comb(round);
+	}
+	for (int known = 0; known < 2; known++)
+		round->curve->combined->verify_each(&round->check, numbers[known], counts[known],
+						    known, slice->scratch->kernel);
+	slice->chunk->counts[KACCEL_STAT_VERIFY_KNOWN] += counts[true];
+	if (round->next == round->check.batch.count)
 		round->phase = ROUND_KNOWN_KEYS;
 }
 
@@ -176,14 +216,13 @@ static void report_method(const struct slice *slice)
 			 count_outcomes(round->load.outcomes, round->load.count, FLAW_MISMATCH));
 }
 
-static void build_due_combs(struct cpu *cpu, struct cpu_verifier *verifier)
+/* The balance may keep a large job's first checks small, but they soon grow. */
+static bool has_work_for_large_checks(const struct slice *slice)
 {
-	struct comb_request requests[COMBS_PER_ROUND];
-	u32 count =
-		key_cache_take(verifier->keys, requests, cpu->curve->lanes, ARRAY_SIZE(requests));
+	const u32 share =
+		slice->chunk->pieces[0].job->count / slice->verifier->chooser.settings.workers;
 
-	cpu_curve_for(cpu, count, 0, 0)->build_combs(verifier->combs, requests, count);
-	key_cache_publish(verifier->keys, requests, count);
+	return MAX(slice->round->total, share) >= MIN_ITEMS_WITHOUT_COMBS;
 }
 
 static void end_round(const struct slice *slice)
@@ -193,12 +232,11 @@ static void end_round(const struct slice *slice)
 	key_cache_leave(slice->verifier->keys, round->epoch);
 	verify_commit(&round->load, slice->chunk, KACCEL_STAT_CPU_ITEMS);
 	report_method(slice);
-	if (round->decision.method == ONE_BY_ONE || round->check_failed ||
-	    round->total < MIN_ITEMS_WITHOUT_COMBS)
+	if (round->decision.method == ONE_BY_ONE ||
+	    (!round->check_failed && !has_work_for_large_checks(slice)))
 		key_cache_record(slice->verifier->keys, &round->usage);
 	workspace_release(round->workspace);
-	if (!slice->chunk->is_urgent)
-		build_due_combs(slice->cpu, slice->verifier);
+	build_due_combs(slice);
 }
 
 static void step(const struct slice *slice)
@@ -209,6 +247,10 @@ static void step(const struct slice *slice)
 		break;
 	case ROUND_CHECK:
 		check_step(slice);
+		break;
+	case ROUND_COMBS:
+		if (!build_due_combs(slice))
+			slice->round->phase = ROUND_RECHECK;
 		break;
 	case ROUND_RECHECK:
 		recheck_step(slice);

@@ -24,7 +24,8 @@ struct cpu_verifier {
 enum round_phase {
 	ROUND_LOAD,
 	ROUND_CHECK,
-	ROUND_RECHECK, /* new keys, from the terms of a check that failed */
+	ROUND_COMBS, /* after a failed check: for the keys that were frequent in it */
+	ROUND_RECHECK, /* from that check's terms */
 	ROUND_NEW_KEYS,
 	ROUND_KNOWN_KEYS,
 	ROUND_OVER,
@@ -76,6 +77,8 @@ bool round_take_workspace(struct round *round, struct cpu_verifier *verifier, u3
 u64 round_cost_one_by_one(const struct round *round);
 /* Once the round is loaded: sets up its check, if that is the better method. */
 bool round_plan_check(struct round *round, struct cpu_verifier *verifier);
+/* After a failed check: a signature that was planned with a new key has found a comb. */
+void round_count_late_comb(struct round *round);
 
 /* cpu.c */
 void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk);

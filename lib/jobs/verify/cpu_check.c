@@ -88,8 +88,7 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 
 	decision->costs[ONE_BY_ONE] = round_cost_one_by_one(round);
 	decision->costs[COMBINED] = hashing + MIN(of_new, of_all);
-	decision->waste =
-		of_new < of_all ? of_new - known_keys : of_all + (known_keys ? hashing : 0);
+	decision->waste = of_new < of_all ? of_new - known_keys : of_all;
 	decision->waste -= (u64)round->new_count * COST_OF_DECODING;
 	method_choose(&verifier->chooser, decision);
 	if (decision->method != COMBINED)
@@ -108,4 +107,11 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	decision->is_sample &= used <= round->workspace->touched;
 	round->workspace->touched = MAX(round->workspace->touched, used);
 	return true;
+}
+
+/* It no longer forgoes a comb, but a comb has no use for its decoding. */
+void round_count_late_comb(struct round *round)
+{
+	round->decision.repeats -= !!round->decision.repeats;
+	round->decision.waste += COST_OF_DECODING;
 }

@@ -10,8 +10,11 @@
 /* Under a limit on memory, the combs and the workspaces each get this fraction of what is left. */
 #define ADDRESS_SPACE_SHARE 8
 
-/* So that a context whose first call has bad signatures wastes little. */
-#define FIRST_CHECK_ITEMS 8192
+/*
+ * If the first check fails, it wastes a tenth of what 8,192 signatures take without checks. If it
+ * passes, what it saved pays for larger ones.
+ */
+#define FIRST_CHECK_ITEMS 2048
 
 /* The model is good to about a fifth here, while other programs can disturb a measurement far more.
  */

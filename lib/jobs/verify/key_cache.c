@@ -282,10 +282,11 @@ void key_cache_record(struct key_cache *cache, const struct key_usage *usage)
 	cache->sweeps_left = 1 + usage->count / SIGNATURES_PER_SWEEP;
 	for (u32 i = 0; i < usage->count; i++) {
 		const u64 ahead = usage->hashes[MIN(i + PREFETCH_KEYS, usage->count - 1)];
+		const u8 outcome = usage->outcomes[usage->order[i]];
 
 		__builtin_prefetch(key_sketch_block(&cache->sketch, ahead), 1);
-		/* A valid signature also proves that the key is on the curve, as a comb needs. */
-		if (usage->outcomes[usage->order[i]] == VERIFY_VALID &&
+		/* Either outcome proves that the key is on the curve, as a comb needs. */
+		if ((outcome == VERIFY_VALID || outcome == VERIFY_UNDECIDED) &&
 		    key_sketch_add(&cache->sketch, usage->hashes[i]) >= KEY_ADMISSION)
 			admit(cache, usage->records[usage->order[i]].key, usage->hashes[i]);
 	}

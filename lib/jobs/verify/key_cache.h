@@ -3,17 +3,18 @@
  * Decides which keys have a comb, on the CPU or on one GPU, and finds them. It knows a comb only by
  * its number, and remembers no verdict.
  *
- * A key is admitted once it has made KEY_ADMISSION valid signatures lately, if there is a free comb
- * or one whose key has long been idle. Building a comb spends credit. The first credit fills the
- * cache once, and after that verifying earns 2% of its cost, or 12% with a comb. So traffic that is
- * made to waste combs is only 2% slower.
+ * A key is admitted once it has made KEY_ADMISSION signatures lately that were valid, or were left
+ * undecided by a failed check, if there is a free comb or one whose key has long been idle.
+ * Building a comb spends credit. The first credit fills the cache once, and after that verifying
+ * earns 2% of its cost, or 12% with a comb. So traffic that is made to waste combs is only 2%
+ * slower.
  */
 #ifndef LIB_JOBS_VERIFY_KEY_CACHE_H
 #define LIB_JOBS_VERIFY_KEY_CACHE_H
 
 #include "kernels/records.h"
 
-#define KEY_ADMISSION 16 /* valid signatures */
+#define KEY_ADMISSION 16 /* signatures */
 
 struct key_cache;
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "lib/base/proc.h"
 #include "lib/jobs/verify/cpu.h"
+#include "lib/jobs/verify/huge_pages.h"
 
 #define COMB_BUILD_COST 8 /* in verifications with a new key */
 
@@ -25,15 +25,9 @@ static bool open_key_cache(struct cpu_verifier *verifier, u32 wanted, u64 budget
 {
 	const size_t comb_size = COMB_ENTRIES(CPU_KEY_WINDOW) * sizeof(struct comb_entry);
 	const u32 keys = MIN(wanted, budget / comb_size);
-	void *combs;
 
 	verifier->combs_size = keys * comb_size;
-	combs = mmap(NULL, verifier->combs_size, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (combs != MAP_FAILED) {
-		madvise(combs, verifier->combs_size, MADV_HUGEPAGE);
-		verifier->combs = combs;
-	}
+	verifier->combs = keys ? map_huge_pages(verifier->combs_size, MAP_NORESERVE) : NULL;
 	verifier->keys = key_cache_create(verifier->combs ? keys : 0, COMB_BUILD_COST);
 	return verifier->keys;
 }

@@ -2,9 +2,8 @@
 #include "lib/jobs/verify/workspace.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "lib/base/util.h"
+#include "lib/jobs/verify/huge_pages.h"
 
 /* Together they take at most this, unless there are so many threads that MIN_ITEMS each is more. */
 #define TOTAL_BYTES (256U << 20)
@@ -40,17 +39,6 @@ void workspaces_after_fork(struct workspaces *all)
 		all->list[i].taken = false;
 }
 
-static bool map(struct workspace *workspace, size_t size)
-{
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (bytes == MAP_FAILED)
-		return false;
-	madvise(bytes, size, MADV_HUGEPAGE);
-	workspace->bytes = bytes;
-	return true;
-}
-
 /* The first that is free, so that no more are mapped than have been needed at once. */
 struct workspace *workspace_take(struct workspaces *all)
 {
@@ -58,7 +46,8 @@ struct workspace *workspace_take(struct workspaces *all)
 	     workspace++) {
 		if (workspace->taken || atomic_exchange(&workspace->taken, true))
 			continue;
-		if (workspace->bytes || map(workspace, all->size))
+		workspace->bytes = workspace->bytes ?: map_huge_pages(all->size, 0);
+		if (workspace->bytes)
 			return workspace;
 		workspace_release(workspace);
 		break;

@@ -7,7 +7,7 @@
 readonly TRIPLET=aarch64-linux-gnu
 readonly PACKAGES=(libarchive-dev libcsv{3,-dev} libcurl4-openssl-dev libgmp{10,-dev}
 	libisal{2,-dev} libjansson{4,-dev} libpcap0.8-dev libsodium{23,-dev} libssl{3,-dev}
-	zlib1g-dev)
+	libzstd-dev zlib1g-dev)
 readonly TESTS=(lib/{data,poh,policy,queue,sample,sha2,sha256,sign,verify}
 	solana/{entries,transaction})
 

@@ -136,16 +136,16 @@ poh_reads_the_same_inputs() {
 	run 0 poh --after folder/9 folder/10
 }
 
-# answers COUNT FILE ARGUMENT...: gives all of FILE but its last 40 bytes, and awaits COUNT lines.
+# answers COUNT FILE ARGUMENT...: gives FILE but for its last $HELD bytes, and awaits COUNT lines.
 answers() {
 	mkfifo requests replies
 	accel "${@:3}" requests >replies 2>err &
 	exec 3<replies 4>requests
-	head -c -40 "$2" >&4
+	head -c "-${HELD:-40}" "$2" >&4
 	for _ in $(seq "$1"); do
 		read -r <&3
 	done
-	tail -c 40 "$2" >&4
+	tail -c "${HELD:-40}" "$2" >&4
 	exec 4>&-
 	expect_equal 1 "$(wc -l <&3)"
 	wait $!
@@ -165,11 +165,58 @@ a_slow_pipe_is_answered_in_mid_record() {
 	answers 1 two verify --each
 }
 
+# Ends at a flush, with the stream still open.
+flushed_gzip() {
+	python3 -c '
+import sys, zlib
+packer = zlib.compressobj(wbits=31)
+sys.stdout.buffer.write(packer.compress(sys.stdin.buffer.read()) + packer.flush(zlib.Z_SYNC_FLUSH))
+open("rest", "wb").write(packer.compress(open("last", "rb").read()) + packer.flush())'
+}
+
+# Stored blocks, in a frame with no size or checksum.
+flushed_zstd() {
+	python3 -c '
+import sys
+def block(data, last):
+    return (len(data) << 3 | last).to_bytes(3, "little") + data
+sys.stdout.buffer.write(b"\x28\xb5\x2f\xfd\0\x58" + block(sys.stdin.buffer.read(), 0))
+open("rest", "wb").write(block(open("last", "rb").read(), 1))'
+}
+
+whole_frames() {
+	"$1" -c
+	"$1" -c <last >rest
+}
+
+# The pause comes at the flush, or after a few more bytes that complete nothing.
+a_slow_compressed_pipe_is_answered() {
+	local count compress
+
+	accel gen --transactions 31 >lines
+	tail -n 1 lines >last
+	for count in 1 30; do
+		for compress in flushed_gzip flushed_zstd 'whole_frames gzip' 'whole_frames zstd'; do
+			head -n $count lines | $compress >first
+			cat first rest >packed
+			for extra in 0 2; do
+				HELD=$(($(wc -c <rest) - extra)) answers $count packed verify --each
+			done
+		done
+	done
+	# Each of the ticks after the transaction asks again whether the pipe has more.
+	# shellcheck disable=SC2046 # a list of entries
+	head -n 1 lines | oracle to_chain 1:1 $(printf '1:0 %.0s' {1..50}) >entries
+	tail -n 1 lines | oracle to_chain 1:1 >last
+	{ flushed_zstd <entries && cat rest; } >packed
+	HELD=$(wc -c <rest) answers 1 packed verify --each
+}
+
 small_files_load_no_library_that_they_do_not_need() {
 	sample 1
 	LD_DEBUG=files accel verify clean 2>loaded
 	expect_match libjansson loaded
-	expect_equal '' "$(grep -E 'libcurl|libarchive' loaded)"
+	expect_equal '' "$(grep -E 'libcurl|libarchive|libzstd' loaded)"
 }
 
 tap_test compressed_files
@@ -182,5 +229,6 @@ tap_test archives
 tap_test archives_that_cannot_be_read
 tap_test poh_reads_the_same_inputs
 tap_test a_slow_pipe_is_answered_in_mid_record
+tap_test a_slow_compressed_pipe_is_answered
 tap_test small_files_load_no_library_that_they_do_not_need
 tap_done

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/gzip.h"
+#include "input/decompress.h"
 #include "lazy.h"
 
 /* clang-format off */
@@ -38,23 +38,24 @@ static const struct packing {
 	const char *name, *magic;
 	size_t offset, length;
 	int filter, format;
+	const struct codec *codec; /* in place of libarchive */
 } packings[] = {
-	{ "gzip", "\x1f\x8b\x08", 0, 3, ARCHIVE_FILTER_GZIP, ARCHIVE_FORMAT_RAW },
-	{ "zstd", "\x28\xb5\x2f\xfd", 0, 4, ARCHIVE_FILTER_ZSTD, ARCHIVE_FORMAT_RAW },
-	{ "zstd", "\x50\x2a\x4d\x18", 0, 4, ARCHIVE_FILTER_ZSTD, ARCHIVE_FORMAT_RAW }, /* pzstd */
-	{ "xz", "\xfd\x37zXZ\0", 0, 6, ARCHIVE_FILTER_XZ, ARCHIVE_FORMAT_RAW },
-	{ "lz4", "\x04\x22\x4d\x18", 0, 4, ARCHIVE_FILTER_LZ4, ARCHIVE_FORMAT_RAW },
-	{ "bzip2", "1AY&SY", 4, 6, ARCHIVE_FILTER_BZIP2, ARCHIVE_FORMAT_RAW },
-	{ "zip", "PK\x03\x04", 0, 4, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_ZIP },
-	{ "ar", "!<arch>\n", 0, 8, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_AR },
-	{ "tar", "ustar", TAR_MAGIC_OFFSET, 5, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_TAR },
+	{ "gzip", "\x1f\x8b\x08", 0, 3, .codec = &gzip_codec },
+	{ "zstd", "\x28\xb5\x2f\xfd", 0, 4, .codec = &zstd_codec },
+	{ "zstd", "\x50\x2a\x4d\x18", 0, 4, .codec = &zstd_codec }, /* pzstd */
+	{ "xz", "\xfd\x37zXZ\0", 0, 6, ARCHIVE_FILTER_XZ, ARCHIVE_FORMAT_RAW, NULL },
+	{ "lz4", "\x04\x22\x4d\x18", 0, 4, ARCHIVE_FILTER_LZ4, ARCHIVE_FORMAT_RAW, NULL },
+	{ "bzip2", "1AY&SY", 4, 6, ARCHIVE_FILTER_BZIP2, ARCHIVE_FORMAT_RAW, NULL },
+	{ "zip", "PK\x03\x04", 0, 4, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_ZIP, NULL },
+	{ "ar", "!<arch>\n", 0, 8, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_AR, NULL },
+	{ "tar", "ustar", TAR_MAGIC_OFFSET, 5, ARCHIVE_FILTER_NONE, ARCHIVE_FORMAT_TAR, NULL },
 };
 
 struct unpacker {
 	struct origin member; /* the current one */
 	const struct packing *packing;
 	struct input *packed;
-	struct archive *archive; /* NULL for gzip */
+	struct archive *archive; /* NULL with a codec */
 	bool opened, ended, skipped_start;
 	bool explained; /* a member has failed, so its archive's failure is no news */
 	uint64_t members;
@@ -70,17 +71,21 @@ static bool is_shred(const uint8_t *bytes, size_t length)
 	return !accel_shred_parse(bytes, length, &shred);
 }
 
+/* Only what may be a tar file waits for as much as its magic needs. */
 static const struct packing *recognise_packing(struct input *input)
 {
 	size_t available = input_peek(input, TAR_FIRST_NUL);
 
-	if (memchr(input->next, '\0', MIN(available, TAR_FIRST_NUL)))
-		available = input_peek(input, TAR_MAGIC_OFFSET + strlen("ustar"));
-	for (const struct packing *p = packings; p < packings + ARRAY_SIZE(packings); p++)
+	for (const struct packing *p = packings; p < packings + ARRAY_SIZE(packings); p++) {
+		if (p->offset == TAR_MAGIC_OFFSET) {
+			if (!memchr(input->next, '\0', MIN(available, TAR_FIRST_NUL)))
+				continue;
+			available = input_peek(input, p->offset + p->length);
+		}
 		if (available >= p->offset + p->length &&
-		    (p->offset != TAR_MAGIC_OFFSET || memchr(input->next, '\0', TAR_FIRST_NUL)) &&
 		    memcmp(input->next + p->offset, p->magic, p->length) == 0)
 			return is_shred(input->next, available) ? NULL : p;
+	}
 	return NULL;
 }
 
@@ -199,7 +204,7 @@ struct unpacker *unpacker_open(struct input *packed)
 	unpacker = xcalloc(1, sizeof(*unpacker));
 	unpacker->packing = packing;
 	unpacker->packed = packed;
-	if (packing->filter == ARCHIVE_FILTER_GZIP)
+	if (packing->codec)
 		return unpacker;
 	if (packing->format == ARCHIVE_FORMAT_ZIP &&
 	    input_peek(packed, ZIP_HEADER_SIZE) >= ZIP_HEADER_SIZE)
@@ -265,7 +270,8 @@ bool unpack_next(struct unpacker *unpacker, struct input *member)
 	if (unpacker->ended)
 		return false;
 	if (!unpacker->archive) {
-		input_attach(member, unpacker->packed->path, open_gzip_origin(unpacker->packed));
+		input_attach(member, unpacker->packed->path,
+			     open_decompressed(unpacker->packed, unpacker->packing->codec));
 		unpacker->ended = true;
 		return true;
 	}

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Compressed files and archives, through libarchive or zlib. A compressed file is an archive of
- * one. */
+/* Compressed files and archives. A compressed file is an archive of one. */
 #ifndef TOOLS_ACCEL_INPUT_UNPACK_H
 #define TOOLS_ACCEL_INPUT_UNPACK_H
 

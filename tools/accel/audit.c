@@ -74,6 +74,8 @@ static void read_input(struct audit *audit, struct input *input)
 		audit_error(audit, input->path, "is an audit's report: give --merge");
 		return;
 	}
+	if (take_side_file(audit, input))
+		return;
 	format = choose_format(input, audit->options.format);
 	if (format && audit->options.limited && !audit->bytes_taken && format != &car_format)
 		input_fail(input, "is no CAR file, so --bytes and --part do not apply");
@@ -109,6 +111,7 @@ static void read_inputs(struct audit *audit)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (formats[i]->audit_drain)
 			formats[i]->audit_drain(audit);
+	check_stated_roots(audit);
 }
 
 static int run_audit(int argc, char **argv)

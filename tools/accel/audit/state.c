@@ -99,6 +99,7 @@ void close_audit(struct audit *audit)
 		free(*(char **)(audit->sources.data + at));
 	bytes_free(&audit->sources);
 	bytes_free(&audit->parts);
+	bytes_free(&audit->stated_roots);
 	bytes_free(&audit->options.trusted);
 	for (size_t i = 0; i < ARRAY_SIZE(audit->findings); i++)
 		json_decref(audit->findings[i]);

@@ -62,6 +62,7 @@ struct audit {
 	uint64_t bytes_shown, slots_done;
 	bool bytes_taken;
 	struct bytes parts; /* see parts.c */
+	struct bytes stated_roots; /* see left_out.c */
 	struct {
 		bool known; /* the current or last input can be resumed */
 		bool stopped; /* by an error */
@@ -146,6 +147,11 @@ void add_part(struct audit *audit, const char *path, uint64_t file_size, struct 
 json_t *parts_json(const struct audit *audit);
 bool read_parts(struct audit *audit, const json_t *list);
 bool report_missing_parts(struct audit *audit);
+
+/* left_out.c. The first returns whether @input is a side file. The second comes after the last
+ * input. */
+bool take_side_file(struct audit *audit, struct input *input);
+void check_stated_roots(struct audit *audit);
 
 /* ends.c: under the lock, once all is read. Ties the ranges to --start and to a bare --end. */
 void trust_ends(struct audit *audit);

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Old Faithful's side files in an audit. Each is named as left out, except that a .cid file is
+ * compared with its CAR's root: it is also the only sign of a CAR that was never downloaded.
+ */
+#include <ctype.h>
+
+#include "audit/state.h"
+#include "car/section.h"
+#include "car/side_files.h"
+
+struct stated_root {
+	uint64_t source;
+	struct cid_text cid;
+};
+
+static struct audit_place in_file(uint64_t source)
+{
+	return (struct audit_place){ source, ACCEL_NO_INDEX, ACCEL_NO_INDEX };
+}
+
+static void note_left_out(struct audit *audit, uint64_t source, const char *what)
+{
+	audit_finding(audit, ACCEL_AUDIT_AUTHENTIC, "left_out", in_file(source),
+		      "left out and not checked: %s, with no ledger data", what);
+	audit_count(audit, "side files left out", 1);
+}
+
+static bool has_suffix(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) &&
+	       !strcmp(text + strlen(text) - strlen(suffix), suffix);
+}
+
+static void keep_stated_root(struct audit *audit, uint64_t source, struct input *input)
+{
+	struct stated_root root = { .source = source };
+
+	input_skip(input, BYTE_ORDER_MARK);
+	while (isspace(input_byte(input)))
+		input->next++;
+	for (size_t i = 0; i < sizeof(root.cid.text) - 1 && isalnum(input_byte(input)); i++)
+		root.cid.text[i] = (char)*input->next++;
+	if (strlen(root.cid.text) == sizeof(root.cid.text) - 1)
+		bytes_append(&audit->stated_roots, &root, sizeof(root));
+	else
+		audit_error(audit, input->path, "does not start with a CID");
+}
+
+bool take_side_file(struct audit *audit, struct input *input)
+{
+	const char *what = recognise_side_file(input);
+
+	if (what && has_suffix(input->path, CID_SUFFIX))
+		keep_stated_root(audit, audit_source(audit, input->path), input);
+	else if (what)
+		note_left_out(audit, audit_source(audit, input->path), what);
+	return what;
+}
+
+/* What follows @stem in the name of a CAR file, as ".car" or "-2.car" after "epoch-7"; or NULL. */
+static const char *after_stem(const char *path, const char *stem)
+{
+	const char *name = file_name(path), *found = strstr(name, stem);
+
+	if (!found || (found > name && isalnum((uint8_t)found[-1])))
+		return NULL;
+	found += strlen(stem);
+	return !isalnum((uint8_t)*found) && strstr(found, ".car") ? found : NULL;
+}
+
+static bool has_car_named(const struct audit *audit, const char *stem)
+{
+	const char *path;
+
+	for (uint64_t source = 0; (path = source_name(audit, source)); source++)
+		if (after_stem(path, stem))
+			return true;
+	return false;
+}
+
+static void check_stated_root(struct audit *audit, const struct stated_root *stated)
+{
+	const char *name = file_name(source_name(audit, stated->source)), *other = NULL;
+	char *stem = must(strndup(name, strlen(name) - strlen(CID_SUFFIX)));
+	size_t own_roots = 0; /* pieces that were joined have one each */
+	bool matches = false;
+
+	for (size_t i = 0; i < json_array_size(audit->roots); i++) {
+		const json_t *root = json_array_get(audit->roots, i);
+		const char *cid = json_string_value(json_object_get(root, "cid"));
+		const char *rest =
+			after_stem(json_string_value(json_object_get(root, "file")), stem);
+
+		matches |= !strcmp(cid, stated->cid.text);
+		if (rest && !strncmp(rest, ".car", strlen(".car"))) {
+			other = cid;
+			own_roots++;
+		}
+	}
+	if (matches)
+		audit_count(audit, "roots as their .cid files state", 1);
+	else if (own_roots == 1)
+		audit_finding(audit, ACCEL_AUDIT_INVALID, "cid", in_file(stated->source),
+			      "it states another root than its CAR's, which is %s", other);
+	else if (!has_car_named(audit, stem))
+		audit_finding(audit, ACCEL_AUDIT_UNPROVED, "gap", in_file(stated->source),
+			      "gap: the CAR file that has this root is not among the inputs");
+	else
+		note_left_out(audit, stated->source,
+			      "the root of a CAR that was read in pieces or in part");
+	free(stem);
+}
+
+void check_stated_roots(struct audit *audit)
+{
+	const struct stated_root *roots = (const void *)audit->stated_roots.data;
+
+	audit_lock(audit);
+	for (size_t i = 0; i < audit->stated_roots.length / sizeof(*roots); i++)
+		check_stated_root(audit, &roots[i]);
+	audit_unlock(audit);
+}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The tool's readers of captures, bare shreds, byte arrays and leader schedules. */
 #include <accel/context.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "selftests/fuzz/input.h"
 #include "selftests/fuzz/target.h"
@@ -9,6 +11,27 @@
 #include "shreds/slot.h"
 #include "shreds/udp.h"
 
+/* A capture that is a plain file is scanned in place, and must give what libpcap alone gave. */
+static void compare_with_file(const uint8_t *data, size_t size, const struct collection *streamed,
+			      const char *error)
+{
+	const int fd = memfd_create("capture", 0);
+	struct collection collection = { .spool = NULL };
+	struct input input;
+	char path[32];
+
+	assert(write(fd, data, size) == (ssize_t)size);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	input_open(&input, path);
+	collect_shreds(&collection, &input);
+	assert(collection.shreds == streamed->shreds &&
+	       collection.other_packets == streamed->other_packets);
+	assert(!*input.error == !*error);
+	collection_free(&collection);
+	input_close(&input);
+	close(fd);
+}
+
 static void read_as_shreds(const uint8_t *data, size_t size)
 {
 	static struct accel_shred_verifier *verifier;
@@ -16,6 +39,7 @@ static void read_as_shreds(const uint8_t *data, size_t size)
 	struct collection collection = { .spool = NULL };
 	struct shred_slot slot = { .assembled = NULL };
 	struct input input = input_of(data, size);
+	struct bytes room = { .data = NULL };
 	uint64_t packets = 0;
 
 	if (!ctx) {
@@ -27,12 +51,15 @@ static void read_as_shreds(const uint8_t *data, size_t size)
 	collect_shreds(&collection, &input);
 	/* Nothing is left unread, and no file passes for empty, without a cause. */
 	assert(*input.error || (input.next == data + size && collection.shreds));
+	compare_with_file(data, size, &collection, input.error);
 	for (; spool_next(collection.spool, &slot.packets); clear_slot(&slot)) {
+		load_packets(&slot.packets, &room);
 		assemble_slot(&slot, verifier, NULL);
 		assert(!slot_message_count(&slot) == !slot.assembled->finding_count);
 		packets += slot.packets.count;
 	}
 	assert(packets == collection.shreds);
+	bytes_free(&room);
 	collection_free(&collection);
 }
 

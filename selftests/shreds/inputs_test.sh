@@ -13,9 +13,55 @@ repacked() {
 	capture "$first" 1
 	audit 0 made.pcap
 	history >expected
-	shreds "$@" <made.pcap | audit 0 -
+	shreds "$@" <made.pcap | tee repacked | audit 0 -
 	history | cmp expected -
 	expect_json 0 '.counts["other packets"]'
+	same_as_from_a_pipe 0 repacked
+}
+
+# A plain file is scanned in place, and a pipe is read by libpcap alone.
+same_as_from_a_pipe() {
+	audit "$1" - < <(cat "$2")
+	jq 'del(.seconds, .rate)' out >piped
+	audit "$1" - <"$2"
+	jq 'del(.seconds, .rate)' out | cmp piped -
+}
+
+# Several chunks of the scan, with a packet to be numbered in the last.
+a_long_capture_is_read_as_libpcap_reads_it() {
+	local form size
+
+	capture $SLOT 2 --transactions 2400
+	for form in 'to_capture ethernet' 'to_capture ethernet pcapng' coalesce; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		shreds $form <made.pcap >long
+		size=$(wc -c <long)
+		same_as_from_a_pipe 0 long
+		head -c -7 long >short
+		same_as_from_a_pipe 2 short
+		printf spoiled | dd of=long bs=1 seek=$((size - 700)) conv=notrunc status=none
+		same_as_from_a_pipe 1 long
+	done
+	shreds to_capture ethernet pcapng <made.pcap >section
+	cat section section >two
+	same_as_from_a_pipe 0 two
+}
+
+more_captures_than_can_stay_open() {
+	capture $SLOT 1
+	mkdir folder
+	for i in $(seq 70); do ln made.pcap "folder/$i"; done
+	(ulimit -n 64 && audit 0 folder)
+}
+
+# The pipe is opened once the capture has been scanned.
+a_capture_that_shrinks_is_not_checked() {
+	capture $SLOT 1
+	cp made.pcap copy
+	mkfifo pipe
+	{ truncate -s 5000 made.pcap && cat copy; } >pipe &
+	audit 2 made.pcap pipe
+	expect_reason 'cannot be read again: ends early'
 }
 
 bare_in_each_length() {
@@ -130,6 +176,9 @@ tap_test "several shreds in a datagram" repacked coalesce
 tap_test JSON repacked to_json
 tap_test "indented JSON" repacked to_json 4
 tap_test bare_in_each_length
+tap_test a_long_capture_is_read_as_libpcap_reads_it
+tap_test more_captures_than_can_stay_open
+tap_test a_capture_that_shrinks_is_not_checked
 tap_test a_folder_and_a_capture_share_a_slot
 tap_test a_shred_that_starts_like_gzip
 tap_test damaged_files_are_named

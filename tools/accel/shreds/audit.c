@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "shreds/audit.h"
 
+#include <accel/context.h>
 #include <inttypes.h>
 
 #include "audit/audit.h"
@@ -16,6 +17,7 @@
 struct lane {
 	struct accel_shred_verifier *verifier;
 	struct bytes slots; /* of struct shred_slot */
+	struct bytes room; /* for the packets of the slot being assembled */
 };
 
 struct run {
@@ -37,6 +39,7 @@ void audit_shreds(struct audit *audit, struct input *input)
 
 	if (!collection.spool && audit_leaders(audit))
 		read_leaders(&leaders, audit_leaders(audit));
+	collection.threads = accel_ctx_threads(audit_context(audit));
 	collect_shreds(&collection, input);
 	leave_stage(outer);
 }
@@ -64,7 +67,7 @@ static enum fill take_slots(void *state, size_t index)
 		if (!spool_next(collection.spool, &slot.packets))
 			break;
 		/* Code shreds are about half of them. */
-		bytes += slot.packets.records.length / 2;
+		bytes += slot.packets.size / 2;
 		bytes_append(slots, &slot, sizeof(slot));
 	}
 	leave_stage(outer);
@@ -134,6 +137,7 @@ static void check_slots(void *state, size_t index)
 	for (struct shred_slot *slot = slots_of(lane); slot < slots_end(lane); slot++) {
 		const int outer = enter_stage(STAGE_DECODE);
 
+		load_packets(&slot->packets, &lane->room);
 		assemble_slot(slot, lane->verifier, leader_of(&leaders, slot->packets.slot));
 		leave_stage(outer);
 		/* First, so that an interrupted run cannot report the block without them. */
@@ -229,6 +233,7 @@ void audit_collected_shreds(struct audit *audit)
 	for (struct lane *lane = run.lanes; lane < run.lanes + threads; lane++) {
 		accel_shred_verifier_destroy(lane->verifier);
 		bytes_free(&lane->slots);
+		bytes_free(&lane->room);
 	}
 	free(run.lanes);
 	free(run.ids);

@@ -4,18 +4,20 @@
 #include <pcap/pcap.h>
 
 #include "lazy.h"
-#include "shreds/collection.h"
+#include "shreds/capture_scan.h"
 #include "shreds/udp.h"
 
 /* clang-format off */
 #define PCAP_FUNCTIONS(X) \
 	X(pcap_close) X(pcap_datalink) X(pcap_datalink_val_to_description_or_dlt) \
-	X(pcap_fopen_offline) X(pcap_geterr) X(pcap_next_ex)
+	X(pcap_file) X(pcap_fopen_offline) X(pcap_geterr) X(pcap_is_swapped) X(pcap_minor_version) \
+	X(pcap_next_ex) X(pcap_snapshot)
 /* clang-format on */
 
 /* Debian keeps an older name than upstream's, so the build reads it from the library. */
 LAZY_LIBRARY(libpcap, PCAP_SONAME, PCAP_FUNCTIONS)
 
+#define PCAPNG_MAGIC "\n\r\r\n"
 #define MAGIC_SIZE 12
 #define STREAM_BUFFER (64 << 10)
 
@@ -30,7 +32,7 @@ bool looks_like_capture(struct input *input)
 	for (size_t i = 0; i < ARRAY_SIZE(pcap); i++)
 		if (!memcmp(input->next, pcap[i], 6))
 			return true;
-	return !memcmp(input->next, "\n\r\r\n", 4) &&
+	return !memcmp(input->next, PCAPNG_MAGIC, 4) &&
 	       (!memcmp(input->next + 8, "\x4d\x3c\x2b\x1a", 4) ||
 		!memcmp(input->next + 8, "\x1a\x2b\x3c\x4d", 4));
 }
@@ -40,7 +42,35 @@ static ssize_t read_stream(void *input, char *buffer, size_t count)
 	return input_read(input, buffer, count);
 }
 
-static void collect_frames(struct collection *collection, struct input *input, pcap_t *capture)
+static int seek_stream(void *input, off64_t *offset, int whence)
+{
+	if (whence == SEEK_CUR)
+		*offset += (off64_t)input_offset(input);
+	input_seek(input, *offset);
+	return 0;
+}
+
+/* Takes over from libpcap for as long as it can, and returns the number of the next packet. */
+static uint64_t scan_ahead(struct collection *collection, struct input *input, pcap_t *capture,
+			   bool is_pcapng, uint64_t number)
+{
+	const struct capture_form form = { is_pcapng, libpcap()->pcap_datalink(capture),
+					   libpcap()->pcap_snapshot(capture) };
+	struct packet_origin next = { .path = input->path, .number = number };
+	FILE *stream = libpcap()->pcap_file(capture);
+
+	if (!input->seekable || input->remote || libpcap()->pcap_is_swapped(capture) ||
+	    (!is_pcapng && libpcap()->pcap_minor_version(capture) != PCAP_VERSION_MINOR) ||
+	    !(next.file = spool_keep_file(collection->spool, input)))
+		return number;
+	next.offset = ftello(stream);
+	scan_capture(collection, form, &next);
+	fseeko(stream, (off_t)next.offset, SEEK_SET);
+	return next.number;
+}
+
+static void collect_frames(struct collection *collection, struct input *input, pcap_t *capture,
+			   bool is_pcapng)
 {
 	const int link_type = libpcap()->pcap_datalink(capture);
 	struct packet_origin origin = { .path = input->path, .number = 1 };
@@ -52,7 +82,7 @@ static void collect_frames(struct collection *collection, struct input *input, p
 			libpcap()->pcap_datalink_val_to_description_or_dlt(link_type));
 		return;
 	}
-	for (;; origin.number++) {
+	for (;;) {
 		struct accel_shred_packet frame;
 		struct pcap_pkthdr *header;
 		int result = libpcap()->pcap_next_ex(capture, &header, &frame.bytes);
@@ -63,16 +93,19 @@ static void collect_frames(struct collection *collection, struct input *input, p
 		if (result != 1)
 			return;
 		frame.length = header->caplen;
-		if (!find_udp_payload(link_type, &frame) ||
-		    !collect_packet(collection, frame, origin))
-			collection->other_packets++;
+		collect_frame(collection, link_type, frame, origin);
+		/* By the first packet, libpcap has read the blocks that describe the capture. */
+		if (origin.number++ == 1)
+			origin.number =
+				scan_ahead(collection, input, capture, is_pcapng, origin.number);
 	}
 }
 
 void collect_capture(struct collection *collection, struct input *input)
 {
-	FILE *stream =
-		must(fopencookie(input, "r", (cookie_io_functions_t){ .read = read_stream }));
+	FILE *stream = must(fopencookie(
+		input, "r", (cookie_io_functions_t){ .read = read_stream, .seek = seek_stream }));
+	const bool is_pcapng = input_byte(input) == *PCAPNG_MAGIC;
 	char error[PCAP_ERRBUF_SIZE], *buffer = must(malloc(STREAM_BUFFER));
 	pcap_t *capture;
 
@@ -81,7 +114,7 @@ void collect_capture(struct collection *collection, struct input *input)
 	if (capture) {
 		const uint64_t before = collection->shreds;
 
-		collect_frames(collection, input, capture);
+		collect_frames(collection, input, capture, is_pcapng);
 		if (collection->shreds == before)
 			input_fail(input, "is a capture with no shred in it");
 		libpcap()->pcap_close(capture);

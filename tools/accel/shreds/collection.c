@@ -58,6 +58,7 @@ bool collect_packet(struct collection *collection, struct accel_shred_packet pac
 			  MIN(length, ACCEL_SHRED_MAX_PACKET + 1), origin);
 		collection->shreds++;
 		packet.bytes += length;
+		origin.offset += length;
 		packet.length -= length;
 	} while (packet.length);
 	return true;

@@ -12,6 +12,7 @@
 
 /* All zeros is an empty one. */
 struct collection {
+	unsigned int threads; /* that may read a file; 0 stands for 1 */
 	struct spool *spool;
 	uint64_t shreds, other_packets;
 };

@@ -15,6 +15,7 @@ struct reader {
 	struct accel_entry_parser *parser;
 
 	struct shred_slot slot;
+	struct bytes room; /* for its packets */
 	size_t next_message, next_batch;
 	const uint8_t *next, *end; /* what is left of a batch */
 	const struct accel_entry *entry; /* completed by the transaction given last */
@@ -38,6 +39,7 @@ static void close_reader(void *state)
 	accel_shred_verifier_destroy(reader->verifier);
 	accel_ctx_destroy(reader->ctx);
 	collection_free(&reader->collection);
+	bytes_free(&reader->room);
 	free(reader);
 }
 
@@ -141,6 +143,7 @@ static bool next_slot(struct reader *reader)
 		reader->ctx = open_context("cpu", 0);
 		reader->verifier = open_verifier(reader->ctx);
 	}
+	load_packets(&reader->slot.packets, &reader->room);
 	assemble_slot(&reader->slot, reader->verifier, NULL);
 	reader->next_message = reader->next_batch = 0;
 	return true;

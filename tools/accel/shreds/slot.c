@@ -127,7 +127,12 @@ void assemble_slot(struct shred_slot *slot, struct accel_shred_verifier *verifie
 		checked(accel_assemble_shreds(verifier, &job, &slot->assembled), "assemble shreds");
 	}
 	slot->is_signed = job.leader;
-	if (slot->packets.overflowed)
+	if (slot->packets.unreadable)
+		add_message(slot, ACCEL_SHRED_UNCHECKED,
+			    text_of("not checked: its shreds cannot be read again: %s",
+				    slot->packets.error))
+			->path = slot->packets.unreadable->path;
+	else if (slot->packets.overflowed)
 		add_message(slot, ACCEL_SHRED_UNCHECKED,
 			    text_of("not checked: its distinct shreds are over the limit of %d MiB",
 				    MAX_SLOT_MIB));

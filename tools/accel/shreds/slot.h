@@ -11,7 +11,7 @@ struct slot_message {
 	bool is_failure; /* something is wrong, rather than unchecked */
 };
 
-/* Fill @packets with spool_next(), and zero the rest. */
+/* Fill @packets with spool_next() and load_packets(), and zero the rest. */
 struct shred_slot {
 	struct spooled_slot packets;
 	struct accel_shred_slot *assembled;

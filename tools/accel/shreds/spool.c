@@ -2,25 +2,20 @@
 #include "shreds/spool.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define WRITE_SIZE (1 << 20)
+#define MAX_KEPT_FILES 512
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-/* The packet follows it, and then the path, which a folder of shreds has too many of to keep. */
-struct __attribute__((packed)) record {
-	uint64_t number;
-	uint16_t length, path_size;
-};
 
 /* In a run, it stands before the records of one slot. One of no length ends the run. */
 struct extent {
 	uint64_t slot, length;
+	uint64_t size; /* as of a struct spooled_slot */
 };
 
-/* A record of the run being filled; or the next extent of a finished run. */
+/* Records of one slot in the run being filled; or the next extent of a finished run. */
 struct position {
 	struct extent extent;
 	uint64_t offset; /* of the records */
@@ -29,12 +24,15 @@ struct position {
 struct spool {
 	size_t run_size, slot_limit;
 	struct bytes unsorted, positions; /* the run being filled */
+	size_t unsorted_size;
 	struct bytes sorted; /* not yet written; or the only run, which never is */
 	const char *folder;
 	int fd; /* -1 until a second run needs it */
 	uint64_t written;
 	struct bytes runs; /* of struct position; a heap once @merging */
 	bool merging;
+	struct input *files[MAX_KEPT_FILES];
+	size_t file_count;
 };
 
 struct spool *spool_create(size_t run_size, size_t slot_limit)
@@ -55,7 +53,23 @@ void spool_destroy(struct spool *spool)
 	bytes_free(&spool->positions);
 	bytes_free(&spool->sorted);
 	bytes_free(&spool->runs);
+	for (size_t i = 0; i < spool->file_count; i++) {
+		input_close(spool->files[i]);
+		free(spool->files[i]);
+	}
 	free(spool);
+}
+
+const struct input *spool_keep_file(struct spool *spool, const struct input *input)
+{
+	struct input *file;
+
+	if (spool->file_count >= MIN(MAX_KEPT_FILES, (size_t)sysconf(_SC_OPEN_MAX) / 4))
+		return NULL;
+	file = xcalloc(1, sizeof(*file));
+	input_open_range(file, input, 0, input->size);
+	spool->files[spool->file_count++] = file;
+	return file;
 }
 
 static _Noreturn void die_of_file(const struct spool *spool)
@@ -128,8 +142,11 @@ static void finish_run(struct spool *spool)
 	for (size_t first = 0, next; first < count;) {
 		struct position run = { .extent.slot = records[first].extent.slot };
 
-		for (next = first; next < count && records[next].extent.slot == run.extent.slot;)
-			run.extent.length += records[next++].extent.length;
+		for (next = first; next < count && records[next].extent.slot == run.extent.slot;
+		     next++) {
+			run.extent.length += records[next].extent.length;
+			run.extent.size += records[next].extent.size;
+		}
 		bytes_append(&spool->sorted, &run.extent, sizeof(run.extent));
 		run.offset = spool->written + spool->sorted.length;
 		if (!first)
@@ -144,95 +161,40 @@ static void finish_run(struct spool *spool)
 	bytes_append(&spool->sorted, &end, sizeof(end));
 	if (spool->fd >= 0)
 		write_sorted(spool);
-	spool->unsorted.length = spool->positions.length = 0;
+	spool->unsorted.length = spool->positions.length = spool->unsorted_size = 0;
 }
 
-static size_t record_size(const struct record *record)
+/* Packets come in long rows of one slot, which are sorted as one. */
+static struct extent *extent_for(struct spool *spool, uint64_t slot)
 {
-	return sizeof(*record) + record->length + record->path_size;
+	struct position *last = NULL;
+
+	if (spool->positions.length)
+		last = (struct position *)(spool->positions.data + spool->positions.length) - 1;
+	if (!last || last->extent.slot != slot) {
+		last = bytes_extend(&spool->positions, sizeof(*last));
+		*last = (struct position){ .extent.slot = slot, .offset = spool->unsorted.length };
+	}
+	return &last->extent;
 }
 
 void spool_add(struct spool *spool, uint64_t slot, const void *packet, size_t length,
 	       struct packet_origin origin)
 {
-	const size_t path_length = strnlen(origin.path, PATH_MAX);
-	const struct record record = { origin.number, length, path_length + 1 };
-	struct position position = { .extent = { slot, record_size(&record) } };
-	uint8_t *room;
+	struct extent *extent;
+	size_t start, size;
 
-	if (spool->unsorted.length + position.extent.length > spool->run_size) {
+	if (spool->unsorted_size >= spool->run_size) {
 		if (spool->fd < 0)
 			open_file(spool);
 		finish_run(spool);
 	}
-	position.offset = spool->unsorted.length;
-	bytes_append(&spool->positions, &position, sizeof(position));
-	room = bytes_extend(&spool->unsorted, position.extent.length);
-	room = mempcpy(room, &record, sizeof(record));
-	room = mempcpy(room, packet, length);
-	*(char *)mempcpy(room, origin.path, path_length) = '\0';
-}
-
-static const struct record *record_of(const struct accel_shred_packet *packet)
-{
-	return (const struct record *)packet->bytes - 1;
-}
-
-static void list_packets(struct spooled_slot *slot)
-{
-	struct bytes packets = { .data = NULL };
-
-	for (size_t at = 0; at < slot->records.length;) {
-		const struct record *record = (const struct record *)(slot->records.data + at);
-		const struct accel_shred_packet packet = { (const uint8_t *)(record + 1),
-							   record->length };
-
-		bytes_append(&packets, &packet, sizeof(packet));
-		at += record_size(record);
-	}
-	free(slot->packets);
-	slot->packets = (struct accel_shred_packet *)packets.data;
-	slot->count = packets.length / sizeof(*slot->packets);
-}
-
-static int compare_addresses(const void *first, const void *second)
-{
-	const struct accel_shred_packet *a = first, *b = second;
-
-	return COMPARE(a->bytes, b->bytes);
-}
-
-static int compare_bytes(const struct accel_shred_packet *a, const struct accel_shred_packet *b)
-{
-	return COMPARE(a->length, b->length) ?: memcmp(a->bytes, b->bytes, a->length);
-}
-
-static int compare_packets(const void *first, const void *second)
-{
-	return compare_bytes(first, second) ?: compare_addresses(first, second);
-}
-
-static void drop_repeats(struct spooled_slot *slot)
-{
-	size_t kept = 0;
-
-	list_packets(slot);
-	if (!slot->count)
-		return;
-	qsort(slot->packets, slot->count, sizeof(*slot->packets), compare_packets);
-	for (size_t i = 0; i < slot->count; i++)
-		if (!kept || compare_bytes(&slot->packets[kept - 1], &slot->packets[i]))
-			slot->packets[kept++] = slot->packets[i];
-	qsort(slot->packets, kept, sizeof(*slot->packets), compare_addresses);
-	slot->repeats += slot->count - kept;
-	slot->records.length = 0;
-	for (size_t i = 0; i < kept; i++) {
-		const struct record *record = record_of(&slot->packets[i]);
-		const size_t size = record_size(record);
-
-		memmove(slot->records.data + slot->records.length, record, size);
-		slot->records.length += size;
-	}
+	extent = extent_for(spool, slot);
+	start = spool->unsorted.length;
+	size = append_record(&spool->unsorted, packet, length, origin);
+	extent->length += spool->unsorted.length - start;
+	extent->size += size;
+	spool->unsorted_size += size;
 }
 
 static void sift_down(struct position *heap, size_t count)
@@ -289,33 +251,20 @@ bool spool_next(struct spool *spool, struct spooled_slot *slot)
 		return false;
 	top = (const struct position *)spool->runs.data;
 	slot->slot = top->extent.slot;
-	slot->records.length = slot->repeats = 0;
+	slot->records.length = slot->size = slot->repeats = 0;
 	slot->overflowed = false;
+	slot->unreadable = NULL;
+	*slot->error = '\0';
 	while (spool->runs.length && top->extent.slot == slot->slot) {
+		slot->size += top->extent.size;
 		take_extent(spool, &slot->records);
-		if (!slot->overflowed && slot->records.length > drop_at) {
+		if (!slot->overflowed && slot->size > drop_at) {
 			drop_repeats(slot);
-			slot->overflowed = slot->records.length > spool->slot_limit;
-			drop_at = MAX(drop_at, slot->records.length / 3 * 4);
+			slot->overflowed = slot->size > spool->slot_limit;
+			drop_at = MAX(drop_at, slot->size / 3 * 4);
 		}
 		if (slot->overflowed)
-			slot->records.length = 0;
+			slot->records.length = slot->size = 0;
 	}
-	list_packets(slot);
 	return true;
-}
-
-struct packet_origin spooled_origin(const struct spooled_slot *slot, size_t index)
-{
-	const struct accel_shred_packet *packet = &slot->packets[index];
-
-	return (struct packet_origin){ (const char *)packet->bytes + packet->length,
-				       record_of(packet)->number };
-}
-
-void spooled_slot_free(struct spooled_slot *slot)
-{
-	free(slot->packets);
-	bytes_free(&slot->records);
-	*slot = (struct spooled_slot){ .packets = NULL };
 }

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: MIT
 
-THREADED_TESTS += selftests/solana/ledger_test.c
+THREADED_TESTS += $(wildcard selftests/solana/ledger_*_test.c)

@@ -10,10 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/array.h"
 #include "lib/base/util.h"
 #include "lib/solana/transaction.h"
-
-#define MIN_CAPACITY 64
 
 struct entry_header {
 	uint64_t num_hashes;
@@ -49,8 +48,7 @@ struct accel_entry_parser {
 	struct accel_marker marker;
 	struct accel_entry entry;
 	struct accel_tx tx;
-	uint8_t *signatures;
-	size_t capacity; /* in signatures */
+	ARRAY_OF(uint8_t) signatures; /* of the current entry */
 };
 
 int accel_entry_parser_create(struct accel_entry_parser **parser)
@@ -64,14 +62,13 @@ int accel_entry_parser_create(struct accel_entry_parser **parser)
 void accel_entry_parser_destroy(struct accel_entry_parser *parser)
 {
 	if (parser)
-		free(parser->signatures);
+		free(parser->signatures.items);
 	free(parser);
 }
 
 void entry_parser_restart(struct accel_entry_parser *parser)
 {
-	*parser = (struct accel_entry_parser){ .signatures = parser->signatures,
-					       .capacity = parser->capacity };
+	*parser = (struct accel_entry_parser){ .signatures = parser->signatures };
 }
 
 const struct accel_marker *accel_entry_parser_marker(const struct accel_entry_parser *parser)
@@ -171,6 +168,7 @@ static int parse_entry_header(struct accel_entry_parser *parser, const void *byt
 	if (le64toh(header.transactions) > ACCEL_MAX_ENTRY_SIGNATURES)
 		return fail(step, ACCEL_FAULT_ENTRY_TOO_LARGE);
 	parser->transactions_left = le64toh(header.transactions);
+	parser->signatures.count = 0;
 	parser->entry = (struct accel_entry){ .num_hashes = le64toh(header.num_hashes) };
 	memcpy(parser->entry.hash, header.hash, sizeof(header.hash));
 	finish_if_whole(parser, step);
@@ -179,21 +177,16 @@ static int parse_entry_header(struct accel_entry_parser *parser, const void *byt
 
 static int keep_signatures(struct accel_entry_parser *parser, const struct accel_tx *tx)
 {
-	struct accel_entry *entry = &parser->entry;
+	const size_t size = (size_t)tx->signature_count * ACCEL_SIGNATURE_SIZE;
 
-	if (entry->signature_count + tx->signature_count > parser->capacity) {
-		size_t capacity = parser->capacity ? 2 * parser->capacity : MIN_CAPACITY;
-		uint8_t *grown = reallocarray(parser->signatures, capacity, ACCEL_SIGNATURE_SIZE);
-
-		if (!grown)
-			return -ENOMEM;
-		parser->signatures = grown;
-		parser->capacity = capacity;
-	}
-	memcpy(parser->signatures + entry->signature_count * ACCEL_SIGNATURE_SIZE, tx->signatures,
-	       (size_t)tx->signature_count * ACCEL_SIGNATURE_SIZE);
-	entry->signatures = parser->signatures;
-	entry->signature_count += tx->signature_count;
+	if (!size)
+		return 0;
+	if (!array_reserve(&parser->signatures, size))
+		return -ENOMEM;
+	memcpy(parser->signatures.items + parser->signatures.count, tx->signatures, size);
+	parser->signatures.count += size;
+	parser->entry.signatures = parser->signatures.items;
+	parser->entry.signature_count += tx->signature_count;
 	return 0;
 }
 

@@ -3,7 +3,7 @@
  * Asynchronous copies and matrix operations. Each accesses shared memory when it is issued, but
  * nothing is ordered after that access until a wait or an mbarrier has seen it complete.
  */
-#include "races.h"
+#include "shadow.h"
 
 #define ASYNC_OP_WORK 2
 
@@ -29,7 +29,7 @@ static struct async_queue *queue_of(struct thread *thread)
 
 /* Adds an operation to the thread's open group. Operations that nothing separates share a record.
  */
-static uint32_t enqueue(struct run *run, struct thread *thread)
+uint32_t ptx_enqueue(struct run *run, struct thread *thread)
 {
 	struct async_queue *queue = queue_of(thread);
 	uint32_t index;
@@ -91,7 +91,7 @@ static bool wait_for_groups(struct run *run, struct thread *thread)
 
 	if (!is_known(pending))
 		return false;
-	/* cp.async.wait_all commits first. */
+	/* A wait with no count is for all operations, committed or not. */
 	queue->commits += !insn->positions;
 	complete = queue->commits - MIN(pending.known, queue->commits);
 	if (insn->opcode->queue == QUEUE_WGMMA)
@@ -133,7 +133,7 @@ static bool copy_bulk(struct run *run, struct thread *thread)
 
 	if (!is_load && !signals) {
 		access_async(run, thread, ptx_address_operand(run, thread, 1), size, DOES_READ,
-			     enqueue(run, thread));
+			     ptx_enqueue(run, thread));
 		return true;
 	}
 	/* A copy from shared memory that signals an mbarrier goes to another block. */
@@ -158,7 +158,13 @@ static void read_matrices(struct run *run, struct thread *thread)
 	op = is_wgmma ?
 		     add_op(run, (struct async_op){ .waited = { warpgroup_agent(run, thread),
 								queue_of(thread)->commits + 1 } }) :
-		     enqueue(run, thread);
+		     ptx_enqueue(run, thread);
+	if (!is_wgmma) {
+		/* tcgen05.shift has no operand in shared memory. */
+		if (insn->positions == 1)
+			mark_analysed(run, thread);
+		ptx_access_tensor_operands(run, thread, op);
+	}
 	for (unsigned int position = 1; position < MIN(insn->positions, 3); position++) {
 		const struct operand *operand = operand_at(insn, position);
 		struct term descriptor = ptx_read_term(run, thread, operand);
@@ -177,7 +183,8 @@ static bool issue(struct run *run, struct thread *thread, const struct opcode *o
 	switch (opcode->op) {
 	case OP_ASYNC_COPY:
 		access_async(run, thread, ptx_address_operand(run, thread, 0),
-			     ptx_operand_term(run, thread, 2), DOES_WRITE, enqueue(run, thread));
+			     ptx_operand_term(run, thread, 2), DOES_WRITE,
+			     ptx_enqueue(run, thread));
 		return true;
 	case OP_BULK_COPY:
 		return copy_bulk(run, thread);

@@ -68,6 +68,7 @@ bool ptx_release_block(struct run *run)
 	if (run->is_over)
 		return true;
 	run->barriers++;
+	ptx_settle_lost_accesses(run);
 	ptx_sync_block(run);
 	for (struct thread *thread = threads; thread < end; thread++)
 		if (thread->state != EXITED)

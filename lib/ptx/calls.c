@@ -12,8 +12,7 @@ static void prepare_for_run(struct run *run, struct slice *slice)
 	ptx_prepare_slice(run->check, run->explorer->slices, slice, run->explorer->stamp);
 	ptx_spend(run->check, slice->steps.count / 4 + slice->function->flow->block_count);
 	slice->priority_stamp = run->stamp;
-	/* Only every other run seeks new events, or an unreachable one would bias them all. */
-	ptx_prioritize_blocks(run->check, slice, run->number % 2);
+	ptx_prioritize_blocks(run->check, slice, run->number);
 }
 
 struct frame *ptx_frame_of(struct run *run, const struct thread *thread, struct slice *slice)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Integer literals and constant expressions. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -22,9 +23,13 @@ struct constant ptx_literal(struct reader *reader, const char *digits, int base)
 struct constant ptx_float(struct reader *reader, struct place place)
 {
 	struct constant constant = { .is_float = true };
+	const char *text = reader->check->text;
 
 	for (uint32_t i = place.start; i < place.end; i++)
-		constant.value = constant.value * 131 + reader->check->text[i];
+		constant.value = ptx_hash(constant.value, text[i]);
+	if (tolower(text[place.start + 1]) == 'f')
+		constant.value = (uint32_t)strtoul(
+			memcpy((char[9]){ 0 }, text + place.start + 2, 8), NULL, 16);
 	return constant;
 }
 

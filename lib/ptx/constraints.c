@@ -258,13 +258,19 @@ static enum preference preferred_outcome(const struct run *run, const struct thr
 	const struct flow *flow = slice->function->flow;
 	const struct block *block = &flow->blocks[step->branch_block];
 	uint64_t random = ptx_hash(run->number, step->insn->place.start);
-	/* From run 2 on, half of the comparisons split each warp, and warps from each other. */
-	bool diverges = flags & PER_THREAD && run->number >= 2 && random & 2 &&
+	/*
+	 * From run 2 on, half of the comparisons split each warp, and warps from each other. A
+	 * probe has only one run, so there all comparisons of data do.
+	 */
+	bool diverges = flags & PER_THREAD &&
+			((run->number >= 2 && random & 2) ||
+			 (run->explorer->probed_from && flags & IS_ASSUMED)) &&
 			(thread->index ^ thread->index / WARP_SIZE) & 1;
 
 	if (step->branch_block) {
 		uint32_t taken = block->edges[FORWARD].at[0], other = block->edges[FORWARD].at[1];
-		int order = slice->blocks[taken].priority - slice->blocks[other].priority;
+		int64_t order =
+			(int64_t)slice->blocks[taken].priority - slice->blocks[other].priority;
 
 		if (block->loop != NONE && ptx_in_loop(flow, taken, block->loop) !=
 						   ptx_in_loop(flow, other, block->loop)) {

@@ -14,7 +14,7 @@ struct census {
 	uint32_t unreached_accesses, unreached_barriers;
 	const struct insn *first_sync, *first_access; /* that were not analysed */
 	const struct insn *first_lost_access; /* that was reached, but at no known address */
-	const struct insn *first_unmodelled;
+	const struct insn *first_cluster_wait;
 };
 
 void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason)
@@ -25,6 +25,30 @@ void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason)
 		return;
 	explorer->gap = reason;
 	explorer->gap_line = insn->place.line;
+}
+
+/* An access that is not followed races with nothing, unless its variable is written meanwhile. */
+void ptx_note_lost_access(struct run *run, struct step *step)
+{
+	run->explorer->has_symbolic_address = true;
+	if (step->is_listed_as_lost || run->explorer->root->summary.flags & IS_PIPELINED)
+		return;
+	step->is_listed_as_lost = true;
+	PUSH(run->arena, run->lost_accesses, step);
+}
+
+/* For each barrier of the whole block, and the end of the run. */
+void ptx_settle_lost_accesses(struct run *run)
+{
+	for_each_item(each, run->lost_accesses) {
+		struct step *step = *each;
+
+		run->explorer->progress += !(step->status & (WAS_LOST | WAS_ANALYSED));
+		step->status |=
+			WAS_LOST | (run->written_variables & variable_bits(step) ? MET_A_WRITE : 0);
+		step->is_listed_as_lost = false;
+	}
+	run->written_variables = run->lost_accesses.count = 0;
 }
 
 static void add_slice(struct census *census, struct slice *slice)
@@ -59,27 +83,18 @@ static void report_uninitialised(const struct census *census, const struct slice
 			       "this reads shared memory before any thread has written it");
 }
 
-/* What orders these involves more than one block's shared memory, which is all that a run has. */
-static const char *unmodelled_use(const struct opcode *opcode)
-{
-	if (opcode->op == OP_CLUSTER_WAIT)
-		return "synchronises with other blocks of its cluster";
-	if (opcode->queue == QUEUE_TCGEN && opcode->op == OP_WARP_OTHER &&
-	    opcode->traits & (READS_MEMORY | WRITES_MEMORY))
-		return "accesses tensor memory";
-	return NULL;
-}
-
 static void count_step(struct census *census, const struct slice *slice, const struct step *step)
 {
 	struct explorer *explorer = census->explorer;
-	bool is_analysed = step->status & WAS_ANALYSED, is_reached = step->status & WAS_REACHED;
+	bool is_harmless = (step->status & (WAS_LOST | MET_A_WRITE)) == WAS_LOST;
+	bool is_analysed = step->status & WAS_ANALYSED || is_harmless;
+	bool is_reached = step->status & WAS_REACHED || is_harmless;
 
 	if (!step->role || (is_fixed(step) && !is_reached))
 		return;
 	census->unreached += step->role & IS_EVENT && !is_reached;
-	if (!census->first_unmodelled && unmodelled_use(step->insn->opcode))
-		census->first_unmodelled = step->insn;
+	if (!census->first_cluster_wait && step->op == OP_CLUSTER_WAIT)
+		census->first_cluster_wait = step->insn;
 	if (step->role & HIDES_EVENTS)
 		add_slice(census, &explorer->slices[callee_of(step->insn)->index]);
 	if (step->role & IS_SYNC) {
@@ -93,7 +108,8 @@ static void count_step(struct census *census, const struct slice *slice, const s
 		census->unreached_accesses += !is_reached;
 		census->counts.shared_accesses_analysed += is_analysed;
 		census->first_access = census->first_access ?: is_analysed ? NULL : step->insn;
-		if (is_reached && !is_analysed && !census->first_lost_access)
+		if (step->status & (WAS_REACHED | WAS_LOST) && !is_analysed &&
+		    !census->first_lost_access)
 			census->first_lost_access = step->insn;
 	}
 	if (census->reports && explorer->has_finished_run &&
@@ -182,18 +198,20 @@ static void report_gaps(const struct explorer *explorer, const struct census *ce
 	else if (explorer->gap)
 		ptx_report_unchecked(check, kernel, "on line %u, %s", explorer->gap_line,
 				     explorer->gap);
-	else if (census->first_unmodelled)
-		ptx_report_unchecked(check, kernel, "on line %u, it %s, which is not modelled",
-				     census->first_unmodelled->place.line,
-				     unmodelled_use(census->first_unmodelled->opcode));
+	else if (census->first_cluster_wait)
+		ptx_report_unchecked(
+			check, kernel,
+			"on line %u, it synchronises with other blocks of its cluster, which is not modelled",
+			census->first_cluster_wait->place.line);
 	else if (lacks_barriers)
 		ptx_report_unchecked(check, kernel,
 				     "no run got through %u of its %u barriers; one is on line %u",
 				     barriers, counts->barriers, census->first_sync->place.line);
 	else if (census->first_lost_access)
-		ptx_report_unchecked(check, kernel,
-				     "the address of the shared access on line %u was not followed",
-				     census->first_lost_access->place.line);
+		ptx_report_unchecked(
+			check, kernel,
+			"the address or condition of the shared access on line %u was not followed",
+			census->first_lost_access->place.line);
 	else if (is_too_little(counts->shared_accesses_analysed, counts->shared_accesses))
 		ptx_report_unchecked(
 			check, kernel,

@@ -43,6 +43,16 @@ static void report_masks(struct run *run, const struct thread *waiter, const str
 		waiter->mask, NAME_OF(run, waiter), NAME_OF(run, other), other->mask);
 }
 
+/* Which threads share a warp depends on the length of a row, which is guessed, past the first. */
+static bool has_guessed_warp(struct run *run, const struct thread *waiter)
+{
+	if (waiter->state != AT_WARP_OP || knows_shape(run->explorer) || waiter->index < WARP_SIZE)
+		return false;
+	ptx_note_gap(run, current_insn(waiter),
+		     "in a block of the inferred shape, the lanes of a warp do not meet");
+	return true;
+}
+
 void ptx_check_exited(struct run *run, const struct thread *waiter, struct thread *gone)
 {
 	bool *is_excused = &gone->is_excused[waiter->state == AT_BARRIER];
@@ -57,7 +67,7 @@ void ptx_check_exited(struct run *run, const struct thread *waiter, struct threa
 		return;
 	}
 	bypass = find_bypass(run, waiter, gone);
-	if (bypass)
+	if (bypass && !has_guessed_warp(run, waiter))
 		ptx_add_candidate(run, waiter, ACCEL_PTX_WARNING, divergence_class(waiter),
 				  "thread %s waits here, but thread %s goes around it to line %u",
 				  NAME_OF(run, waiter), NAME_OF(run, gone), bypass->place.line);
@@ -70,6 +80,8 @@ void ptx_report_apart(struct run *run, const struct thread *waiter, const struct
 		ptx_note_gap(run, current_insn(waiter), "threads were not seen to meet");
 		return;
 	}
+	if (has_guessed_warp(run, waiter))
+		return;
 	if (current_insn(waiter) != current_insn(other))
 		ptx_add_candidate(
 			run, waiter, error_if(is_certain(run, NULL)), divergence_class(waiter),

@@ -95,6 +95,9 @@ struct candidate {
 	/* Surplus threads often load what others store, and drop it. Set until the reader stores
 	 * anything. */
 	struct epoch unused_read;
+	bool needs_sane_probe; /* it is withdrawn if the probe that found it has stores that collide
+				*/
+	bool is_withdrawn;
 };
 
 struct shared_variable {
@@ -102,7 +105,7 @@ struct shared_variable {
 	uint32_t address, size;
 	bool is_dynamic;
 	uint64_t written_in; /* the stamp of the latest run that stored to it */
-	uint32_t written_at; /* when that run first did */
+	uint32_t first_written_phase; /* in any run: 1 + the fewest barriers before a store, or 0 */
 };
 
 /* The shared memory that a tensor copy reads or writes. */
@@ -122,6 +125,7 @@ struct explorer {
 	uint64_t stamp; /* changes when the exploration starts again */
 	uint32_t shape[3], thread_count;
 	bool is_shape_given;
+	uint32_t flat_axes; /* a bit for each along which the block is taken to have one thread */
 	uint32_t evident_threads; /* how many a real launch surely has */
 	VECTOR(struct shared_variable *) variables;
 	struct map variables_by_index;
@@ -133,6 +137,7 @@ struct explorer {
 
 	/* A run sets one of these to have the exploration start again. */
 	uint32_t shrink_to; /* the block turned out to be at most this large */
+	uint32_t new_flat_axes; /* or to have one thread along these */
 	bool wants_values; /* two threads store to one place, which is harmless if the values agree
 			    */
 	bool tracks_values;
@@ -140,6 +145,7 @@ struct explorer {
 	/* Why a probe is worth a run; see explore.c. */
 	bool has_symbolic_address, has_unwritten_read;
 	bool has_broadcast; /* all threads read one element, which the input chooses */
+	bool has_mirrored_address; /* a global one falls as the thread's id rises: a[n - 1 - tid] */
 	uint32_t probe_value; /* for every parameter */
 	uint32_t probed_from; /* during a probe, the thread count of the other runs */
 
@@ -171,8 +177,13 @@ struct run {
 	uint32_t mbarrier_count;
 	uint32_t timeouts; /* in a row */
 	VECTOR(struct async_op) async_ops;
+	uint32_t tensor_columns; /* allocated so far */
 	struct map frames, identities, arguments, constraints, granules;
 	index_vector worklist;
+
+	/* Since the last barrier of the whole block. */
+	VECTOR(struct step *) lost_accesses;
+	uint64_t written_variables; /* see variable_bits() */
 
 	bool has_assumptions;
 	bool has_choices; /* another run could go differently */
@@ -180,6 +191,8 @@ struct run {
 	bool maps_addresses; /* so other blocks of a cluster may write or arrive here */
 	bool has_partial_writes; /* some shared bytes were written, but not recorded */
 	uint32_t unknown_write_time; /* of the first write to an unknown shared address, or 0 */
+	bool has_colliding_stores;
+	const struct insn *first_unwritten_read; /* of a variable that is partly written */
 	bool has_lost_async; /* the state of mbarriers and asynchronous operations is unknown */
 	bool is_over;
 };
@@ -241,9 +254,19 @@ static inline void mark_analysed(struct run *run, const struct thread *thread)
 	step->status |= WAS_ANALYSED;
 }
 
-/* An atomic update changes memory, but does not initialise it. */
-static inline void note_unknown_write(struct run *run, bool initialises)
+/* A set that holds the shared variable which @step accesses, and perhaps others. */
+static inline uint64_t variable_bits(const struct step *step)
 {
+	const struct symbol *variable = step->variable;
+
+	/* All dynamic arrays are one. */
+	return variable ? 1ULL << (variable->size ? variable->index % 64 : 0) : UINT64_MAX;
+}
+
+/* An atomic update changes memory, but does not initialise it. */
+static inline void note_unknown_write(struct run *run, const struct step *step, bool initialises)
+{
+	run->written_variables |= variable_bits(step);
 	run->has_partial_writes |= initialises;
 	run->unknown_write_time = run->unknown_write_time ?: run->timeline.now;
 }
@@ -310,9 +333,14 @@ void ptx_report_deadlock(struct run *run, const struct thread *waiter, const cha
 
 /* async.c; false if the operation cannot be followed */
 bool ptx_execute_async(struct run *run, struct thread *thread);
+uint32_t ptx_enqueue(struct run *run, struct thread *thread);
 void ptx_signal_ops(struct run *run, struct thread *thread, struct epoch completion,
 		    struct clock *clock);
 bool ptx_has_async_state(const struct run *run, const struct thread *thread);
+
+/* tensor_memory.c */
+void ptx_access_tensor_memory(struct run *run, struct thread *thread);
+void ptx_access_tensor_operands(struct run *run, const struct thread *thread, uint32_t op);
 
 /* tiles.c */
 struct term ptx_tile_size(struct run *run, struct term address, bool is_source);
@@ -333,6 +361,7 @@ bool ptx_run_block(struct explorer *explorer, uint32_t number);
 void ptx_choose_shape(struct explorer *explorer);
 void ptx_set_shape(struct explorer *explorer, uint32_t x, uint32_t y, uint32_t z);
 void ptx_shrink_block(struct run *run, uint32_t threads);
+bool ptx_flatten_block(struct run *run, uint32_t thread, uint32_t other);
 uint32_t ptx_coordinate(const struct explorer *explorer, uint32_t thread, unsigned int axis);
 bool ptx_surely_exists(const struct explorer *explorer, uint32_t thread);
 struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t offset,
@@ -357,6 +386,8 @@ struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread
 
 /* coverage.c */
 void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason);
+void ptx_note_lost_access(struct run *run, struct step *step);
+void ptx_settle_lost_accesses(struct run *run);
 bool ptx_is_covered(struct explorer *explorer);
 bool ptx_has_analysed_all(struct explorer *explorer);
 void ptx_report_coverage(struct explorer *explorer);

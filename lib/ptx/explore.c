@@ -40,7 +40,10 @@ static uint64_t key_of(const struct insn *insn, enum accel_ptx_class bug_class,
 bool ptx_has_candidate(const struct run *run, const struct insn *insn,
 		       enum accel_ptx_class bug_class, enum accel_ptx_severity severity)
 {
-	return ptx_map_find(&run->explorer->seen_candidates, key_of(insn, bug_class, severity));
+	const struct candidate *candidate =
+		ptx_map_find(&run->explorer->seen_candidates, key_of(insn, bug_class, severity));
+
+	return candidate && !candidate->is_withdrawn;
 }
 
 struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread,
@@ -49,7 +52,8 @@ struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread
 {
 	struct explorer *explorer = run->explorer;
 	const struct insn *insn = current_insn(thread);
-	bool is_race = bug_class == ACCEL_PTX_SHARED_RACE || bug_class == ACCEL_PTX_ASYNC_RACE;
+	bool is_race = bug_class == ACCEL_PTX_SHARED_RACE || bug_class == ACCEL_PTX_GLOBAL_RACE ||
+		       bug_class == ACCEL_PTX_ASYNC_RACE;
 	struct candidate *candidate;
 	va_list args;
 
@@ -71,9 +75,12 @@ static void start_again(struct explorer *explorer)
 {
 	if (explorer->shrink_to)
 		ptx_set_shape(explorer, explorer->shrink_to, 1, 1);
+	explorer->flat_axes |= explorer->new_flat_axes;
+	if (explorer->new_flat_axes)
+		ptx_choose_shape(explorer);
 	explorer->tracks_values |= explorer->wants_values;
 	explorer->stamp = ++explorer->serial;
-	explorer->shrink_to = explorer->candidates.count = 0;
+	explorer->shrink_to = explorer->new_flat_axes = explorer->candidates.count = 0;
 	explorer->seen_candidates = (struct map){ 0 };
 	explorer->wants_values = explorer->has_race = explorer->has_finished_run = false;
 	explorer->has_symbolic_address = explorer->has_unwritten_read = explorer->has_broadcast =
@@ -94,7 +101,7 @@ static void probe(struct explorer *explorer)
 		     is_linear(explorer) && threads < largest;
 
 	if (!explorer->root->function->is_kernel || explorer->has_race ||
-	    !(grows ||
+	    !(grows || explorer->has_mirrored_address ||
 	      (explorer->has_symbolic_address && explorer->root->summary.flags & USES_SHARED)))
 		return;
 	explorer->probed_from = threads;
@@ -132,7 +139,7 @@ static void explore_paths(struct check *check, void *arg)
 		int64_t work_before = check->work_left;
 		bool has_choices = ptx_run_block(explorer, number++);
 
-		if (explorer->shrink_to || explorer->wants_values) {
+		if (explorer->shrink_to || explorer->new_flat_axes || explorer->wants_values) {
 			start_again(explorer);
 			stop_at = check->work_left - allowance_of(explorer->root);
 			number = 0;
@@ -177,7 +184,7 @@ static int64_t explore_root(struct explorer *explorer, int64_t available)
 	if (explorer->probed_from && is_linear(explorer) && !explorer->has_race)
 		ptx_set_shape(explorer, explorer->probed_from, 1, 1);
 	for_each_item(each, explorer->candidates)
-		if (!(*each)->unused_read.time)
+		if (!(*each)->unused_read.time && !(*each)->is_withdrawn)
 			report_candidate(check, *each);
 	ptx_report_coverage(explorer);
 	ptx_recycle(&check->scratch);

@@ -154,6 +154,13 @@ bool ptx_fold(const struct opcode *opcode, const uint64_t in[FOLD_INPUTS], uint6
 	case OP_SHR:
 		value = a >> shift;
 		break;
+	case OP_FUNNEL_LEFT:
+	case OP_FUNNEL_RIGHT:
+		if ((uint32_t)in[2] >= 32)
+			return false;
+		value = (uint64_t)b << 32 | (uint32_t)a;
+		value >>= opcode->op == OP_FUNNEL_LEFT ? 32 - (uint32_t)in[2] : (uint32_t)in[2];
+		break;
 	case OP_BFE:
 		value = extract_field(type, a, in[1], in[2]);
 		break;

@@ -2,7 +2,7 @@
 /* What guides the exploration: which way leads to events, and how long each loop is followed. */
 #include "slice.h"
 
-#define MAX_USE_DEPTH 3
+#define MAX_USE_DEPTH 5
 #define MAX_HOPS 8
 
 /* After this many iterations the rest of a loop is skipped; see also enter_loop(). */
@@ -57,6 +57,18 @@ static bool advances_pipeline(const struct step *step)
 	return step->role & IS_SYNC && step->op < OP_BRANCH && step->op != OP_COMMIT_GROUP;
 }
 
+/* Whether an iteration of the loop around @step can do without it. */
+static bool is_conditional(const struct slice *slice, const struct step *step)
+{
+	const struct flow *flow = slice->function->flow;
+	uint32_t header = flow->blocks[step->block].loop;
+
+	for_each_item(latch, flow->blocks[header].edges[BACKWARD])
+		if (dominates(flow, header, *latch))
+			return step->guard != SLOT_TRUE || !dominates(flow, step->block, *latch);
+	return false;
+}
+
 static void analyse_block(struct slice *slice, uint32_t index)
 {
 	const struct block *block = &slice->function->flow->blocks[index];
@@ -74,7 +86,9 @@ static void analyse_block(struct slice *slice, uint32_t index)
 
 		if (step->role & IS_EVENT)
 			allow_iterations(slice, index, MAX_ITERATIONS_WITH_EVENTS);
-		if (step->role && is_async(step->insn->opcode) && step->op != OP_MBARRIER_WAIT)
+		/* A barrier that some iterations skip may be skipped only by late ones. */
+		if ((step->role && is_async(step->insn->opcode) && step->op != OP_MBARRIER_WAIT) ||
+		    (step->op == OP_BARRIER && is_conditional(slice, step)))
 			allow_iterations(slice, index, MAX_PIPELINE_ITERATIONS);
 		slice->blocks[block->loop].is_pipeline |= advances_pipeline(step);
 	}
@@ -91,40 +105,60 @@ void ptx_analyse_branches(struct slice *slice)
 			slice->blocks[flow->blocks[*index].outer_loop].inner_pipeline = *index;
 }
 
-/* Gives @priority to each block that leads to an event whose status has none of @excluded. */
-static void spread_priority(struct check *check, struct slice *slice, uint8_t priority,
-			    uint8_t excluded)
+/* Raises the blocks in @queue, and those that lead to them, to @priority less @decay for each hop.
+ */
+static void spread_priority(struct check *check, struct slice *slice, index_vector queue,
+			    uint32_t priority, uint32_t decay)
 {
 	const struct flow *flow = slice->function->flow;
-	index_vector worklist = { 0 };
 
-	for_each_item(step, slice->steps)
-		if (step->role & (IS_EVENT |
-				  (slice->summary.flags & COOPERATES ? 0 : IS_GLOBAL_ACCESS)) &&
-		    !(step->status & excluded))
-			PUSH(&check->run_arena, worklist, step->block);
-	while (worklist.count) {
-		uint32_t block = worklist.at[--worklist.count];
+	for_each_item(block, queue)
+		slice->blocks[*block].priority = priority;
+	for (uint32_t done = 0; done < queue.count; done++) {
+		uint32_t block = queue.at[done];
 
-		if (slice->blocks[block].priority == priority || !flow->blocks[block].is_live)
-			continue;
-		slice->blocks[block].priority = priority;
-		for_each_item(from, flow->blocks[block].edges[BACKWARD])
-			PUSH(&check->run_arena, worklist, *from);
+		for_each_item(from, flow->blocks[block].edges[BACKWARD]) {
+			if (slice->blocks[*from].priority >=
+				    slice->blocks[block].priority - decay ||
+			    !flow->blocks[*from].is_live)
+				continue;
+			slice->blocks[*from].priority = slice->blocks[block].priority - decay;
+			PUSH(&check->run_arena, queue, *from);
+		}
 	}
 }
 
-void ptx_prioritize_blocks(struct check *check, struct slice *slice, bool seeks_new_events)
+/*
+ * Every other run heads for the nearest event that none has reached. Since that one may be out of
+ * reach, all but the first of those runs leave some out.
+ */
+void ptx_prioritize_blocks(struct check *check, struct slice *slice, uint32_t run)
 {
-	for (uint32_t i = 0; i < slice->function->flow->block_count; i++) {
-		slice->blocks[i].priority = 0;
-		slice->blocks[i].most_iterations = 0;
-		slice->blocks[i].has_tried_to_end = false;
-		slice->blocks[i].run_limit = slice->blocks[i].max_iterations;
+	const struct flow *flow = slice->function->flow;
+	uint8_t roles = IS_EVENT | (slice->summary.flags & COOPERATES ? 0 : IS_GLOBAL_ACCESS);
+	index_vector with_events = { 0 }, targets = { 0 };
+
+	for (uint32_t i = 0; i < flow->block_count; i++) {
+		struct block_info *info = &slice->blocks[i];
+		bool has_event = false, has_new_event = false;
+
+		info->priority = info->most_iterations = 0;
+		info->has_tried_to_end = false;
+		info->run_limit = info->max_iterations;
+		for (uint32_t at = info->first_step; at < info->end_step; at++) {
+			const struct step *step = &slice->steps.at[at];
+
+			has_event |= step->role & roles;
+			has_new_event |= step->role & roles && !(step->status & WAS_REACHED);
+		}
+		if (has_event && flow->blocks[i].is_live)
+			PUSH(&check->run_arena, with_events, i);
+		if (has_new_event && flow->blocks[i].is_live && run % 2 &&
+		    (run == 1 || ptx_hash(run, i) % 2))
+			PUSH(&check->run_arena, targets, i);
 	}
-	spread_priority(check, slice, 1, 0);
-	if (seeks_new_events)
-		spread_priority(check, slice, 2, WAS_REACHED);
+	spread_priority(check, slice, with_events, 1, 0);
+	spread_priority(check, slice, targets, flow->block_count + 1, 1);
 }
 
 /* Whether a thread that enters @block returns, exits or traps with nothing more to do. */

@@ -31,7 +31,7 @@ static void make_uncertain(struct thread *thread, enum uncertainty uncertainty)
 }
 
 /* Accounts for a step that the thread may or may not have run, and any number of times. */
-static void forget_step(struct run *run, struct thread *thread, const struct step *step,
+static void forget_step(struct run *run, struct thread *thread, struct step *step,
 			enum uncertainty uncertainty)
 {
 	const struct opcode *opcode = step->insn->opcode;
@@ -39,7 +39,11 @@ static void forget_step(struct run *run, struct thread *thread, const struct ste
 	ptx_write_results(thread, step, UNTRACKED);
 	if (step->role & HIDES_EVENTS ||
 	    (step->role & IS_SHARED_ACCESS && opcode->traits & WRITES_MEMORY))
-		note_unknown_write(run, step->op != OP_ATOMIC || opcode->traits & EXCHANGES);
+		note_unknown_write(run, step, step->op != OP_ATOMIC || opcode->traits & EXCHANGES);
+	/* A generic access that is skipped is more likely to be a global one. */
+	if (step->role & IS_SHARED_ACCESS && (opcode->space || step->variable) &&
+	    uncertainty == AFTER_UNKNOWN_SYNC)
+		ptx_note_lost_access(run, step);
 	if (step->role & (IS_SYNC | IS_WARP_OP | HIDES_EVENTS | MAY_SYNC))
 		make_uncertain(thread, uncertainty);
 	if (step->op == OP_EXIT || (step->role && step->op >= OP_CALL))
@@ -311,7 +315,7 @@ static bool execute_in_line(struct run *run, struct thread *thread, const struct
 		return !step->role;
 	case OP_UNKNOWN:
 		ptx_note_gap(run, step->insn, "an instruction is not known");
-		note_unknown_write(run, true);
+		note_unknown_write(run, step, true);
 		return false;
 	default:
 		ptx_compute(run, thread);
@@ -323,6 +327,8 @@ static bool execute_collective(struct run *run, struct thread *thread, const str
 {
 	if (step->op == OP_MATRIX_ROWS || step->op == OP_MATRIX_TILE)
 		ptx_access_matrix(run, thread);
+	if (step->op == OP_TENSOR_ALLOC || step->op == OP_TENSOR_ACCESS)
+		ptx_access_tensor_memory(run, thread);
 	if (step->op == OP_BARRIER && barrier_count(step->insn)) {
 		thread->state = AT_COUNTED_BARRIER;
 		return knows_warps(run->explorer) &&

@@ -42,6 +42,23 @@ void ptx_shrink_block(struct run *run, uint32_t threads)
 	run->is_over = true;
 }
 
+/* The threads store to one element. If only one axis tells them apart, the block may lack it. */
+bool ptx_flatten_block(struct run *run, uint32_t thread, uint32_t other)
+{
+	struct explorer *explorer = run->explorer;
+	uint32_t axes = 0;
+
+	for (unsigned int axis = 0; axis < 3; axis++)
+		axes |= (ptx_coordinate(explorer, thread, axis) !=
+			 ptx_coordinate(explorer, other, axis))
+			<< axis;
+	if (!powerof2(axes))
+		return false;
+	explorer->new_flat_axes = axes;
+	run->is_over = true;
+	return true;
+}
+
 void ptx_set_shape(struct explorer *explorer, uint32_t x, uint32_t y, uint32_t z)
 {
 	explorer->shape[0] = x;
@@ -60,12 +77,14 @@ void ptx_choose_shape(struct explorer *explorer)
 	const struct function *function = explorer->root->function;
 	const struct summary *summary = &explorer->root->summary;
 	uint32_t x = largest_power(summary->compared[0]), y, z;
+	bool has_y = summary->flags & READS_Y && !(explorer->flat_axes & 2);
+	bool has_z = summary->flags & READS_Z && !(explorer->flat_axes & 4);
 
 	explorer->is_shape_given = function->block[0];
 	explorer->evident_threads = MAX(x, WARP_SIZE);
 	if (explorer->is_shape_given) {
 		ptx_set_shape(explorer, function->block[0], function->block[1], function->block[2]);
-	} else if (!(summary->flags & (READS_Y | READS_Z)) || summary->flags & FLATTENS_IDS) {
+	} else if (!(has_y || has_z) || summary->flags & FLATTENS_IDS) {
 		x = MAX(MAX(x, largest_power(summary->shared_words)), MIN_INFERRED_THREADS);
 		if ((summary->flags & (READS_THREAD_ID | READS_LANE_ID)) == READS_LANE_ID)
 			x = WARP_SIZE;
@@ -79,9 +98,10 @@ void ptx_choose_shape(struct explorer *explorer)
 		/* A kernel with warp operations and rows nearly always has a warp in each row. */
 		x = summary->flags & HAS_WARP_OP ? WARP_SIZE :
 						   MIN(MAX(x, SURE_COLUMNS), MAX_INFERRED_COLUMNS);
-		z = summary->flags & READS_Z ? SURE_ROWS : 1;
-		y = summary->flags & READS_Y ? MAX(largest_power(summary->compared[1]), SURE_ROWS) :
-					       1;
+		if (explorer->flat_axes & 1)
+			x = 1;
+		z = has_z ? SURE_ROWS : 1;
+		y = has_y ? MAX(largest_power(summary->compared[1]), SURE_ROWS) : 1;
 		ptx_set_shape(explorer, x, MIN(y, MAX_THREADS / x / z), z);
 	}
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "races.h"
+#include "shadow.h"
 
 #define MBARRIER_SIZE 8
 

@@ -2,7 +2,7 @@
 /* A thread's loads and stores: where they go, whether they fit, and what they give. */
 #include <inttypes.h>
 
-#include "races.h"
+#include "shadow.h"
 
 /*
  * Shared variables get addresses, since code swizzles them and packs them into descriptors, which
@@ -72,13 +72,6 @@ static const char *verb(const struct request *request)
 	return request->flags & DOES_WRITE ? "writes" : "reads";
 }
 
-/* Whether the input has no say in this access being made. */
-static bool is_unconditional(const struct thread *thread, struct term address)
-{
-	return !thread->by_input.frame && !thread->by_data.frame && !thread->is_imprecise &&
-	       !(address.flags & (FROM_INPUT | IS_ASSUMED));
-}
-
 /* False if the access is outside its variable. In an inferred block, that shows a smaller one. */
 static bool check_bounds(struct run *run, const struct thread *thread,
 			 const struct request *request)
@@ -144,28 +137,28 @@ static void check_alignment(struct run *run, const struct thread *thread, struct
 bool ptx_access_shared(struct run *run, const struct thread *thread, struct request request)
 {
 	struct explorer *explorer = run->explorer;
+	struct step *step = current_step(thread);
 	struct term *address = &request.address;
 	bool writes = request.flags & DOES_WRITE;
 
-	explorer->has_symbolic_address |=
-		!(address->flags & IS_TRACKED) || (address->unknown && address->flags & IS_UNIFORM);
+	explorer->has_symbolic_address |= address->unknown && address->flags & IS_UNIFORM;
 	if (!(address->flags & IS_TRACKED) || !explorer->root->function->is_kernel ||
 	    (address->unknown && address->flags & IS_PRIVATE && address->flags & IS_UNIFORM)) {
 		if (writes)
-			note_unknown_write(run, !(request.flags & DOES_READ));
+			note_unknown_write(run, step, !(request.flags & DOES_READ));
+		ptx_note_lost_access(run, step);
 		return false;
 	}
+	run->written_variables |= writes ? variable_bits(step) : 0;
 	mark_analysed(run, thread);
 	explorer->has_broadcast |= address->unknown && !writes && !(address->flags & PER_THREAD);
 	if (writes && (address->unknown || !ptx_surely_exists(explorer, thread->index)))
-		note_unknown_write(run, !(request.flags & DOES_READ));
+		note_unknown_write(run, step, !(request.flags & DOES_READ));
 	if (!ptx_surely_exists(explorer, thread->index))
 		return true;
 	/* An index that is the thread's own data is tried at 0, against accesses whose address is
 	 * exact. */
 	if (address->unknown && address->flags & IS_PRIVATE) {
-		if (thread->by_data.frame && writes)
-			return true;
 		address->unknown = 0;
 		request.flags |= IS_APPROXIMATE | HAS_DATA_INDEX;
 	}
@@ -227,17 +220,45 @@ void ptx_access_matrix(struct run *run, struct thread *thread)
 		check_alignment(run, thread, request.address, GRANULE_SIZE);
 }
 
+/* Correct code reads unwritten memory too, but none of that reaches its results. */
+static void check_stored_value(struct run *run, const struct thread *thread)
+{
+	struct candidate *candidate;
+	unsigned int flags = 0;
+
+	for_each_operand(operand, current_insn(thread))
+		if (operand->flags & IS_READ && !(operand->flags & IN_ADDRESS))
+			flags |= ptx_read_term(run, thread, operand).flags;
+	if ((flags & (FROM_UNWRITTEN | IS_ASSUMED)) != FROM_UNWRITTEN || thread->by_data.frame)
+		return;
+	candidate = ptx_add_candidate(
+		run, thread, ACCEL_PTX_WARNING, ACCEL_PTX_UNINITIALISED_SHARED,
+		"thread %s stores a value that depends on unwritten shared memory, such as line %u reads",
+		NAME_OF(run, thread), run->first_unwritten_read->place.line);
+	if (candidate)
+		candidate->other.insn = run->first_unwritten_read;
+}
+
 static void access_global(struct run *run, const struct thread *thread, struct request request)
 {
-	current_step(thread)->status |= request.address.flags & IS_TRACKED ? WAS_GLOBAL : 0;
+	struct step *step = current_step(thread);
+
+	step->status |= request.address.flags & IS_TRACKED ? WAS_GLOBAL : 0;
 	if (!(request.address.flags & IS_TRACKED) && request.flags & DOES_WRITE &&
-	    current_step(thread)->role & IS_SHARED_ACCESS)
-		note_unknown_write(run, !(request.flags & DOES_READ));
+	    step->role & IS_SHARED_ACCESS)
+		note_unknown_write(run, step, !(request.flags & DOES_READ));
+	if (run->first_unwritten_read && request.flags & DOES_WRITE)
+		check_stored_value(run, thread);
 	/* A pointer that became a number has lost its identity. */
 	if (!thread->checks_global || !request.address.unknown ||
 	    request.address.flags & IS_PRIVATE)
 		return;
 	check_alignment(run, thread, request.address, request.size);
+	run->explorer->has_mirrored_address |=
+		step->first_address.unknown == request.address.unknown &&
+		step->first_thread < thread->index &&
+		(int64_t)(request.address.known - step->first_address.known) < 0 &&
+		is_linear(run->explorer);
 	request.flags |= IS_GLOBAL;
 	if (!(current_insn(thread)->opcode->traits & IS_STRONG))
 		ptx_record_access(run, thread, &request);

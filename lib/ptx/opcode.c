@@ -57,6 +57,8 @@ static const struct form {
 	{ "cnot sin cos lg2 ex2 tanh", "Tt", OP_OTHER, PURE },
 	{ "mul24 copysign bmsk szext", "Ttt", OP_OTHER, PURE | LOOSE },
 	{ "mad24 sad fns dp4a dp2a", "Tttt", OP_OTHER, PURE | LOOSE },
+	{ "shf.l", "Tttt", OP_FUNNEL_LEFT, PURE | LOOSE | MOVES_BYTES },
+	{ "shf.r", "Tttt", OP_FUNNEL_RIGHT, PURE | LOOSE | MOVES_BYTES },
 	{ "prmt shf", "Tttt", OP_OTHER, PURE | LOOSE | MOVES_BYTES },
 	{ "lop3", "Ttttx?p", OP_OTHER, PURE },
 	{ "testp", "Pt", OP_OTHER, PURE | LOOSE },
@@ -74,7 +76,7 @@ static const struct form {
 	  "clusterlaunchcontrol.query_cancel",
 	  "X*", OP_OTHER, PURE | LOOSE },
 
-	{ "st.bulk tensormap.replace tcgen05.alloc", "m*", OP_OPAQUE_WRITE, WRITES },
+	{ "st.bulk tensormap.replace", "m*", OP_OPAQUE_WRITE, WRITES },
 	{ "st.async red.async clusterlaunchcontrol.try_cancel", "m*", OP_OPAQUE_WRITE,
 	  WRITES | IS_REMOTE },
 	{ "ld ldu", "Rm?x", OP_LOAD, READS_MEMORY },
@@ -88,7 +90,7 @@ static const struct form {
 	  OP_COMMIT_GROUP, LOOSE },
 	{ "cp.async.wait_group cp.async.bulk.wait_group wgmma.wait_group", "x", OP_WAIT_GROUP,
 	  LOOSE },
-	{ "cp.async.wait_all", "", OP_WAIT_GROUP, LOOSE },
+	{ "cp.async.wait_all tcgen05.wait::st", "", OP_WAIT_GROUP, LOOSE },
 	{ "cp.async.mbarrier.arrive", "m", OP_ASYNC_ARRIVE, UPDATES },
 	{ "cp.async.bulk cp.reduce.async.bulk", "mm*", OP_BULK_COPY, UPDATES },
 	{ "cp.async", "mmx*", OP_ASYNC_COPY, UPDATES },
@@ -96,7 +98,7 @@ static const struct form {
 	{ "tcgen05.mma", "mxx*", OP_ASYNC_MMA, UPDATES },
 	{ "tcgen05.cp", "mx", OP_ASYNC_MMA, UPDATES },
 	{ "tcgen05.commit", "m?x", OP_ASYNC_ARRIVE, UPDATES | NO_INCREMENT },
-	{ "tcgen05.shift", "m", OP_OTHER, UPDATES },
+	{ "tcgen05.shift", "m", OP_ASYNC_MMA, UPDATES },
 	{ "tcgen05.fence", "", OP_OTHER, LOOSE },
 	{ "mbarrier.init", "mx", OP_MBARRIER_INIT, WRITES },
 	{ "mbarrier.inval", "m", OP_MBARRIER_INIT, WRITES },
@@ -137,10 +139,11 @@ static const struct form {
 	{ "wmma.load", "Xm*", OP_MATRIX_TILE, READS | IS_ALIGNED },
 	{ "wmma.store", "m*", OP_MATRIX_TILE, WRITES | IS_ALIGNED },
 	{ "wmma.mma mma movmatrix", "X*", OP_WARP_OTHER, LOOSE | IS_ALIGNED },
-	{ "tcgen05.ld.red", "XXm?x", OP_WARP_OTHER, READS | IS_ALIGNED },
-	{ "tcgen05.ld", "Xm?x", OP_WARP_OTHER, READS | IS_ALIGNED },
-	{ "tcgen05.st", "mx?x", OP_WARP_OTHER, WRITES | IS_ALIGNED },
-	{ "tcgen05.dealloc", "uu", OP_WARP_OTHER, LOOSE | IS_ALIGNED },
+	{ "tcgen05.alloc", "mx", OP_TENSOR_ALLOC, WRITES | IS_ALIGNED },
+	{ "tcgen05.ld.red", "XXm?x", OP_TENSOR_ACCESS, READS | IS_ALIGNED },
+	{ "tcgen05.ld", "Xm?x", OP_TENSOR_ACCESS, READS | IS_ALIGNED },
+	{ "tcgen05.st", "mx?x", OP_TENSOR_ACCESS, WRITES | IS_ALIGNED },
+	{ "tcgen05.dealloc", "uu", OP_TENSOR_ACCESS, LOOSE | IS_ALIGNED },
 	{ "wgmma.fence tcgen05.wait tcgen05.relinquish_alloc_permit", "", OP_WARP_OTHER,
 	  LOOSE | IS_ALIGNED },
 };
@@ -168,12 +171,12 @@ static const struct modifier {
 	{ "arrive_drop", DROPS_OUT, 0 },
 	{ "nc", IS_READ_ONLY, 0 },
 	{ "exch", EXCHANGES, 0 },
-	{ "eq", 0, MODE_EQ },
-	{ "ne", 0, MODE_NE },
-	{ "lt lo", 0, MODE_LT },
-	{ "le ls", 0, MODE_LE },
-	{ "gt", 0, MODE_GT },
-	{ "ge hs", 0, MODE_GE },
+	{ "eq equ", 0, MODE_EQ },
+	{ "ne neu", 0, MODE_NE },
+	{ "lt lo ltu", 0, MODE_LT },
+	{ "le ls leu", 0, MODE_LE },
+	{ "gt gtu", 0, MODE_GT },
+	{ "ge hs geu", 0, MODE_GE },
 	{ "and all", 0, MODE_AND },
 	{ "or any", 0, MODE_OR },
 	{ "xor", 0, MODE_XOR },
@@ -184,7 +187,7 @@ static const struct modifier {
 	{ "down", 0, MODE_DOWN },
 	{ "bfly", 0, MODE_BUTTERFLY },
 	{ "idx", 0, MODE_INDEX },
-	{ "equ neu ltu leu gtu geu num nan rn rna rz rm rp rs rni rzi rmi rpi ftz noftz approx "
+	{ "num nan rn rna rz rm rp rs rni rzi rmi rpi ftz noftz approx "
 	  "full NaN xorsign abs oob sync red warp wait weak cta cluster gpu sys ca cg cs "
 	  "lu cv wb wt L1 L2",
 	  0, 0 },
@@ -295,6 +298,8 @@ static enum queue queue_of(const char *text, size_t length)
 		return QUEUE_BULK;
 	if (starts_with_one_of(text, length, "wgmma"))
 		return QUEUE_WGMMA;
+	if (starts_with_one_of(text, length, "tcgen05.st tcgen05.wait::st"))
+		return QUEUE_TCGEN_STORE;
 	return starts_with_one_of(text, length, "tcgen05") ? QUEUE_TCGEN : QUEUE_COPY;
 }
 

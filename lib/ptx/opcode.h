@@ -54,6 +54,8 @@ enum op {
 	OP_NOT,
 	OP_SHL,
 	OP_SHR,
+	OP_FUNNEL_LEFT,
+	OP_FUNNEL_RIGHT,
 	OP_BFE,
 	OP_BFI,
 	OP_POPC,
@@ -96,6 +98,8 @@ enum op {
 	OP_ELECT,
 	OP_MATRIX_ROWS, /* ldmatrix, stmatrix */
 	OP_MATRIX_TILE, /* wmma.load, wmma.store */
+	OP_TENSOR_ALLOC,
+	OP_TENSOR_ACCESS, /* tcgen05.ld, .st and .dealloc */
 	OP_WARP_OTHER,
 };
 
@@ -105,6 +109,7 @@ enum queue {
 	QUEUE_BULK,
 	QUEUE_WGMMA,
 	QUEUE_TCGEN,
+	QUEUE_TCGEN_STORE,
 	QUEUE_COUNT,
 };
 
@@ -220,6 +225,9 @@ static inline bool is_collective(const struct opcode *opcode)
 
 /* Computes an integer instruction's first result from its sources. False if it cannot. */
 bool ptx_fold(const struct opcode *opcode, const uint64_t in[FOLD_INPUTS], uint64_t *result);
+
+/* The same for one on single-precision numbers, to within their rounding. */
+bool ptx_fold_float(const struct opcode *opcode, const uint64_t in[FOLD_INPUTS], uint64_t *result);
 
 /* Whether a comparison holds, given the sign of left minus right. */
 bool ptx_holds(enum mode comparison, int order);

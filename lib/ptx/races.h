@@ -1,48 +1,57 @@
 /* SPDX-License-Identifier: MIT */
-/* Shadow memory: the latest accesses to each address, and the races among them. */
+/* The cells of the shadow memory, and how an access is checked against one. */
 #ifndef LIB_PTX_RACES_H
 #define LIB_PTX_RACES_H
 
-#include "execution.h"
+#include "shadow.h"
 
-#define GRANULE_SIZE 16
-
-enum access_flag {
-	DOES_READ = 1 << 0,
-	DOES_WRITE = 1 << 1,
-	IS_ATOMIC = 1 << 2,
-	IS_ASYNC = 1 << 3,
-	BY_WHOLE_WARP = 1 << 4,
-	IS_GLOBAL = 1 << 5,
-	IS_APPROXIMATE = 1 << 6, /* the thread's data decides whether, or where, it is made */
-	HAS_DATA_INDEX = 1 << 7, /* it decides where */
-
-	/* Set by races.c. */
-	IS_VOLATILE = 1 << 8,
-	FOLLOWS_BLOCK_SIZE = 1 << 9, /* its address does */
-	READS_BACK = 1 << 10, /* a value that its own warp stored */
-	UNCERTAINTY_UNIT = 1 << 11, /* times the thread's enum uncertainty */
+struct access {
+	struct step *step; /* NULL if there was none */
+	uint32_t time; /* or the index of its asynchronous operation */
+	uint16_t thread;
+	uint16_t flags;
 };
 
-struct request {
-	struct term address;
-	uint32_t size;
-	uint32_t flags;
-	uint32_t async_op;
-	struct shared_variable *variable; /* if known */
+/* The latest write to some bytes, and two of the reads since: enough to show most races. */
+struct cell {
+	struct access write, reads[2];
+	uint64_t value; /* a hash of what was stored, or 0 if that is not tracked */
+	uint32_t writing_warps; /* those that stored this value with nothing to order them */
+	uint16_t version; /* counts the writes that were ordered after the one before */
+	bool is_initialised; /* by more than an atomic update */
+	bool is_garbage; /* what was stored came from memory that was not */
 };
 
-/* Checks an access by the thread's current instruction against earlier ones, and records it. */
-void ptx_record_access(struct run *run, const struct thread *thread, const struct request *request);
+struct attempt {
+	struct run *run;
+	const struct thread *thread;
+	const struct request *request;
+	struct access access;
+	uint64_t address; /* of the current cell */
+	uint32_t cell_size;
+	bool saw_written, saw_unwritten;
+};
 
-/* What a load of @size bytes gives: a constant that was stored there, or a symbol. */
-struct term ptx_shared_contents(struct run *run, const struct thread *thread, struct term address,
-				uint32_t size);
+/* The operand that a store puts at byte @at of its access, or NULL. */
+static inline const struct operand *stored_operand(const struct insn *insn, uint32_t at)
+{
+	const struct operand *first = operand_at(insn, 1);
+	uint32_t member = at / MAX(insn->opcode->type.bits / 8, 1);
 
-/* An ordinary store to, or load from, the granule at a shared address; or NULL. */
-const struct step *ptx_last_plain_access(struct run *run, uint64_t address, bool is_write);
+	return insn->opcode->op == OP_STORE &&
+			       member < insn->operands + insn->operand_count - first ?
+		       first + member :
+		       NULL;
+}
 
-/* memory.c; checks bounds and alignment as well. Returns false if the address is not known. */
-bool ptx_access_shared(struct run *run, const struct thread *thread, struct request request);
+/* races.c; these check the attempt against @cell, and record it there */
+void ptx_read_cell(const struct attempt *attempt, struct cell *cell);
+void ptx_write_cell(const struct attempt *attempt, struct cell *cell);
+
+/* race_reports.c */
+bool ptx_is_credible(const struct explorer *explorer, const struct access *a,
+		     const struct access *b);
+void ptx_handle_conflict(const struct attempt *attempt, const struct cell *cell,
+			 const struct access *earlier);
 
 #endif

@@ -6,7 +6,7 @@
 #include "check.h"
 
 struct constant {
-	uint64_t value; /* for a float, only something that tells it from others */
+	uint64_t value; /* for a float, its bits if it is "0f...", or else a larger hash */
 	bool is_unsigned;
 	bool is_float;
 };

@@ -19,7 +19,9 @@ static bool checks_global(const struct run *run, uint32_t thread)
 	if (!root->function->is_kernel || !(root->summary.flags & STORES_GLOBAL) ||
 	    (!explorer->is_shape_given && !(root->summary.flags & READS_THREAD_ID)))
 		return false;
-	return run->number < GLOBAL_RUNS && !explorer->probed_from &&
+	return run->number < GLOBAL_RUNS &&
+	       (!explorer->probed_from || (explorer->has_mirrored_address &&
+					   explorer->probe_value == explorer->probed_from)) &&
 	       ptx_surely_exists(explorer, thread) && (thread < limit || !knows_shape(explorer));
 }
 
@@ -90,11 +92,16 @@ static void report_stall(struct run *run)
 	}
 }
 
-static void confirm_reads(const struct run *run, uint32_t first_candidate)
+static void confirm_candidates(const struct run *run, uint32_t first_candidate)
 {
 	for (uint32_t i = first_candidate; i < run->explorer->candidates.count; i++) {
-		struct epoch *read = &run->explorer->candidates.at[i]->unused_read;
+		struct candidate *candidate = run->explorer->candidates.at[i];
+		struct epoch *read = &candidate->unused_read;
 
+		candidate->is_withdrawn = candidate->needs_sane_probe && run->has_colliding_stores;
+		/* The write may only have come too late. */
+		if (candidate->bug_class == ACCEL_PTX_UNINITIALISED_SHARED)
+			candidate->is_withdrawn = run->explorer->has_race;
 		if (run->threads[read->agent].last_store_time >= read->time)
 			read->time = 0;
 	}
@@ -125,7 +132,8 @@ bool ptx_run_block(struct explorer *explorer, uint32_t number)
 		    !ptx_unblock_mbarriers(&run))
 			report_stall(&run);
 	}
-	confirm_reads(&run, old_candidates);
+	ptx_settle_lost_accesses(&run);
+	confirm_candidates(&run, old_candidates);
 	ptx_measure_tiles(&run);
 	return run.has_assumptions || run.has_choices;
 }

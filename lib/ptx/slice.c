@@ -127,7 +127,10 @@ static bool is_control_operand(const struct function *function, const struct ins
 	case OP_BULK_COPY:
 		return operand->position != (opcode->space == SPACE_GLOBAL);
 	case OP_ASYNC_MMA:
-		return operand->position - 1U < 2 && !(operand->flags & (IN_VECTOR | IN_ADDRESS));
+		return opcode->queue == QUEUE_TCGEN ||
+		       (operand->position - 1U < 2 && !(operand->flags & IN_VECTOR));
+	case OP_TENSOR_ACCESS:
+		return operand->flags & IN_ADDRESS || !address_of(insn);
 	case OP_SHUFFLE:
 		return operand->position >= 2;
 	case OP_VOTE ... OP_ELECT:
@@ -194,7 +197,7 @@ static void slice_level(struct slicer *slicer)
 		if (slicer->level == LEVEL_GLOBAL && slicer->roles[i] & IS_GLOBAL_ACCESS)
 			include_event(slicer, i);
 		else if (slicer->level == LEVEL_VALUES && slicer->roles[i] &&
-			 insn->opcode->op == OP_STORE)
+			 (insn->opcode->op == OP_STORE || insn->opcode->op == OP_ATOMIC))
 			need_inputs(slicer, insn);
 	}
 }
@@ -314,7 +317,7 @@ static void emit_insn(struct slicer *slicer, uint32_t index)
 		step.is_converged = slicer->is_converged;
 		slicer->is_converged = true;
 		if (step.is_converged && !(step.role & IS_SHARED_ACCESS) &&
-		    step.result_level == LEVEL_COUNT)
+		    insn->opcode->queue < QUEUE_TCGEN && step.result_level == LEVEL_COUNT)
 			return;
 	}
 	if (is_plain_arithmetic(insn))
@@ -389,7 +392,7 @@ void ptx_prepare_slice(struct check *check, struct slice *slices, struct slice *
 		build_slice(check, slices, slice);
 	slice->status_stamp = stamp;
 	for_each_item(step, slice->steps)
-		step->status = 0;
+		step->status = step->is_listed_as_lost = 0;
 	for (uint32_t i = 0; i < slice->function->flow->block_count; i++)
 		slice->blocks[i].was_entered = false;
 }

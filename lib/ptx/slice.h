@@ -62,6 +62,8 @@ enum status {
 	READ_UNWRITTEN = 1 << 4,
 	READ_WRITTEN = 1 << 5,
 	WAS_GLOBAL = 1 << 6, /* a generic access turned out not to be shared */
+	WAS_LOST = 1 << 7, /* a shared access was skipped, or had no known address */
+	MET_A_WRITE = 1 << 8, /* and its variable was written between the same two barriers */
 };
 
 enum step_kind {
@@ -84,7 +86,8 @@ struct step {
 	const struct insn *insn;
 	uint32_t block;
 	uint32_t guard, result, inputs[STEP_INPUTS]; /* slots */
-	uint8_t kind, level, role, status;
+	uint16_t status;
+	uint8_t kind, level, role;
 	uint8_t op;
 	uint8_t result_bits;
 	uint8_t result_level; /* the lowest at which any of its results is needed */
@@ -98,6 +101,7 @@ struct step {
 	struct term first_address; /* of an access, in the current run */
 	uint32_t first_thread;
 	uint64_t first_run;
+	bool is_listed_as_lost;
 	uint32_t tested_loop; /* the header of the loop that is_invariant is about, or 0 */
 	bool is_invariant;
 };
@@ -109,7 +113,7 @@ struct block_info {
 	uint32_t max_iterations, run_limit, most_iterations;
 	int64_t work_at_entry;
 	bool has_tried_to_end; /* in this run, by an assumption */
-	uint8_t priority; /* 0 if it leads to no event, 2 if to one not yet analysed, or else 1 */
+	uint32_t priority; /* 0 if it leads to no event; above 1 the nearer it is to a new one */
 	bool has_work; /* it does more than leave */
 	bool is_pipeline; /* the header of a loop that advances the stages of a pipeline */
 	uint32_t inner_pipeline; /* the header of such a loop directly inside this one, or 0 */
@@ -145,7 +149,7 @@ void ptx_prepare_slice(struct check *check, struct slice *slices, struct slice *
 
 /* heuristics.c */
 void ptx_analyse_branches(struct slice *slice);
-void ptx_prioritize_blocks(struct check *check, struct slice *slice, bool seeks_new_events);
+void ptx_prioritize_blocks(struct check *check, struct slice *slice, uint32_t run);
 bool ptx_only_leaves(const struct slice *slice, uint32_t block);
 
 #endif

@@ -19,6 +19,19 @@ static uint32_t special_at(const struct function *function, const struct insn *i
 	return ptx_fact_of(function, operand_at(insn, position)).special - 1U;
 }
 
+/* "tid > 31" and "tid <= 31" divide the threads at 32. */
+static bool is_above_test(const struct insn *insn)
+{
+	return insn->opcode->mode == MODE_GT || insn->opcode->mode == MODE_LE;
+}
+
+/* Code under "%ntid >= 512" needs such a block, but "%ntid > 512" tends to reject one. */
+static void find_size_test(struct summary *summary, uint64_t edge)
+{
+	if (edge && edge <= MAX_THREADS && edge % 2 == 0)
+		summary->compared[0] |= power_above(edge - 1);
+}
+
 static void find_size_hints(struct summary *summary, const struct function *function,
 			    const struct insn *insn)
 {
@@ -31,6 +44,8 @@ static void find_size_hints(struct summary *summary, const struct function *func
 		struct fact other = ptx_fact_of(function, operand_at(insn, 3 - position));
 		uint64_t edge = other.low;
 
+		if (axis == SPECIAL_NTID_X && op == OP_SETP && is_constant(&other))
+			find_size_test(summary, edge + (position == 1 && is_above_test(insn)));
 		if (axis > SPECIAL_TID_Z)
 			continue;
 		if (op == OP_MUL || op == OP_MAD) {
@@ -40,9 +55,7 @@ static void find_size_hints(struct summary *summary, const struct function *func
 		}
 		if (op == OP_SHR)
 			edge = 1ULL << MIN(edge, 63);
-		/* "tid > 31" and "tid <= 31" divide the threads at 32. */
-		if (op == OP_SETP && position == 1 &&
-		    (insn->opcode->mode == MODE_GT || insn->opcode->mode == MODE_LE))
+		if (op == OP_SETP && position == 1 && is_above_test(insn))
 			edge++;
 		if (is_constant(&other) && edge < MAX_THREADS)
 			summary->compared[axis] |= power_above(edge);
@@ -137,6 +150,8 @@ uint8_t ptx_role_of(const struct check *check, const struct function *function,
 		return IS_SYNC;
 	case OP_OPAQUE_WRITE:
 		return opcode->traits & IS_REMOTE ? IS_SYNC : 0;
+	case OP_TENSOR_ALLOC:
+		return IS_WARP_OP | (opcode->traits & IS_REMOTE ? 0 : IS_SHARED_ACCESS);
 	case OP_CALL:
 		return callee_of(insn) || is_harmless(insn) ? 0 : MAY_SYNC;
 	case OP_MATRIX_ROWS:

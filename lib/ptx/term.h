@@ -16,12 +16,14 @@ enum term_flag {
 	IS_PRIVATE = 1 << 5, /* one stands for data of the thread's own */
 	IS_UNIFORM = 1 << 6, /* one stands for the same value in all threads */
 	IS_SCALED = 1 << 7, /* one is multiplied by something that depends on the thread */
+
+	FROM_UNWRITTEN = 1 << 8, /* depends on shared memory that no thread has written */
 };
 
 #define SYMBOL_FLAGS (IS_PRIVATE | IS_UNIFORM | IS_SCALED)
 
 /* Five more flags hold the lane bits across which butterfly shuffles have mixed the value. */
-#define MIXED_LANES_SHIFT 8
+#define MIXED_LANES_SHIFT 9
 
 #define UNKNOWN_BITS 48
 

@@ -2,7 +2,9 @@
 /* Arithmetic on a thread's terms. Symbolic ones are taken not to overflow. */
 #include "execution.h"
 
-#define GRID_SIZE 4
+/* A run is of one of the last blocks of a small grid or of a large one. */
+#define SMALL_GRID 4
+#define LARGE_GRID 100
 #define MAX_RELATED_SHIFT 16
 
 /* Counts for successive runs: one that fills a pipeline, then each remainder of an unrolled loop.
@@ -26,6 +28,7 @@ static struct term special_term(struct run *run, uint32_t thread, const struct s
 {
 	const struct explorer *explorer = run->explorer;
 	enum special special = symbol->index;
+	uint32_t grid = run->number & 2 ? LARGE_GRID : SMALL_GRID;
 
 	switch (special) {
 	case SPECIAL_TID_X ... SPECIAL_TID_Z:
@@ -37,10 +40,11 @@ static struct term special_term(struct run *run, uint32_t thread, const struct s
 	case SPECIAL_CTAID:
 		run->has_assumptions |= run->number;
 		run->has_choices = true;
-		return known_term((run->number ^ run->number >> 1) % GRID_SIZE, FROM_INPUT);
+		return known_term(grid - SMALL_GRID + (run->number ^ run->number >> 1) % SMALL_GRID,
+				  FROM_INPUT);
 	case SPECIAL_NCTAID:
 		run->has_assumptions = true;
-		return known_term(GRID_SIZE, FROM_INPUT);
+		return known_term(grid, FROM_INPUT);
 	case SPECIAL_LANEID ... SPECIAL_LANEMASK_GE:
 		return knows_warps(explorer) ? lane_term(special, thread) : UNTRACKED;
 	/* The block is the first of its cluster, which is all of it in most launches. */
@@ -92,7 +96,8 @@ struct term ptx_read_term(struct run *run, const struct thread *thread,
 	} else if (operand->kind == OPERAND_INTEGER) {
 		term = known_term(0, 0);
 	} else if (operand->kind == OPERAND_FLOAT) {
-		return symbol_term(ptx_hash(4, operand->number), 0);
+		return operand->number >> 32 ? symbol_term(operand->number, 0) :
+					       known_term((int32_t)operand->number, 0);
 	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
 		term = special_term(run, thread->index, operand->symbol);
 	} else if (is_symbol(operand, SYMBOL_VARIABLE) &&
@@ -362,8 +367,13 @@ static bool pack_numbers(struct run *run, const struct thread *thread, const str
 	return true;
 }
 
-static struct term convert_address(const struct opcode *opcode, struct term address)
+static struct term convert_address(const struct insn *insn, struct term address)
 {
+	const struct opcode *opcode = insn->opcode;
+
+	/* A probe makes a number of each parameter, but this one turns out to be a pointer. */
+	if (opcode->space == SPACE_GLOBAL && !address.unknown && address.flags & FROM_INPUT)
+		address.unknown = ptx_hash(7, operand_at(insn, 1)->before) | 1;
 	if (opcode->space == SPACE_SHARED)
 		address.known += opcode->traits & IS_TO_SPACE ? -SHARED_WINDOW : SHARED_WINDOW;
 	return address;
@@ -396,7 +406,7 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 {
 	const struct opcode *opcode = insn->opcode;
 	struct inputs inputs = read_inputs(run, thread, insn);
-	uint64_t packed;
+	uint64_t number;
 
 	if (inputs.are_plain && opcode->op == OP_SELP)
 		return choose(inputs.at[2], inputs.at[0], inputs.at[1]);
@@ -411,7 +421,7 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 	if (inputs.are_plain && opcode->op == OP_MOV)
 		return inputs.at[0];
 	if (inputs.are_plain && opcode->op == OP_CVTA)
-		return convert_address(opcode, inputs.at[0]);
+		return convert_address(insn, inputs.at[0]);
 	if (opcode->op == OP_MAP_ADDRESS) {
 		run->maps_addresses = run->has_partial_writes = true;
 		return is_known(inputs.at[1]) && !inputs.at[1].known ? inputs.at[0] : UNTRACKED;
@@ -421,10 +431,16 @@ static struct term compute(struct run *run, const struct thread *thread, const s
 		return known_term(opcode->space == (is_shared_pointer(inputs.at[0]) ? SPACE_SHARED :
 										      SPACE_GLOBAL),
 				  0);
-	if (!(inputs.flags & SYMBOL_FLAGS) && pack_numbers(run, thread, insn, &packed))
-		return known_term(packed, inputs.flags);
+	if (!(inputs.flags & SYMBOL_FLAGS) && pack_numbers(run, thread, insn, &number))
+		return known_term(number, inputs.flags);
 	if (inputs.are_plain && is_integer(opcode->type) && is_integer(opcode->source))
 		return compute_integer(run, thread, &inputs);
+	if (inputs.are_plain && !(inputs.flags & SYMBOL_FLAGS) &&
+	    ptx_fold_float(opcode,
+			   (uint64_t[FOLD_INPUTS]){ inputs.at[0].known, inputs.at[1].known,
+						    inputs.at[2].known },
+			   &number))
+		return known_term(number, inputs.flags);
 	return opaque_term(&inputs);
 }
 

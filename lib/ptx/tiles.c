@@ -4,7 +4,7 @@
  * go on as far as the kind of store that fills its start, or of load that reads it, up to the next
  * tile.
  */
-#include "races.h"
+#include "shadow.h"
 
 static uint64_t key_of(uint64_t address, bool is_source)
 {

@@ -37,12 +37,12 @@ defects_lead_to_their_cuda_lines() {
 		report | sort -u | diff expected -
 }
 
-each_kernel_gets_its_verdict() {
-	local source=$ACCEL_SOURCE/selftests/ptx/verdicts.cu
+# matches_its_marks FILE [OPTION...]
+matches_its_marks() {
+	local source=$ACCEL_SOURCE/selftests/ptx/$1
 
 	need nvcc
-	expect_status 1 accel_ptx --json --arch sm_90 --block 128 --secret '*index_starts_the_array:0' \
-		--secret '*index_within_the_array:0' "$source" >report
+	expect_status 1 accel_ptx --json --arch sm_90 "${@:2}" "$source" >report
 	sed -nE 's,^KERNEL (\w+).*//!,\1,p' "$source" >expected
 	jq -r '.bugs as $bugs | .kernels[] as $kernel |
 		[$kernel] + ([$bugs[] | select(.kernel == $kernel) | .class] | unique) | join(" ")' report |
@@ -53,5 +53,7 @@ check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
 check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/!(facts).{sm75,sm90,debug,rdc}.ptx
 check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
 tap_test defects_lead_to_their_cuda_lines
-tap_test each_kernel_gets_its_verdict
+tap_test "each kernel gets its verdict" matches_its_marks verdicts.cu --block 128 \
+	--secret '*index_starts_the_array:0' --secret '*index_within_the_array:0'
+tap_test "and so with no block size" matches_its_marks inferred.cu
 tap_done

@@ -55,9 +55,7 @@ spare_ones_can_go() {
 
 the_kernels_pass() {
 	for file in "${files[@]}"; do
-		accel_ptx --json --allow-unchecked "$file" >report || fail "$(accel_ptx "$file")"
-		# Tensor memory is not modelled.
-		jq -e 'all(.coverage[]; .checked != (.kernel | test("blackwell")))' report
+		accel_ptx --json "$file" >report || fail "$(accel_ptx "$file")"
 		jq -e '[.coverage[].shared_accesses] | (map(.analysed) | add) > 0.9 * (map(.total) | add)' report
 	done
 }

@@ -128,11 +128,152 @@ KERNEL race_with_long_loop(int *data) //! not-checked
 	data[T] = tile[127 - T].x;
 }
 
+KERNEL race_in_late_iterations(int *data) //! shared-race
+{
+	int sum = 0;
+
+#pragma unroll 1
+	for (int i = 0; i < 60; i++) {
+		tile[T].x = sum + T;
+		__syncthreads();
+		sum += tile[127 - T].x;
+		if (i < 50)
+			__syncthreads();
+	}
+	data[T] = sum;
+}
+
 KERNEL one_address_is_lost(int *data) //! not-checked
 {
 	tile[T].x = data[T];
 	tile[T].w = 0;
-	data[T] = tile[(int)(T * 0.5f)].x;
+	data[T] = tile[(int)sqrtf(T)].x;
+}
+
+KERNEL lost_address_after_a_barrier(int *data) //!
+{
+	tile[T].x = data[T];
+	__syncthreads();
+	data[T] = tile[(int)sqrtf(T)].x;
+}
+
+KERNEL one_condition_is_lost(int *data) //! not-checked
+{
+	tile[T].x = data[T];
+	__syncthreads();
+	if (__sinf(T) > 0)
+		tile[T ^ 1].x = 0;
+	data[T] = tile[T].x;
+}
+
+/* Each warp writes a sum. Unless the others are masked, the first warp adds up 32 of them. */
+template <bool masks, bool syncs> static __device__ void add_up_warps(int *data)
+{
+	__shared__ int sums[32];
+	int sum = 0;
+
+	if (T % 32 == 0)
+		sums[T / 32] = data[T];
+	if (syncs)
+		__syncthreads();
+	if (T >= 32)
+		return;
+	if (!masks || T < blockDim.x / 32.0f)
+		sum = sums[T];
+	for (int distance = 16; distance; distance /= 2)
+		sum += __shfl_down_sync(~0U, sum, distance);
+	if (!T)
+		atomicAdd(data + 128, sum);
+}
+
+KERNEL sum_of_warps(int *data) //!
+{
+	add_up_warps<true, true>(data);
+}
+
+KERNEL sum_of_warps_without_barrier(int *data) //! shared-race
+{
+	add_up_warps<true, false>(data);
+}
+
+KERNEL sum_of_absent_warps(int *data) //! uninitialised-shared
+{
+	add_up_warps<false, true>(data);
+}
+
+KERNEL unwritten_value_is_dropped(int *data) //!
+{
+	tile[T / 2].x = 1;
+	__syncthreads();
+	int value = ((volatile int4 *)tile)[T].x;
+
+	data[T] = T < 64 ? value : 0;
+}
+
+template <bool syncs, bool is_atomic> static __device__ void count_values(int *data)
+{
+	tile[T].x = 0;
+	if (syncs)
+		__syncthreads();
+	if (is_atomic && data[T] > 0)
+		atomicAdd(&tile[data[T] % 128].x, 1);
+	if (!is_atomic)
+		tile[data[T] & 127].x++;
+	__syncthreads();
+	data[T] = tile[T].x;
+}
+
+KERNEL histogram(int *data) //!
+{
+	count_values<true, true>(data);
+}
+
+KERNEL histogram_while_cleared(int *data) //! shared-race
+{
+	count_values<false, true>(data);
+}
+
+KERNEL histogram_without_atomics(int *data) //! shared-race
+{
+	count_values<true, false>(data);
+}
+
+KERNEL counter_while_cleared(int *data) //! shared-race
+{
+	if (!T)
+		tile[0].x = 0;
+	atomicAdd(&tile[0].x, data[T]);
+	__syncthreads();
+	data[T] = tile[0].x;
+}
+
+KERNEL scatter_and_read_back(int *data, const int *to) //!
+{
+	volatile int *slot = &tile[to[T]].x;
+
+	*slot = data[T];
+	data[T] = *slot;
+}
+
+KERNEL scatter_and_gather(int *data, const int *to, const int *from) //! shared-race
+{
+	tile[to[T]].x = data[T];
+	data[T] = tile[from[T]].x;
+}
+
+KERNEL reverse_in_place(int *data, int count) //! global-race
+{
+	data[T] = data[count - 1 - T];
+}
+
+KERNEL swap_ends(int *data, int count) //!
+{
+	if (T < count / 2) {
+		int first = data[T];
+
+		data[T] = data[count - 1 - T];
+		data[count - 1 - T] = first;
+	}
 }
 
 KERNEL bit_reversal(int *data) //!

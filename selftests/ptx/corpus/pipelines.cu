@@ -325,4 +325,52 @@ KERNEL(THREADS) blackwell(float *out, const void *map, int count)
 		ASM("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 32;", "r"(columns));
 }
 INSTANCES(blackwell, float *, const void *, int);
+
+/* As in attention: the threads turn each product into the first operand of the next. */
+KERNEL(THREADS + 32) chained_products(float *out, int count)
+{
+	__shared__ u64 stored[stages], multiplied[stages];
+	__shared__ unsigned int columns;
+	__shared__ alignas(1024) tile b;
+	unsigned int t = threadIdx.x;
+	float d = 0;
+
+	if (t < 32)
+		ASM("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], 128;",
+		    "r"(at(&columns)));
+	if (t < stages) {
+		INIT(&stored[t], THREADS);
+		INIT(&multiplied[t], 1);
+	}
+	if (t < THREADS)
+		b[t] = make_float4(1, 1, 1, 1);
+	ASM("fence.proxy.async;");
+	SYNC(NEEDED);
+	for (int i = 0; i < count; i++) {
+		unsigned int stage = i % stages, operand = columns + 16 * stage,
+			     result = operand + 8;
+
+		if (t == THREADS) {
+			AWAIT(NEEDED, &stored[stage], i / stages & 1);
+			ASM("{ .reg .pred p; setp.ne.s32 p, 0, 0; tcgen05.mma.cta_group::1.kind::f16 [%0], [%1], %2, 0x8020010, p; }",
+			    "r"(result), "r"(operand), "l"(descriptor(b)));
+			MMA_COMMIT(NEEDED, &multiplied[stage]);
+		} else if (t < THREADS) {
+			ASM("tcgen05.st.sync.aligned.32x32b.x1.b32 [%0], {%1};", "r"(operand),
+			    "f"(d));
+			ASM("tcgen05.wait::st.sync.aligned;" NEEDED);
+			ARRIVE(NEEDED, &stored[stage]);
+			AWAIT(NEEDED, &multiplied[stage], i / stages & 1);
+			asm volatile(
+				"tcgen05.ld.sync.aligned.32x32b.x1.b32 {%0}, [%1]; tcgen05.wait::ld.sync.aligned;"
+				: "=f"(d)
+				: "r"(result + 7));
+		}
+	}
+	out[t] = d;
+	SYNC(NEEDED);
+	if (t < 32)
+		ASM("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 128;", "r"(columns));
+}
+INSTANCES(chained_products, float *, int);
 #endif

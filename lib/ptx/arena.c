@@ -106,7 +106,7 @@ void *ptx_grow(struct arena *arena, const void *items, uint32_t *capacity, size_
 
 static struct map_slot *find_slot(const struct map *map, uint64_t key)
 {
-	for (uint64_t i = ptx_hash(0, key);; i++) {
+	for (uint64_t i = (key ^ key >> 32) * HASH_FACTOR >> 32;; i++) {
 		struct map_slot *slot = &map->slots[i & (map->capacity - 1)];
 
 		if (!slot->record || slot->key == key)

@@ -70,9 +70,11 @@ void *ptx_map_get(struct arena *arena, struct map *map, uint64_t key, size_t siz
 
 #define MAP_GET(arena, map, key, type) ((type *)ptx_map_get(arena, map, key, sizeof(type)))
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
 static inline uint64_t ptx_hash(uint64_t seed, uint64_t word)
 {
-	uint64_t x = (seed ^ seed >> 29) * 0x9e3779b97f4a7c15ULL + word + 1;
+	uint64_t x = (seed ^ seed >> 29) * HASH_FACTOR + word + 1;
 
 	x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;
 	x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;

@@ -10,9 +10,6 @@
 /* A matrix descriptor starts with a shared address, in units of 16 bytes. */
 #define DESCRIPTOR_ADDRESS_MASK 0x3fff
 
-/* No block has more shared memory than this. */
-#define MAX_COPY_SIZE (256U << 10)
-
 static uint32_t add_op(struct run *run, struct async_op op)
 {
 	ptx_spend(run->check, ASYNC_OP_WORK);
@@ -106,7 +103,7 @@ static bool wait_for_groups(struct run *run, struct thread *thread)
 static void access_async(struct run *run, struct thread *thread, struct term address,
 			 struct term size, unsigned int flags, uint32_t op)
 {
-	bool is_sized = is_known(size) && size.known <= MAX_COPY_SIZE;
+	bool is_sized = is_known(size) && size.known <= SHARED_SIZE;
 
 	run->has_partial_writes |= !is_sized && flags & DOES_WRITE;
 	if (current_insn(thread)->opcode->traits & IS_TENSOR) {
@@ -115,8 +112,8 @@ static void access_async(struct run *run, struct thread *thread, struct term add
 	}
 	/* If the size is not known, only the start is checked. */
 	ptx_access_shared(run, thread,
-			  (struct request){ address, is_sized ? size.known : GRANULE_SIZE,
-					    flags | IS_ASYNC, .async_op = op });
+			  &(struct request){ address, is_sized ? size.known : GRANULE_SIZE,
+					     flags | IS_ASYNC, .async_op = op });
 }
 
 static bool copy_bulk(struct run *run, struct thread *thread)

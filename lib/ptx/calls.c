@@ -18,7 +18,6 @@ static void prepare_for_run(struct run *run, struct slice *slice)
 struct frame *ptx_frame_of(struct run *run, const struct thread *thread, struct slice *slice)
 {
 	struct arena *arena = run->arena;
-	uint32_t blocks = slice->function->flow->block_count;
 	struct frame *frame =
 		MAP_GET(arena, &run->frames, (uint64_t)slice->function->index << 32 | thread->index,
 			struct frame);
@@ -28,12 +27,11 @@ struct frame *ptx_frame_of(struct run *run, const struct thread *thread, struct 
 
 		prepare_for_run(run, slice);
 		registers = slice->frame_size[thread->level];
-		ptx_spend(run->check, (2LL * registers + blocks) / WORDS_PER_WORK);
+		ptx_spend(run->check, (2LL * registers + slice->jump_targets) / WORDS_PER_WORK);
 		frame->slice = slice;
 		frame->level = thread->level;
 		frame->registers = NEW(arena, struct term, registers);
-		frame->visits = NEW(arena, uint32_t, blocks);
-		frame->iterations = NEW(arena, uint32_t, blocks);
+		frame->counts = NEW(arena, struct block_counts, slice->jump_targets + 1);
 	}
 	return frame;
 }

@@ -230,9 +230,11 @@ static bool has_iterated_enough(const struct run *run, const struct frame *frame
 	uint32_t inner = frame->slice->blocks[header].inner_pipeline;
 
 	/* Nested pipelines share their iterations. */
-	if (inner && frame->iterations[header] && frame->visits[inner] >= PIPELINE_ITERATIONS)
+	if (inner && counts_of(frame, header)->iterations &&
+	    counts_of(frame, inner)->visits >= PIPELINE_ITERATIONS)
 		return true;
-	return frame->iterations[header] + 1 >= wanted_iterations(run, frame->slice, header);
+	return counts_of(frame, header)->iterations + 1 >=
+	       wanted_iterations(run, frame->slice, header);
 }
 
 /* Once a loop around the comparison has tried to end, assuming more input would keep it going. */
@@ -243,7 +245,7 @@ static bool should_leave_a_loop(const struct run *run, const struct frame *frame
 	for (uint32_t loop = blocks[frame->step->block].loop; loop != NONE;
 	     loop = blocks[loop].outer_loop)
 		if ((frame->slice->blocks[loop].has_tried_to_end ||
-		     frame->iterations[loop] > PIPELINE_ITERATIONS) &&
+		     counts_of(frame, loop)->iterations > PIPELINE_ITERATIONS) &&
 		    has_iterated_enough(run, frame, loop))
 			return true;
 	return false;

@@ -27,7 +27,7 @@ static const struct insn *find_bypass(struct run *run, const struct thread *wait
 		     at = blocks[at].tree[BACKWARD].parent) {
 			ptx_spend(run->check, 1);
 			if (frame->slice->blocks[at].has_work &&
-			    other->visits[at] > frame->visits[at])
+			    counts_of(other, at)->visits > counts_of(frame, at)->visits)
 				return &function->insns.at[blocks[at].first];
 		}
 	}

@@ -29,6 +29,11 @@
 #define MAP_WORK 3
 #define SYMBOLIC_WORK 4
 
+struct block_counts {
+	uint32_t visits;
+	uint32_t iterations; /* for a loop's header, since the loop was entered */
+};
+
 struct frame {
 	struct slice *slice;
 	struct frame *caller;
@@ -36,8 +41,7 @@ struct frame {
 	bool is_active;
 	enum level level; /* the thread's */
 	struct term *registers;
-	uint32_t *visits; /* for each block */
-	uint32_t *iterations; /* for each loop's header, since the loop was entered */
+	struct block_counts *counts; /* see counts_of() */
 };
 
 enum thread_state {
@@ -178,7 +182,8 @@ struct run {
 	uint32_t timeouts; /* in a row */
 	VECTOR(struct async_op) async_ops;
 	uint32_t tensor_columns; /* allocated so far */
-	struct map frames, identities, arguments, constraints, granules;
+	struct map frames, identities, arguments, constraints, granules, skipped_regions;
+	struct granule **shared_pages;
 	index_vector worklist;
 
 	/* Since the last barrier of the whole block. */
@@ -210,6 +215,12 @@ static inline struct step *current_step(const struct thread *thread)
 static inline const struct insn *current_insn(const struct thread *thread)
 {
 	return thread->frame->step->insn;
+}
+
+/* The blocks that no jump enters, which can be thousands, share counts that stay 0. */
+static inline struct block_counts *counts_of(const struct frame *frame, uint32_t block)
+{
+	return &frame->counts[frame->slice->blocks[block].counts_index];
 }
 
 static inline bool is_linear(const struct explorer *explorer)
@@ -246,6 +257,11 @@ static inline bool is_shared_pointer(struct term term)
 	return term.flags & IS_TRACKED && llabs((int64_t)(term.known - SHARED_WINDOW) >> 32) <= 1;
 }
 
+static inline void make_uncertain(struct thread *thread, enum uncertainty uncertainty)
+{
+	thread->clock.uncertainty = MAX(thread->clock.uncertainty, uncertainty);
+}
+
 static inline void mark_analysed(struct run *run, const struct thread *thread)
 {
 	struct step *step = current_step(thread);
@@ -278,6 +294,17 @@ struct term ptx_operand_term(struct run *run, const struct thread *thread, unsig
 void ptx_write_term(const struct thread *thread, const struct operand *operand, struct term term);
 void ptx_write_results(const struct thread *thread, const struct step *step, struct term term);
 void ptx_compute(struct run *run, const struct thread *thread);
+struct term ptx_compute_symbolic(struct run *run, const struct thread *thread,
+				 const struct term in[STEP_INPUTS]);
+
+/* arithmetic.c */
+struct term ptx_run_arithmetic(struct run *run, const struct thread *thread);
+
+/* skip.c */
+void ptx_forget_step(struct run *run, struct thread *thread, struct step *step,
+		     enum uncertainty uncertainty);
+void ptx_skip_region(struct run *run, struct thread *thread, uint32_t from, uint32_t to,
+		     enum uncertainty uncertainty);
 
 /* constraints.c */
 struct term ptx_compare(struct run *run, const struct thread *thread, enum mode comparison,

@@ -22,6 +22,7 @@
 
 /* The search for events that no run has reached ends after this many runs that find none. */
 #define MAX_FRUITLESS_RUNS 10
+#define FRUITLESS_RUN_WORK 1000000 /* a longer run counts as several */
 
 /* A kernel that shares no memory has little to find, and is stopped at this many allowances. */
 #define OVERRUN 4
@@ -30,6 +31,9 @@
 #define MAX_REPEATED_WORK (KERNEL_LIMIT / 8)
 
 #define LARGE_PROBE 4096
+
+/* A probe that takes more than this is not repeated with other values. */
+#define PROBE_WORK 2000000
 
 static uint64_t key_of(const struct insn *insn, enum accel_ptx_class bug_class,
 		       enum accel_ptx_severity severity)
@@ -95,6 +99,7 @@ static void start_again(struct explorer *explorer)
  */
 static void probe(struct explorer *explorer)
 {
+	int64_t stop_at = explorer->check->work_left - PROBE_WORK;
 	uint32_t threads = explorer->thread_count,
 		 largest = explorer->root->function->max_threads ?: MAX_THREADS;
 	bool grows = explorer->has_unwritten_read && !explorer->is_shape_given &&
@@ -109,6 +114,8 @@ static void probe(struct explorer *explorer)
 		ptx_set_shape(explorer, largest, 1, 1);
 	explorer->probe_value = explorer->thread_count;
 	ptx_run_block(explorer, 0);
+	if (explorer->check->work_left < stop_at && ptx_has_analysed_all(explorer))
+		return;
 	/* A rotation by the size of the block would move nothing. */
 	explorer->probe_value++;
 	if (!explorer->has_race && explorer->has_symbolic_address)
@@ -150,7 +157,10 @@ static void explore_paths(struct check *check, void *arg)
 			number -= work_before - check->work_left < MAX_REPEATED_WORK;
 			continue;
 		}
-		fruitless = explorer->progress == progress ? fruitless + 1 : 0;
+		fruitless = explorer->progress == progress ?
+				    fruitless + 1 +
+					    (work_before - check->work_left) / FRUITLESS_RUN_WORK :
+				    0;
 		if (!has_choices || check->work_left < last_resort ||
 		    (check->work_left < stop_at &&
 		     (fruitless >= MAX_FRUITLESS_RUNS || ptx_is_covered(explorer))))

@@ -8,13 +8,6 @@ static uint64_t low_bits(unsigned int count)
 	return count >= 64 ? ~0ULL : (1ULL << count) - 1;
 }
 
-uint64_t ptx_extend(uint64_t value, unsigned int bits, bool is_signed)
-{
-	if (is_signed && bits > 1 && bits < 64 && value >> (bits - 1) & 1)
-		return value | ~low_bits(bits);
-	return value & low_bits(bits);
-}
-
 bool ptx_holds(enum mode comparison, int order)
 {
 	switch (comparison) {

@@ -10,8 +10,6 @@
 #define PIPELINE_WORK 30000000
 #define MIN_ITERATIONS 3
 
-#define MAX_INVARIANT_DEPTH 3
-
 /* A run that takes more memory than this has used up its work. */
 #define MAX_RUN_BYTES (256U << 20)
 
@@ -25,118 +23,16 @@ static uint32_t join_of(const struct flow *flow, uint32_t block)
 	return flow->blocks[block].tree[BACKWARD].parent;
 }
 
-static void make_uncertain(struct thread *thread, enum uncertainty uncertainty)
-{
-	thread->clock.uncertainty = MAX(thread->clock.uncertainty, uncertainty);
-}
-
-/* Accounts for a step that the thread may or may not have run, and any number of times. */
-static void forget_step(struct run *run, struct thread *thread, struct step *step,
-			enum uncertainty uncertainty)
-{
-	const struct opcode *opcode = step->insn->opcode;
-
-	ptx_write_results(thread, step, UNTRACKED);
-	if (step->role & HIDES_EVENTS ||
-	    (step->role & IS_SHARED_ACCESS && opcode->traits & WRITES_MEMORY))
-		note_unknown_write(run, step, step->op != OP_ATOMIC || opcode->traits & EXCHANGES);
-	/* A generic access that is skipped is more likely to be a global one. */
-	if (step->role & IS_SHARED_ACCESS && (opcode->space || step->variable) &&
-	    uncertainty == AFTER_UNKNOWN_SYNC)
-		ptx_note_lost_access(run, step);
-	if (step->role & (IS_SYNC | IS_WARP_OP | HIDES_EVENTS | MAY_SYNC))
-		make_uncertain(thread, uncertainty);
-	if (step->op == OP_EXIT || (step->role && step->op >= OP_CALL))
-		thread->is_imprecise = true;
-	if (!(step->role & IS_SYNC) || (uncertainty == AFTER_LONG_LOOP &&
-					!(is_async(opcode) && ptx_has_async_state(run, thread))))
-		return;
-	run->has_lost_async |= is_async(opcode);
-	ptx_note_gap(run, step->insn,
-		     uncertainty == AFTER_LONG_LOOP ?
-			     "a pipeline has too many iterations to follow" :
-			     "it is not known which threads synchronise, or on what");
-}
-
-/* Whether each iteration of the loop at @header gives @insn the same result. */
-/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_INVARIANT_DEPTH deep */
-static bool is_invariant(struct run *run, const struct function *function, const struct insn *insn,
-			 uint32_t header, unsigned int depth)
-{
-	if (!insn || depth == MAX_INVARIANT_DEPTH || !(insn->opcode->traits & IS_PURE) ||
-	    insn->opcode->traits & READS_CARRY || guard_of(insn))
-		return false;
-	ptx_spend(run->check, insn->operand_count);
-	for_each_operand(operand, insn)
-		if (reads_register(operand) &&
-		    ptx_in_loop(function->flow, function->flow->values.at[operand->before].block,
-				header) &&
-		    !is_invariant(run, function, definition_of(function, operand->before), header,
-				  depth + 1))
-			return false;
-	return true;
-}
-
-/* Compilers leave some addresses to be computed in a loop, and use them after it. */
-static bool survives_loop(struct run *run, const struct frame *frame, struct step *step,
-			  uint32_t header)
-{
-	const struct flow *flow = flow_of(frame);
-
-	if (step->tested_loop == header)
-		return step->is_invariant;
-	step->tested_loop = header;
-	step->is_invariant = is_invariant(run, frame->slice->function, step->insn, header, 0);
-	ptx_spend(run->check, flow->blocks[header].edges[BACKWARD].count);
-	for_each_item(latch, flow->blocks[header].edges[BACKWARD])
-		step->is_invariant &=
-			!ptx_in_loop(flow, *latch, header) || dominates(flow, step->block, *latch);
-	return step->is_invariant;
-}
-
-/* Forgets whatever could have happened on the way from the end of @from to @to. */
-static void skip_region(struct run *run, struct thread *thread, uint32_t from, uint32_t to,
-			enum uncertainty uncertainty)
-{
-	struct slice *slice = thread->frame->slice;
-	const struct block *blocks = slice->function->flow->blocks;
-	uint64_t stamp = ++run->explorer->serial;
-
-	run->has_assumptions = true;
-	run->worklist.count = 0;
-	PUSH(run->arena, run->worklist, from);
-	while (run->worklist.count) {
-		const struct block *block = &blocks[run->worklist.at[--run->worklist.count]];
-
-		ptx_spend(run->check, block->edges[FORWARD].count);
-		for_each_item(next, block->edges[FORWARD]) {
-			struct block_info *info = &slice->blocks[*next];
-
-			if (*next == to || info->stamp == stamp)
-				continue;
-			info->stamp = stamp;
-			ptx_spend(run->check, info->end_step - info->first_step);
-			for (uint32_t i = info->first_step; i < info->end_step; i++)
-				if (slice->steps.at[i].level <= thread->level &&
-				    slice->steps.at[i].kind != STEP_FALL_THROUGH &&
-				    !(uncertainty == AFTER_LONG_LOOP &&
-				      survives_loop(run, thread->frame, &slice->steps.at[i], from)))
-					forget_step(run, thread, &slice->steps.at[i], uncertainty);
-			PUSH(run->arena, run->worklist, *next);
-		}
-	}
-}
-
 /* Counts an iteration. Returns where to go: @header, or past the loop if it has run long enough. */
 static uint32_t enter_loop(struct run *run, struct thread *thread, uint32_t from, uint32_t header)
 {
 	struct frame *frame = thread->frame;
 	const struct flow *flow = flow_of(frame);
 	struct block_info *loop = &frame->slice->blocks[header];
-	uint32_t after = header,
-		 iterations = ptx_in_loop(flow, from, header) ? frame->iterations[header] + 1 : 0;
+	uint32_t iterations =
+		ptx_in_loop(flow, from, header) ? counts_of(frame, header)->iterations + 1 : 0;
 
-	frame->iterations[header] = iterations;
+	counts_of(frame, header)->iterations = iterations;
 	if (!iterations)
 		loop->work_at_entry = run->check->work_left;
 	if (iterations > loop->most_iterations) {
@@ -148,12 +44,13 @@ static uint32_t enter_loop(struct run *run, struct thread *thread, uint32_t from
 	}
 	if (iterations < loop->run_limit)
 		return header;
-	while (after != NONE && ptx_in_loop(flow, after, header)) {
+	loop->after_loop = loop->after_loop ?: header;
+	while (loop->after_loop != NONE && ptx_in_loop(flow, loop->after_loop, header)) {
 		ptx_spend(run->check, 1);
-		after = join_of(flow, after);
+		loop->after_loop = join_of(flow, loop->after_loop);
 	}
-	skip_region(run, thread, header, after, AFTER_LONG_LOOP);
-	return after;
+	ptx_skip_region(run, thread, header, loop->after_loop, AFTER_LONG_LOOP);
+	return loop->after_loop;
 }
 
 static void enter_region(struct control_region *region, const struct frame *frame)
@@ -193,7 +90,7 @@ static void go_to(struct run *run, struct thread *thread, uint32_t from, uint32_
 		}
 		next = flow->blocks[to].loop == to ? enter_loop(run, thread, from, to) : to;
 		if (next == to) {
-			frame->visits[to]++;
+			counts_of(frame, to)->visits++;
 			frame->slice->blocks[to].was_entered = true;
 			frame->step = &frame->slice->steps.at[frame->slice->blocks[to].first_step];
 			return;
@@ -239,8 +136,8 @@ static void skip_branch(struct run *run, struct thread *thread)
 		go_to(run, thread, from, block->edges[FORWARD].at[!edge]);
 		return;
 	}
-	forget_step(run, thread, frame->step, AFTER_UNKNOWN_SYNC);
-	skip_region(run, thread, from, to, AFTER_UNKNOWN_SYNC);
+	ptx_forget_step(run, thread, frame->step, AFTER_UNKNOWN_SYNC);
+	ptx_skip_region(run, thread, from, to, AFTER_UNKNOWN_SYNC);
 	go_to(run, thread, from, to);
 }
 
@@ -282,7 +179,7 @@ static void skip_step(struct run *run, struct thread *thread)
 {
 	if (current_step(thread)->op == OP_CALL)
 		ptx_pass_arguments(run, thread, NULL);
-	forget_step(run, thread, current_step(thread), AFTER_UNKNOWN_SYNC);
+	ptx_forget_step(run, thread, current_step(thread), AFTER_UNKNOWN_SYNC);
 	ptx_resume_thread(thread);
 }
 
@@ -419,79 +316,10 @@ static void run_step(struct run *run, struct thread *thread, struct step *step, 
 	}
 }
 
-/* Most steps come down to this. Returns false if the operands need the general treatment. */
-static inline bool compute_quickly(const struct step *step, struct term *const slots[2],
-				   unsigned int flags)
-{
-	const struct term a = slots[step->inputs[0] & 1][step->inputs[0] / 2];
-	const struct term b = slots[step->inputs[1] & 1][step->inputs[1] / 2];
-	const struct term c = slots[step->inputs[2] & 1][step->inputs[2] / 2];
-	unsigned int unused_bits = 64 - step->result_bits;
-	uint64_t known, unknown = 0;
-
-	if (!(a.flags & b.flags & c.flags & IS_TRACKED))
-		return false;
-	flags |= a.flags | b.flags | c.flags;
-	if (step->op == OP_ADD || step->op == OP_MOV)
-		unknown = (uint64_t)a.unknown + b.unknown;
-	else if (a.unknown || b.unknown || c.unknown)
-		return false;
-	switch (step->op) {
-	case OP_MOV:
-	case OP_ADD:
-		known = a.known + b.known;
-		break;
-	case OP_AND:
-		known = a.known & b.known;
-		break;
-	case OP_OR:
-		known = a.known | b.known;
-		break;
-	case OP_XOR:
-		known = a.known ^ b.known;
-		break;
-	case OP_SHL:
-		known = b.known < 64 ? a.known << b.known : 0;
-		break;
-	case OP_MUL:
-	case OP_MAD:
-		known = a.known * b.known + c.known;
-		/* A thread's rank in a block of one row does not depend on the row's length. */
-		if (!a.known || !b.known)
-			flags &= ~FROM_BLOCK_SIZE | c.flags;
-		break;
-	default:
-		if (!ptx_fold(step->insn->opcode,
-			      (uint64_t[FOLD_INPUTS]){ a.known, b.known, c.known }, &known))
-			return false;
-	}
-	known = step->result_bits == 1 ? known & 1 :
-					 (uint64_t)((int64_t)(known << unused_bits) >> unused_bits);
-	slots[step->result & 1][step->result / 2] = (struct term){ known, unknown, flags };
-	return true;
-}
-
-/* Runs the plain arithmetic that comes next. Returns the guard of the step at which it stops. */
-static struct term run_arithmetic(struct run *run, const struct thread *thread)
-{
-	struct frame *frame = thread->frame;
-	struct term *const slots[2] = { frame->registers, frame->slice->common.at };
-	unsigned int flags = thread->by_data.frame ? IS_ASSUMED : 0;
-	struct step *step = frame->step;
-
-	while (step->level > thread->level ||
-	       (step->kind == STEP_ARITHMETIC && step->guard == SLOT_TRUE &&
-		compute_quickly(step, slots, flags)))
-		step++;
-	ptx_spend(run->check, 1 + (step - frame->step));
-	frame->step = step;
-	return slots[step->guard & 1][step->guard / 2];
-}
-
 void ptx_run_thread(struct run *run, struct thread *thread)
 {
 	while (thread->state == RUNNING && !run->is_over) {
-		struct term guard = run_arithmetic(run, thread);
+		struct term guard = ptx_run_arithmetic(run, thread);
 
 		if (run->arena->bytes > MAX_RUN_BYTES)
 			ptx_spend(run->check, run->check->work_left + 1);

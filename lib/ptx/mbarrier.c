@@ -61,7 +61,7 @@ static void complete_if_done(struct run *run, struct mbarrier *mbarrier)
 static void touch(struct run *run, const struct thread *thread, struct term address,
 		  unsigned int flags)
 {
-	ptx_access_shared(run, thread, (struct request){ address, MBARRIER_SIZE, .flags = flags });
+	ptx_access_shared(run, thread, &(struct request){ address, MBARRIER_SIZE, .flags = flags });
 }
 
 static bool initialise(struct run *run, struct thread *thread, struct mbarrier *mbarrier)

@@ -8,13 +8,10 @@
  * Shared variables get addresses, since code swizzles them and packs them into descriptors, which
  * have 18 bits for one. Dynamic memory starts near the bottom, and the others go down from the top.
  */
-#define SHARED_SIZE (256U << 10)
 #define SHARED_ALIGNMENT 1024
 
 /* An index that runs out of its array this early says nothing about the size of the block. */
 #define SMALLEST_BLOCK 8
-
-#define MATRIX_ROWS 8
 
 static struct shared_variable *place_variable(struct explorer *explorer,
 					      const struct symbol *symbol)
@@ -134,18 +131,18 @@ static void check_alignment(struct run *run, const struct thread *thread, struct
 	}
 }
 
-bool ptx_access_shared(struct run *run, const struct thread *thread, struct request request)
+bool ptx_access_shared(struct run *run, const struct thread *thread, struct request *request)
 {
 	struct explorer *explorer = run->explorer;
 	struct step *step = current_step(thread);
-	struct term *address = &request.address;
-	bool writes = request.flags & DOES_WRITE;
+	const struct term *address = &request->address;
+	bool writes = request->flags & DOES_WRITE;
 
 	explorer->has_symbolic_address |= address->unknown && address->flags & IS_UNIFORM;
 	if (!(address->flags & IS_TRACKED) || !explorer->root->function->is_kernel ||
 	    (address->unknown && address->flags & IS_PRIVATE && address->flags & IS_UNIFORM)) {
 		if (writes)
-			note_unknown_write(run, step, !(request.flags & DOES_READ));
+			note_unknown_write(run, step, !(request->flags & DOES_READ));
 		ptx_note_lost_access(run, step);
 		return false;
 	}
@@ -153,19 +150,19 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 	mark_analysed(run, thread);
 	explorer->has_broadcast |= address->unknown && !writes && !(address->flags & PER_THREAD);
 	if (writes && (address->unknown || !ptx_surely_exists(explorer, thread->index)))
-		note_unknown_write(run, step, !(request.flags & DOES_READ));
+		note_unknown_write(run, step, !(request->flags & DOES_READ));
 	if (!ptx_surely_exists(explorer, thread->index))
 		return true;
 	/* An index that is the thread's own data is tried at 0, against accesses whose address is
 	 * exact. */
 	if (address->unknown && address->flags & IS_PRIVATE) {
-		address->unknown = 0;
-		request.flags |= IS_APPROXIMATE | HAS_DATA_INDEX;
+		request->address.unknown = 0;
+		request->flags |= IS_APPROXIMATE | HAS_DATA_INDEX;
 	}
 	if (!address->unknown)
-		request.variable = find_variable(run, thread, address->known);
-	if (!request.variable || check_bounds(run, thread, &request))
-		ptx_record_access(run, thread, &request);
+		request->variable = find_variable(run, thread, address->known);
+	if (!request->variable || check_bounds(run, thread, request))
+		ptx_record_access(run, thread, request);
 	else
 		run->has_partial_writes |= writes;
 	return true;
@@ -196,17 +193,15 @@ static unsigned int access_flags(const struct opcode *opcode)
 	return IS_ATOMIC | DOES_WRITE | (opcode->traits & EXCHANGES ? 0 : DOES_READ);
 }
 
-/* For ldmatrix and stmatrix each lane names a row. Of a wmma tile only the start is known. */
 void ptx_access_matrix(struct run *run, struct thread *thread)
 {
 	const struct insn *insn = current_insn(thread);
 	const struct opcode *opcode = insn->opcode;
-	uint32_t rows = opcode->op == OP_MATRIX_ROWS ? MATRIX_ROWS * opcode->vector : 1;
 	struct request request = { .size = GRANULE_SIZE,
 				   .flags = access_flags(opcode) | BY_WHOLE_WARP };
 
-	if (!(current_step(thread)->role & IS_SHARED_ACCESS) || thread->index % WARP_SIZE >= rows ||
-	    !knows_warps(run->explorer))
+	if (!(current_step(thread)->role & IS_SHARED_ACCESS) ||
+	    thread->index % WARP_SIZE >= matrix_rows(opcode) || !knows_warps(run->explorer))
 		return;
 	request.address = ptx_read_term(run, thread, address_of(insn));
 	if (!opcode->space && request.address.flags & IS_TRACKED &&
@@ -216,7 +211,7 @@ void ptx_access_matrix(struct run *run, struct thread *thread)
 	}
 	request.address = ptx_address_operand(run, thread, address_of(insn)->position);
 	run->has_partial_writes |= opcode->op == OP_MATRIX_TILE && request.flags & DOES_WRITE;
-	if (ptx_access_shared(run, thread, request) && opcode->op == OP_MATRIX_ROWS)
+	if (ptx_access_shared(run, thread, &request) && opcode->op == OP_MATRIX_ROWS)
 		check_alignment(run, thread, request.address, GRANULE_SIZE);
 }
 
@@ -239,29 +234,29 @@ static void check_stored_value(struct run *run, const struct thread *thread)
 		candidate->other.insn = run->first_unwritten_read;
 }
 
-static void access_global(struct run *run, const struct thread *thread, struct request request)
+static void access_global(struct run *run, const struct thread *thread, struct request *request)
 {
 	struct step *step = current_step(thread);
 
-	step->status |= request.address.flags & IS_TRACKED ? WAS_GLOBAL : 0;
-	if (!(request.address.flags & IS_TRACKED) && request.flags & DOES_WRITE &&
+	step->status |= request->address.flags & IS_TRACKED ? WAS_GLOBAL : 0;
+	if (!(request->address.flags & IS_TRACKED) && request->flags & DOES_WRITE &&
 	    step->role & IS_SHARED_ACCESS)
-		note_unknown_write(run, step, !(request.flags & DOES_READ));
-	if (run->first_unwritten_read && request.flags & DOES_WRITE)
+		note_unknown_write(run, step, !(request->flags & DOES_READ));
+	if (run->first_unwritten_read && request->flags & DOES_WRITE)
 		check_stored_value(run, thread);
 	/* A pointer that became a number has lost its identity. */
-	if (!thread->checks_global || !request.address.unknown ||
-	    request.address.flags & IS_PRIVATE)
+	if (!thread->checks_global || !request->address.unknown ||
+	    request->address.flags & IS_PRIVATE)
 		return;
-	check_alignment(run, thread, request.address, request.size);
+	check_alignment(run, thread, request->address, request->size);
 	run->explorer->has_mirrored_address |=
-		step->first_address.unknown == request.address.unknown &&
+		step->first_address.unknown == request->address.unknown &&
 		step->first_thread < thread->index &&
-		(int64_t)(request.address.known - step->first_address.known) < 0 &&
+		(int64_t)(request->address.known - step->first_address.known) < 0 &&
 		is_linear(run->explorer);
-	request.flags |= IS_GLOBAL;
+	request->flags |= IS_GLOBAL;
 	if (!(current_insn(thread)->opcode->traits & IS_STRONG))
-		ptx_record_access(run, thread, &request);
+		ptx_record_access(run, thread, request);
 }
 
 /* Threads that load from one global address are assumed to get one value. */
@@ -299,26 +294,25 @@ void ptx_access_memory(struct run *run, struct thread *thread)
 	const struct step *step = current_step(thread);
 	const struct opcode *opcode = step->insn->opcode;
 	const struct operand *base = address_of(step->insn);
-	struct request request = { ptx_read_term(run, thread, base), access_size(opcode),
-				   .flags = access_flags(opcode) };
+	struct term address = ptx_read_term(run, thread, base);
+	struct request request = { address, access_size(opcode), .flags = access_flags(opcode) };
 	uint32_t size = opcode->type.bits / 8;
 	bool is_argument = opcode->space == SPACE_PARAM && is_symbol(base, SYMBOL_VARIABLE) &&
-			   !(request.address.flags & IS_TRACKED);
-	bool is_shared =
-		opcode->space == SPACE_SHARED ||
-		(!opcode->space &&
-		 (is_shared_pointer(request.address) ||
-		  (is_symbol(base, SYMBOL_VARIABLE) && base->symbol->space == SPACE_SHARED)));
+			   !(address.flags & IS_TRACKED);
+	bool is_shared = opcode->space == SPACE_SHARED ||
+			 (!opcode->space &&
+			  (is_shared_pointer(address) || (is_symbol(base, SYMBOL_VARIABLE) &&
+							  base->symbol->space == SPACE_SHARED)));
 
 	if (request.flags & DOES_WRITE && step->role)
 		thread->last_store_time = run->timeline.now++;
 	if (is_shared) {
-		request.address.known = (int32_t)request.address.known;
-		if (ptx_access_shared(run, thread, request) &&
+		address.known = request.address.known = (int32_t)address.known;
+		if (ptx_access_shared(run, thread, &request) &&
 		    ptx_surely_exists(run->explorer, thread->index))
-			check_alignment(run, thread, request.address, request.size);
+			check_alignment(run, thread, address, request.size);
 	} else if (step->role & IS_GLOBAL_ACCESS) {
-		access_global(run, thread, request);
+		access_global(run, thread, &request);
 	}
 	if (!is_argument && step->result_level > thread->level)
 		return;
@@ -326,16 +320,16 @@ void ptx_access_memory(struct run *run, struct thread *thread)
 		if (operand->position != (opcode->op == OP_STORE))
 			continue;
 		if (is_argument) {
-			struct term *slot = ptx_argument(run, thread, base->symbol,
-							 request.address.known, size);
+			struct term *slot =
+				ptx_argument(run, thread, base->symbol, address.known, size);
 
 			if (opcode->op == OP_STORE)
 				*slot = ptx_read_term(run, thread, operand);
 			ptx_write_term(thread, operand, *slot);
 		} else if (is_needed(thread, operand)) {
 			ptx_write_term(thread, operand,
-				       loaded_term(run, thread, request.address, is_shared));
+				       loaded_term(run, thread, address, is_shared));
 		}
-		request.address.known += size;
+		address.known += size;
 	}
 }

@@ -236,6 +236,13 @@ bool ptx_holds(enum mode comparison, int order);
 bool ptx_combine(enum mode how, bool left, bool right);
 
 /* Extends the low @bits of @value to 64. A predicate is never signed. */
-uint64_t ptx_extend(uint64_t value, unsigned int bits, bool is_signed);
+static inline uint64_t ptx_extend(uint64_t value, unsigned int bits, bool is_signed)
+{
+	if (bits - 1 >= 63)
+		return bits ? value : 0;
+	value <<= 64 - bits;
+	return is_signed && bits > 1 ? (uint64_t)((int64_t)value >> (64 - bits)) :
+				       value >> (64 - bits);
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include "races.h"
 
 #define CELL_WORK 2
+#define PAGE_GRANULES 64
 
 /* Its cells are as large as the smallest access to it so far. */
 struct granule {
@@ -12,11 +13,25 @@ struct granule {
 	uint8_t bytes[GRANULE_SIZE];
 };
 
-static uint64_t key_of(struct term address, uint64_t at, bool is_global)
+/*
+ * The granule of the byte that is @at from @symbols. One that nothing has touched has no cells.
+ * Shared addresses that are numbers are the most common, and are in a table of pages.
+ */
+static struct granule *find_granule(struct run *run, uint64_t symbols, uint64_t at, bool is_global)
 {
 	uint64_t index = at / GRANULE_SIZE;
+	struct granule **page;
 
-	return address.unknown || is_global ? ptx_hash(address.unknown + is_global, index) : index;
+	if (symbols || at >= SHARED_SIZE)
+		return MAP_GET(run->arena, &run->granules, ptx_hash(symbols + is_global, index),
+			       struct granule);
+	if (!run->shared_pages)
+		run->shared_pages = NEW(run->arena, struct granule *,
+					SHARED_SIZE / GRANULE_SIZE / PAGE_GRANULES);
+	page = &run->shared_pages[index / PAGE_GRANULES];
+	if (!*page)
+		*page = NEW(run->arena, struct granule, PAGE_GRANULES);
+	return &(*page)[index % PAGE_GRANULES];
 }
 
 static void split_granule(struct run *run, struct granule *granule, uint32_t cell_size)
@@ -56,10 +71,8 @@ static void access_granule(struct attempt *attempt, uint32_t size)
 {
 	struct run *run = attempt->run;
 	unsigned int flags = attempt->access.flags;
-	struct granule *granule =
-		MAP_GET(run->arena, &run->granules,
-			key_of(attempt->request->address, attempt->address, flags & IS_GLOBAL),
-			struct granule);
+	struct granule *granule = find_granule(run, attempt->request->address.unknown,
+					       attempt->address, flags & IS_GLOBAL);
 	uint32_t first = attempt->address % GRANULE_SIZE,
 		 needed = 1U << __builtin_ctz(first | size | GRANULE_SIZE);
 	struct cell *cell, *end;
@@ -109,7 +122,7 @@ static void note_initialisation(const struct attempt *attempt)
 	struct step *step = attempt->access.step;
 	struct run *run = attempt->run;
 	uint32_t loop = thread->frame->slice->function->flow->blocks[step->block].loop;
-	bool is_first = loop == NONE || !thread->frame->iterations[loop];
+	bool is_first = loop == NONE || !counts_of(thread->frame, loop)->iterations;
 	/* In an uncertain run, a write to any part of the variable may cover these bytes on other
 	 * input. */
 	bool is_exact = is_certain(run, NULL) && !(attempt->access.flags & IS_APPROXIMATE);
@@ -164,7 +177,8 @@ void ptx_record_access(struct run *run, const struct thread *thread, const struc
 		left -= size;
 	}
 	if (request->flags & DOES_READ && step->role & IS_SHARED_ACCESS &&
-	    !(request->flags & IS_GLOBAL))
+	    !(request->flags & IS_GLOBAL) &&
+	    (attempt.saw_unwritten || !(step->status & READ_WRITTEN)))
 		note_initialisation(&attempt);
 	if (!(request->flags & DOES_READ) && request->variable &&
 	    request->variable->written_in != run->stamp) {
@@ -177,19 +191,19 @@ void ptx_record_access(struct run *run, const struct thread *thread, const struc
 struct term ptx_shared_contents(struct run *run, const struct thread *thread, struct term address,
 				uint32_t size)
 {
-	const struct granule *granule =
-		ptx_map_find(&run->granules, key_of(address, address.known, false));
+	const struct granule *granule = find_granule(run, address.unknown, address.known, false);
 	uint32_t first = address.known % GRANULE_SIZE, mask = ((1U << MIN(size, GRANULE_SIZE)) - 1)
 							      << first;
 	const struct opcode *opcode = current_insn(thread)->opcode;
 	unsigned int flags = address.flags & (PER_THREAD | IS_ASSUMED);
-	const struct cell *cell = granule ? &granule->cells[first / granule->cell_size] : NULL;
+	const struct cell *cell =
+		granule->cells ? &granule->cells[first / granule->cell_size] : NULL;
 	uint64_t number = 0, version = cell ? cell->version : 0;
 
 	if (cell && (!cell->write.step || cell->is_garbage) && run->first_unwritten_read &&
 	    knows_contents(run, thread, address))
 		flags |= FROM_UNWRITTEN;
-	if (!granule || (granule->constant_mask & mask) != mask || size > sizeof(number) ||
+	if ((granule->constant_mask & mask) != mask || size > sizeof(number) ||
 	    opcode->traits & IS_STRONG || address.unknown ||
 	    (run->unknown_write_time && run->unknown_write_time <= run->timeline.block_synced_at))
 		return symbol_term(
@@ -202,10 +216,10 @@ struct term ptx_shared_contents(struct run *run, const struct thread *thread, st
 
 const struct step *ptx_last_plain_access(struct run *run, uint64_t address, bool is_write)
 {
-	const struct granule *granule = ptx_map_find(&run->granules, address / GRANULE_SIZE);
+	const struct granule *granule = find_granule(run, 0, address, false);
 
 	ptx_spend(run->check, MAP_WORK);
-	if (!granule)
+	if (!granule->cells)
 		return NULL;
 	for (uint32_t i = 0; i < GRANULE_SIZE / granule->cell_size; i++) {
 		const struct cell *cell = &granule->cells[i];

@@ -7,6 +7,9 @@
 
 #define GRANULE_SIZE 16
 
+/* No block has more shared memory than this. */
+#define SHARED_SIZE (256U << 10)
+
 enum access_flag {
 	DOES_READ = 1 << 0,
 	DOES_WRITE = 1 << 1,
@@ -53,6 +56,6 @@ struct term ptx_shared_contents(struct run *run, const struct thread *thread, st
 const struct step *ptx_last_plain_access(struct run *run, uint64_t address, bool is_write);
 
 /* memory.c; checks bounds and alignment as well. Returns false if the address is not known. */
-bool ptx_access_shared(struct run *run, const struct thread *thread, struct request request);
+bool ptx_access_shared(struct run *run, const struct thread *thread, struct request *request);
 
 #endif

@@ -308,6 +308,7 @@ static void emit_insn(struct slicer *slicer, uint32_t index)
 		.level = slicer->levels[index],
 		.role = slicer->roles[index],
 		.op = insn->opcode->op,
+		.lanes = WARP_SIZE,
 		.result_level = result_level(slicer, insn),
 		.is_guard_negated = guard && guard->flags & IS_NEGATED,
 	};
@@ -319,6 +320,8 @@ static void emit_insn(struct slicer *slicer, uint32_t index)
 		if (step.is_converged && !(step.role & IS_SHARED_ACCESS) &&
 		    insn->opcode->queue < QUEUE_TCGEN && step.result_level == LEVEL_COUNT)
 			return;
+		if (step.is_converged && step.result_level == LEVEL_COUNT)
+			step.lanes = MIN(matrix_rows(insn->opcode), WARP_SIZE);
 	}
 	if (is_plain_arithmetic(insn))
 		decode_arithmetic(slicer, &step);
@@ -334,6 +337,10 @@ static void emit_block(struct slicer *slicer, uint32_t index)
 	const struct insn *last = last_insn(slicer->function, block);
 	struct slice *slice = slicer->slice;
 
+	/* A long loop is left for a post-dominator, which some jump also enters. */
+	if (!slice->steps.count ||
+	    slice->steps.at[slice->steps.count - 1].kind == STEP_FALL_THROUGH)
+		slice->blocks[index].counts_index = ++slice->jump_targets;
 	slice->blocks[index].first_step = slice->steps.count;
 	for (uint32_t i = block->first; i < block->end; i++)
 		if (slicer->levels[i] < LEVEL_COUNT)
@@ -343,7 +350,8 @@ static void emit_block(struct slicer *slicer, uint32_t index)
 		     block[1].edges[BACKWARD].count != 1)) {
 		slicer->is_converged = false;
 		PUSH(&slicer->check->arena, slice->steps,
-		     (struct step){ last, index, SLOT_TRUE, .kind = STEP_FALL_THROUGH });
+		     (struct step){ last, index, SLOT_TRUE, .kind = STEP_FALL_THROUGH,
+				    .lanes = WARP_SIZE });
 	}
 	slice->blocks[index].end_step = slice->steps.count;
 }
@@ -380,6 +388,9 @@ static void build_slice(struct check *check, const struct slice *slices, struct 
 	assign_slots(&slicer);
 	for (uint32_t i = 0; i < function->flow->block_count; i++)
 		emit_block(&slicer, i);
+	for (struct step *step = slice->steps.at + slice->steps.count - 1; step > slice->steps.at;
+	     step--)
+		step[-1].more_to_skip = step->level ? MIN(step->more_to_skip + 1, UINT16_MAX) : 0;
 	ptx_analyse_branches(slice);
 }
 

@@ -82,6 +82,12 @@ enum step_kind {
 
 #define STEP_INPUTS 3
 
+/* For ldmatrix and stmatrix each lane names a row. Of a wmma tile only the start is known. */
+static inline uint32_t matrix_rows(const struct opcode *opcode)
+{
+	return opcode->op == OP_MATRIX_ROWS ? 8 * opcode->vector : 1;
+}
+
 struct step {
 	const struct insn *insn;
 	uint32_t block;
@@ -90,6 +96,8 @@ struct step {
 	uint8_t kind, level, role;
 	uint8_t op;
 	uint8_t result_bits;
+	uint8_t lanes; /* how many of a warp need to run it */
+	uint16_t more_to_skip; /* how many of the steps right after it are above LEVEL_CONTROL */
 	uint8_t result_level; /* the lowest at which any of its results is needed */
 	bool is_guard_negated;
 	bool is_converged; /* a warp operation that the lanes cannot reach apart */
@@ -100,14 +108,15 @@ struct step {
 	const struct symbol *variable; /* the shared variable or parameter that an access is into */
 	struct term first_address; /* of an access, in the current run */
 	uint32_t first_thread;
-	uint64_t first_run;
 	bool is_listed_as_lost;
-	uint32_t tested_loop; /* the header of the loop that is_invariant is about, or 0 */
-	bool is_invariant;
+	uint64_t first_run;
 };
 
 struct block_info {
 	uint32_t first_step, end_step;
+	uint32_t counts_index; /* among the blocks that a jump can enter, from 1; or 0 */
+	uint32_t after_loop; /* for a header: its first post-dominator outside the loop, once known
+			      */
 	/* For a loop's header. The first thread to find the loop too long ends it for all, in that
 	 * run. */
 	uint32_t max_iterations, run_limit, most_iterations;
@@ -132,6 +141,7 @@ struct slice {
 	uint8_t *levels; /* for each register; LEVEL_COUNT if it is in no slice */
 	uint32_t frame_size[LEVEL_COUNT];
 	VECTOR(struct term) common;
+	uint32_t jump_targets;
 	uint32_t global_steps; /* how many LEVEL_GLOBAL adds */
 
 	uint64_t status_stamp, priority_stamp, coverage_stamp;

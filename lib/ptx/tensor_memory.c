@@ -80,9 +80,9 @@ static void allocate(struct run *run, const struct thread *thread)
 	struct term columns = ptx_operand_term(run, thread, 1);
 
 	ptx_access_shared(run, thread,
-			  (struct request){ ptx_address_operand(run, thread, 0), sizeof(uint32_t),
-					    DOES_WRITE | BY_WHOLE_WARP,
-					    .value = known_term(run->tensor_columns, 0) });
+			  &(struct request){ ptx_address_operand(run, thread, 0), sizeof(uint32_t),
+					     DOES_WRITE | BY_WHOLE_WARP,
+					     .value = known_term(run->tensor_columns, 0) });
 	run->tensor_columns += is_known(columns) ? columns.known : COLUMNS;
 	run->tensor_columns %= COLUMNS;
 }

@@ -80,10 +80,21 @@ static struct term *register_of(const struct thread *thread, const struct symbol
 	return &(slot & 1 ? frame->slice->common.at : frame->registers)[slot / 2];
 }
 
+/* Not inlined, so that reading a register stays cheap. */
+static __attribute__((noinline)) struct term
+read_other(struct run *run, const struct thread *thread, const struct operand *operand)
+{
+	if (is_symbol(operand, SYMBOL_SPECIAL))
+		return special_term(run, thread->index, operand->symbol);
+	if (is_symbol(operand, SYMBOL_VARIABLE) &&
+	    (operand->symbol->space != SPACE_PARAM || !thread->frame->caller))
+		return address_term(run, operand->symbol);
+	return UNTRACKED;
+}
+
 struct term ptx_read_term(struct run *run, const struct thread *thread,
 			  const struct operand *operand)
 {
-	const struct frame *frame = thread->frame;
 	struct term term = UNTRACKED;
 
 	if (operand->flags & (IS_PART | IS_INDEXED))
@@ -98,11 +109,8 @@ struct term ptx_read_term(struct run *run, const struct thread *thread,
 	} else if (operand->kind == OPERAND_FLOAT) {
 		return operand->number >> 32 ? symbol_term(operand->number, 0) :
 					       known_term((int32_t)operand->number, 0);
-	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
-		term = special_term(run, thread->index, operand->symbol);
-	} else if (is_symbol(operand, SYMBOL_VARIABLE) &&
-		   (operand->symbol->space != SPACE_PARAM || !frame->caller)) {
-		term = address_term(run, operand->symbol);
+	} else {
+		term = read_other(run, thread, operand);
 	}
 	term.known += operand->number;
 	term.known ^= !!(operand->flags & IS_NEGATED);
@@ -217,7 +225,7 @@ static struct term opaque_term(const struct inputs *inputs)
 	 * equal. */
 	if (flags & PER_THREAD && !(flags & IS_PRIVATE))
 		return UNTRACKED;
-	return symbol_term(inputs->hash, flags & ~(IS_UNIFORM | IS_SCALED));
+	return symbol_term(ptx_hash(inputs->hash, 0), flags & ~(IS_UNIFORM | IS_SCALED));
 }
 
 static struct term choose(struct term condition, struct term if_true, struct term if_false)
@@ -379,69 +387,86 @@ static struct term convert_address(const struct insn *insn, struct term address)
 	return address;
 }
 
+static void add_input(struct inputs *inputs, unsigned int position, struct term term)
+{
+	uint64_t hash = (inputs->hash + term.unknown) * HASH_FACTOR;
+
+	inputs->hash = ((hash ^ hash >> 32) + term.known) * HASH_FACTOR;
+	inputs->flags = (inputs->flags | (term.flags & ~IS_TRACKED)) & (term.flags | ~IS_TRACKED);
+	if (position - 1U < FOLD_INPUTS)
+		inputs->at[position - 1] = term;
+}
+
 static struct inputs read_inputs(struct run *run, const struct thread *thread,
 				 const struct insn *insn)
 {
-	struct inputs inputs = { .hash = insn->opcode->id, .are_plain = true };
-	unsigned int tracked = IS_TRACKED;
+	struct inputs inputs = { .hash = insn->opcode->id, .flags = IS_TRACKED, .are_plain = true };
 
 	for_each_operand(operand, insn) {
-		struct term term;
-
 		inputs.are_plain &= !(operand->flags & IN_VECTOR);
-		if (!(operand->flags & IS_READ) || operand->position == POSITION_GUARD)
-			continue;
-		term = ptx_read_term(run, thread, operand);
-		tracked &= term.flags;
-		inputs.hash = ptx_hash(inputs.hash + term.unknown, term.known);
-		inputs.flags |= term.flags & ~IS_TRACKED;
-		if (operand->position - 1U < FOLD_INPUTS)
-			inputs.at[operand->position - 1] = term;
+		if (operand->flags & IS_READ && operand->position != POSITION_GUARD)
+			add_input(&inputs, operand->position, ptx_read_term(run, thread, operand));
 	}
-	inputs.flags |= tracked;
 	return inputs;
 }
 
-static struct term compute(struct run *run, const struct thread *thread, const struct insn *insn)
+static struct term compute(struct run *run, const struct thread *thread, struct inputs *inputs)
 {
+	const struct insn *insn = current_insn(thread);
 	const struct opcode *opcode = insn->opcode;
-	struct inputs inputs = read_inputs(run, thread, insn);
 	uint64_t number;
 
-	if (inputs.are_plain && opcode->op == OP_SELP)
-		return choose(inputs.at[2], inputs.at[0], inputs.at[1]);
+	if (inputs->are_plain && opcode->op == OP_SELP)
+		return choose(inputs->at[2], inputs->at[0], inputs->at[1]);
 	/* A comparison with the thread's own data can go either way, whatever it is compared with.
 	 */
-	if (opcode->op == OP_SETP && !opcode->combine && !(inputs.flags & IS_TRACKED) &&
-	    inputs.flags & (IS_PRIVATE | IS_ASSUMED) &&
-	    (inputs.at[0].flags | inputs.at[1].flags) & IS_TRACKED)
+	if (opcode->op == OP_SETP && !opcode->combine && !(inputs->flags & IS_TRACKED) &&
+	    inputs->flags & (IS_PRIVATE | IS_ASSUMED) &&
+	    (inputs->at[0].flags | inputs->at[1].flags) & IS_TRACKED)
 		return symbol_term(ptx_hash(6, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
-	if (!(inputs.flags & IS_TRACKED))
+	if (!(inputs->flags & IS_TRACKED))
 		return UNTRACKED;
-	if (inputs.are_plain && opcode->op == OP_MOV)
-		return inputs.at[0];
-	if (inputs.are_plain && opcode->op == OP_CVTA)
-		return convert_address(insn, inputs.at[0]);
+	if (inputs->are_plain && opcode->op == OP_MOV)
+		return inputs->at[0];
+	if (inputs->are_plain && opcode->op == OP_CVTA)
+		return convert_address(insn, inputs->at[0]);
 	if (opcode->op == OP_MAP_ADDRESS) {
 		run->maps_addresses = run->has_partial_writes = true;
-		return is_known(inputs.at[1]) && !inputs.at[1].known ? inputs.at[0] : UNTRACKED;
+		return is_known(inputs->at[1]) && !inputs->at[1].known ? inputs->at[0] : UNTRACKED;
 	}
 	/* Any other pointer that is tracked came from a parameter or from memory. */
 	if (opcode->op == OP_ISSPACEP)
-		return known_term(opcode->space == (is_shared_pointer(inputs.at[0]) ? SPACE_SHARED :
-										      SPACE_GLOBAL),
-				  0);
-	if (!(inputs.flags & SYMBOL_FLAGS) && pack_numbers(run, thread, insn, &number))
-		return known_term(number, inputs.flags);
-	if (inputs.are_plain && is_integer(opcode->type) && is_integer(opcode->source))
-		return compute_integer(run, thread, &inputs);
-	if (inputs.are_plain && !(inputs.flags & SYMBOL_FLAGS) &&
+		return known_term(
+			opcode->space ==
+				(is_shared_pointer(inputs->at[0]) ? SPACE_SHARED : SPACE_GLOBAL),
+			0);
+	if (!(inputs->flags & SYMBOL_FLAGS) && pack_numbers(run, thread, insn, &number))
+		return known_term(number, inputs->flags);
+	if (inputs->are_plain && is_integer(opcode->type) && is_integer(opcode->source))
+		return compute_integer(run, thread, inputs);
+	if (inputs->are_plain && !(inputs->flags & SYMBOL_FLAGS) &&
 	    ptx_fold_float(opcode,
-			   (uint64_t[FOLD_INPUTS]){ inputs.at[0].known, inputs.at[1].known,
-						    inputs.at[2].known },
+			   (uint64_t[FOLD_INPUTS]){ inputs->at[0].known, inputs->at[1].known,
+						    inputs->at[2].known },
 			   &number))
-		return known_term(number, inputs.flags);
-	return opaque_term(&inputs);
+		return known_term(number, inputs->flags);
+	return opaque_term(inputs);
+}
+
+/* The result of a step of plain arithmetic, whose inputs are not all numbers. */
+struct term ptx_compute_symbolic(struct run *run, const struct thread *thread,
+				 const struct term in[STEP_INPUTS])
+{
+	const struct insn *insn = current_insn(thread);
+	struct inputs inputs = { .hash = insn->opcode->id, .flags = IS_TRACKED, .are_plain = true };
+	struct term result;
+
+	for (unsigned int position = 1; position < insn->positions; position++)
+		add_input(&inputs, position, in[position - 1]);
+	result = compute(run, thread, &inputs);
+	if (result.unknown && current_step(thread)->result_bits == 1)
+		return ptx_compare(run, thread, MODE_GT, false, result, known_term(0, 0));
+	return result;
 }
 
 /* The reverse of pack_numbers(), as when a matrix descriptor is advanced by its low half. */
@@ -466,6 +491,7 @@ static bool unpack_number(struct run *run, const struct thread *thread, const st
 void ptx_compute(struct run *run, const struct thread *thread)
 {
 	const struct insn *insn = current_insn(thread);
+	struct inputs inputs;
 	struct term result;
 
 	if ((insn->opcode->traits & (IS_PURE | READS_CARRY)) != IS_PURE) {
@@ -474,7 +500,8 @@ void ptx_compute(struct run *run, const struct thread *thread)
 	}
 	if (unpack_number(run, thread, insn))
 		return;
-	result = compute(run, thread, insn);
+	inputs = read_inputs(run, thread, insn);
+	result = compute(run, thread, &inputs);
 	for_each_operand(operand, insn) {
 		struct term term = result;
 

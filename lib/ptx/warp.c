@@ -78,13 +78,16 @@ static void shuffle(struct run *run, struct thread *lanes, uint32_t present)
 	for_each_lane(lane, present) {
 		struct thread *thread = &lanes[lane];
 		const struct insn *insn = current_insn(thread);
-		struct term b = ptx_operand_term(run, thread, 2),
-			    c = ptx_operand_term(run, thread, 3);
-		struct term value;
+		struct term b, c, value;
 		bool is_in_range;
-		uint32_t source =
-			source_lane(insn->opcode->mode, lane, b.known, c.known, &is_in_range);
+		uint32_t source;
 
+		if (current_step(thread)->result_level > thread->level &&
+		    insn->opcode->mode != MODE_INDEX)
+			continue;
+		b = ptx_operand_term(run, thread, 2);
+		c = ptx_operand_term(run, thread, 3);
+		source = source_lane(insn->opcode->mode, lane, b.known, c.known, &is_in_range);
 		if (!is_known(b) || !is_known(c)) {
 			ptx_write_results(thread, current_step(thread), UNTRACKED);
 			continue;

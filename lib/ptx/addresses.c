@@ -4,6 +4,7 @@
 
 #include "flow.h"
 
+#define MIN_UNROLLED_STEPS 2
 #define LOOK_AHEAD 32
 
 /* Whether the value is right for an instruction that wants an address in @space. */
@@ -51,10 +52,15 @@ static bool fits(const struct fact *fact, uint32_t size)
 	       (fact->high >= 0 && fact->low <= (int64_t)fact->base->size - size);
 }
 
-/* The accesses to one variable by one opcode, at an index that is not constant. */
+/* The accesses to one variable by one opcode, in the order of the text. */
 struct series {
-	const struct insn *first_fit, *last_fit; /* in the order of the text */
+	/* Of those at an index that is not constant. */
+	const struct insn *first_fit, *last_fit;
 	bool is_in_loop;
+
+	/* Of the others: the latest, and how many before it each took the next element. */
+	int64_t offset;
+	uint32_t block, steps;
 };
 
 static struct series *series_of(struct check *check, struct map *map, const struct insn *insn,
@@ -108,15 +114,32 @@ static bool may_be_unrolled(struct site site, const struct series *series)
 	return true;
 }
 
+/* A loop that is fully unrolled takes one element after another, with a test between each two. */
+static bool continues_series(struct site site, struct series *series, int64_t offset, uint32_t size)
+{
+	uint32_t block = block_at(site.function, site.insn);
+
+	if (offset != series->offset) {
+		bool is_next = offset == series->offset + size && block != series->block;
+
+		series->steps = is_next ? series->steps + 1 : 0;
+		series->offset = offset;
+		series->block = block;
+	}
+	return series->steps >= MIN_UNROLLED_STEPS && !always_runs(site);
+}
+
 static void check_bounds(struct check *check, struct site site, const struct fact *fact,
-			 uint32_t size, struct map *series)
+			 uint32_t size, struct map *all_series)
 {
 	const struct symbol *base = fact->base;
-	bool is_before = fact->high < 0, is_indexed = fact->low != fact->high, is_excused;
+	bool is_before = fact->high < 0, is_indexed = fact->low != fact->high;
+	struct series *series = series_of(check, all_series, site.insn, fact);
+	bool is_excused = !is_indexed && continues_series(site, series, fact->low, size);
 
 	if (fits(fact, size))
 		return;
-	is_excused = is_indexed && may_be_unrolled(site, series_of(check, series, site.insn, fact));
+	is_excused |= is_indexed && may_be_unrolled(site, series);
 	ptx_report(check, site, is_excused ? ACCEL_PTX_NOTE : ACCEL_PTX_ERROR,
 		   ACCEL_PTX_OUT_OF_BOUNDS,
 		   "%u bytes at offset %" PRId64 "%s are outside the %" PRIu64 " bytes of %s '" NAME

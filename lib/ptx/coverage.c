@@ -3,12 +3,18 @@
  */
 #include "execution.h"
 
+struct located_step {
+	const struct function *function;
+	const struct step *step;
+};
+
 struct census {
 	struct explorer *explorer;
 	uint64_t stamp;
 	VECTOR(struct slice *) slices;
 	index_vector worklist;
-	bool reports;
+	VECTOR(struct located_step) unwritten_reads;
+	uint64_t missed_stores; /* the variables with a store that no run reached */
 	struct accel_ptx_coverage counts;
 	uint32_t unreached; /* events of any kind */
 	uint32_t unreached_accesses, unreached_barriers;
@@ -68,12 +74,14 @@ static bool is_fixed(const struct step *step)
 	return step->status & (WAS_REACHED | WAS_GUARDED_OFF) && !(step->status & DEPENDS_ON_INPUT);
 }
 
-static void report_uninitialised(const struct census *census, const struct slice *slice,
-				 const struct step *step)
+static void report_uninitialised(const struct census *census, const struct located_step *read)
 {
 	struct check *check = census->explorer->check;
-	struct site site = AT(slice->function, step->insn);
+	const struct step *step = read->step;
+	struct site site = AT(read->function, step->insn);
 
+	if (!census->explorer->has_finished_run || census->missed_stores & variable_bits(step))
+		return;
 	if (step->variable)
 		report_warning(check, site, UNINITIALISED_SHARED,
 			       "this reads shared '" NAME "' before any thread has written it",
@@ -112,9 +120,11 @@ static void count_step(struct census *census, const struct slice *slice, const s
 		    !census->first_lost_access)
 			census->first_lost_access = step->insn;
 	}
-	if (census->reports && explorer->has_finished_run &&
-	    (step->status & (READ_UNWRITTEN | READ_WRITTEN)) == READ_UNWRITTEN)
-		report_uninitialised(census, slice, step);
+	if (step->role & IS_SHARED_ACCESS && step->op == OP_STORE && step->variable && !is_reached)
+		census->missed_stores |= variable_bits(step);
+	if ((step->status & (READ_UNWRITTEN | READ_WRITTEN)) == READ_UNWRITTEN)
+		PUSH(&explorer->check->scratch, census->unwritten_reads,
+		     (struct located_step){ slice->function, step });
 }
 
 static void count_block(struct census *census, struct slice *slice, uint32_t index)
@@ -143,11 +153,9 @@ static void count_block(struct census *census, struct slice *slice, uint32_t ind
 
 /* Counts the events in the code that can run with this block, in the kernel and all that it calls.
  */
-static struct census take_census(struct explorer *explorer, bool reports)
+static struct census take_census(struct explorer *explorer)
 {
-	struct census census = { .explorer = explorer,
-				 .stamp = ++explorer->serial,
-				 .reports = reports };
+	struct census census = { .explorer = explorer, .stamp = ++explorer->serial };
 
 	add_slice(&census, explorer->root);
 	for (uint32_t i = 0; i < census.slices.count; i++) {
@@ -165,12 +173,12 @@ static struct census take_census(struct explorer *explorer, bool reports)
 /* Whether further runs have nothing new to reach. */
 bool ptx_is_covered(struct explorer *explorer)
 {
-	return !take_census(explorer, false).unreached;
+	return !take_census(explorer).unreached;
 }
 
 bool ptx_has_analysed_all(struct explorer *explorer)
 {
-	return !take_census(explorer, false).first_access;
+	return !take_census(explorer).first_access;
 }
 
 /* Much may be left that nothing can reach: the retry of a wait, or a loop unrolled beyond its
@@ -241,7 +249,9 @@ void ptx_report_coverage(struct explorer *explorer)
 		return;
 	}
 	if (flags & (USES_SHARED | HAS_BARRIER))
-		census = take_census(explorer, true);
+		census = take_census(explorer);
+	for_each_item(read, census.unwritten_reads)
+		report_uninitialised(&census, read);
 	coverage = &explorer->check->result->kernels.at[function->kernel_index].coverage;
 	*coverage = census.counts;
 	memcpy(coverage->block, explorer->shape, sizeof(coverage->block));

@@ -20,8 +20,7 @@ struct ignored_line {
 
 struct file {
 	char *path; /* empty for the PTX itself */
-	struct ignored_line *lines; /* in order */
-	size_t count;
+	void *lines; /* a tree of struct ignored_line */
 };
 
 uint64_t ptx_class_bit(const char *name, size_t length)
@@ -53,16 +52,23 @@ static uint64_t parse_classes(const char *text, const char *path, uint32_t line)
 	return classes;
 }
 
+static int compare_lines(const void *a, const void *b)
+{
+	uint32_t left = ((const struct ignored_line *)a)->number,
+		 right = ((const struct ignored_line *)b)->number;
+
+	return (left > right) - (left < right);
+}
+
 static void add_line(struct file *file, uint32_t number, uint64_t classes)
 {
-	if (file->count && file->lines[file->count - 1].number == number) {
-		file->lines[file->count - 1].classes |= classes;
-		return;
-	}
-	if (powerof2(file->count))
-		file->lines = must(
-			reallocarray(file->lines, MAX(2 * file->count, 1), sizeof(*file->lines)));
-	file->lines[file->count++] = (struct ignored_line){ number, classes };
+	struct ignored_line *line = xcalloc(1, sizeof(*line)), **found;
+
+	line->number = number;
+	found = must(tsearch(line, &file->lines, compare_lines));
+	(*found)->classes |= classes;
+	if (*found != line)
+		free(line);
 }
 
 static void scan_line(struct file *file, const char *line, const char *path, uint32_t number)
@@ -131,21 +137,12 @@ static const struct file *find_file(struct suppressions *suppressions,
 	return file;
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	uint32_t left = ((const struct ignored_line *)a)->number,
-		 right = ((const struct ignored_line *)b)->number;
-
-	return (left > right) - (left < right);
-}
-
 static uint64_t classes_at(const struct file *file, uint32_t number)
 {
-	const struct ignored_line key = { .number = number }, *line;
+	struct ignored_line **found =
+		tfind(&(struct ignored_line){ .number = number }, &file->lines, compare_lines);
 
-	line = file->count ? bsearch(&key, file->lines, file->count, sizeof(key), compare_lines) :
-			     NULL;
-	return line ? line->classes : 0;
+	return found ? (*found)->classes : 0;
 }
 
 bool is_suppressed(struct suppressions *suppressions, const struct ptx_module *module,
@@ -167,7 +164,7 @@ static void free_file(void *node)
 	struct file *file = node;
 
 	free(file->path);
-	free(file->lines);
+	tdestroy(file->lines, free);
 	free(file);
 }
 

@@ -4,6 +4,11 @@
 . "$(dirname "$0")/../tap.sh"
 . "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
 
+# Some toolkits lack cuobjdump, so `make setup` installs NVIDIA's package of it.
+for tool in "${ACCEL_PYTHON%/bin/*}"/lib/python*/site-packages/nvidia/*/bin/cuobjdump; do
+	[ ! -x "$tool" ] || PATH=$PATH:${tool%/*}
+done
+
 facts=$ACCEL_BUILD/ptx-corpus/facts.sm90.ptx
 
 write_source() {
@@ -66,16 +71,33 @@ binaries_are_read() {
 	need nvcc
 	need cuobjdump
 	write_source
-	nvcc -DFACTOR=1 -arch=sm_80 -fatbin race.cu
-	nvcc -DFACTOR=1 -arch=sm_80 -Xcompiler -fPIC -c race.cu
+	printf '__global__ void hidden() {}\nint main() {}\n' >hidden.cu
+	nvcc -DFACTOR=1 -gencode 'arch=compute_80,code=[sm_80,compute_80]' -gencode arch=compute_90,code=compute_90 \
+		-Xfatbin -compress-all -fatbin race.cu
+	nvcc -DFACTOR=1 -arch=sm_80 -lineinfo -Xcompiler -fPIC -c race.cu
+	nvcc -gencode arch=compute_80,code=sm_80 -c hidden.cu
 	"${CC:-cc}" -shared -o librace.so race.o
 	ar rc librace.a race.o
-	for file in race.fatbin race.o librace.so librace.a; do
+	ar rcT thin.a race.o
+	for file in race.o librace.so librace.a thin.a race.fatbin; do
 		expect_status 1 accel_ptx $file >out
 		expect_match "^$file\\(1:sm_80\\):.*\\[shared-race\\]" out
 	done
-	nvcc -DFACTOR=1 -arch=sm_80 -cubin race.cu
-	expect_status 2 accel_ptx race.cubin
+	expect_match '^race.fatbin\(2:sm_90\): invalid' out
+	expect_status 2 accel_ptx hidden.o 2>err
+	expect_match 'holds no PTX' err
+
+	# cuobjdump's PTX has no comments, but its line numbers still lead to those in the source.
+	sed -i '5s,$, // accel-ptx: ignore shared-race,' race.cu
+	accel_ptx librace.so
+
+	nvcc -arch=sm_80 -o program race.o hidden.o
+	ar rc librace.a hidden.o
+	for file in program librace.a; do
+		expect_status 2 accel_ptx $file 2>err
+		expect_match '1 of its kernels, such as _Z6hiddenv, came only as machine code' err
+		accel_ptx --allow-unchecked $file
+	done
 }
 
 # kernels_with_findings OPTION...

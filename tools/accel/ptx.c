@@ -22,7 +22,7 @@ struct option_list {
 struct session {
 	struct accel_ptx_opts opts;
 	struct option_list secrets, blocks, assumptions;
-	struct nvcc_options nvcc;
+	struct read_options input;
 	enum {
 		AS_TEXT,
 		AS_JSON,
@@ -122,7 +122,7 @@ static void check_files(struct session *session, char **paths, int count)
 		char *failure;
 
 		session->has_unread_text = false;
-		failure = read_ptx_modules(paths[i], &session->nvcc, check_module, session);
+		failure = read_ptx_modules(paths[i], &session->input, check_module, session);
 		if (failure)
 			fail(session, paths[i], failure);
 		session->has_unread_text |= !!failure;
@@ -206,12 +206,13 @@ static void parse_options(struct session *session, int argc, char **argv)
 		else if (option == 'u')
 			session->opts.ignored |= 1ULL << ACCEL_PTX_NOT_CHECKED;
 		else if (option == 'A')
-			session->nvcc.arch = optarg;
+			session->input.arch = optarg;
 		else
-			session->nvcc.extra[session->nvcc.extra_count++] = optarg;
+			session->input.nvcc_extra[session->input.nvcc_extra_count++] = optarg;
 	}
 	if (only)
 		session->opts.ignored |= ~(only | always);
+	session->input.allows_machine_code = session->opts.ignored >> ACCEL_PTX_NOT_CHECKED & 1;
 	if (optind == argc)
 		die("no file to check; '-' is standard input");
 }
@@ -226,7 +227,7 @@ static int run(int argc, char **argv)
 			  .suppress = suppress_hook,
 			  .demangle = demangle_hook,
 			  .hook_arg = &session },
-		.nvcc = { DEFAULT_ARCH, .extra = xcalloc(argc, sizeof(char *)) },
+		.input = { DEFAULT_ARCH, .nvcc_extra = xcalloc(argc, sizeof(char *)) },
 	};
 	struct option_list *const lists[] = { &session.secrets, &session.blocks,
 					      &session.assumptions };
@@ -250,7 +251,7 @@ static int run(int argc, char **argv)
 		free(lists[i]->values);
 		free(lists[i]->is_matched);
 	}
-	free(session.nvcc.extra);
+	free(session.input.nvcc_extra);
 	return session.worst;
 }
 

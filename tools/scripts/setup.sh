@@ -136,6 +136,8 @@ else
 	say "no apt-get here. Install what Debian calls: $(wanted_packages "$@" | xargs)"
 fi
 install_python_packages "$@" || say "going on without them, so their tests will be skipped"
+[[ " $* " != *" check "* ]] || install_python_packages check-cuda ||
+	say "going on without cuobjdump, so its test will be skipped unless the toolkit has one"
 
 only_builds "$@" || have_kernel_files ||
 	say "the tests need $KERNEL_PACKAGE, which Debian 12 has in its security suite." \

@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,8 +18,10 @@
 #include "cli.h"
 
 #define TOOLKIT_BIN "/usr/local/cuda/bin/"
+#define PTX_ADVICE "nvcc adds PTX for -arch=sm_NN, or for code=compute_NN"
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 #define ARCHIVE_MAGIC "!<ar"
+#define THIN_ARCHIVE_MAGIC "!<th"
 #define MAGIC_SIZE 4
 
 struct text {
@@ -117,9 +120,9 @@ static char *as_argument(const char *path)
 	return format_text("%s%s", *path == '-' ? "./" : "", path);
 }
 
-static char *compile(const char *path, const struct nvcc_options *nvcc, struct text *text)
+static char *compile(const char *path, const struct read_options *opts, struct text *text)
 {
-	const char *const fixed[] = { "nvcc", "-ptx", "-lineinfo", "-arch", nvcc->arch, "-o", "-" };
+	const char *const fixed[] = { "nvcc", "-ptx", "-lineinfo", "-arch", opts->arch, "-o", "-" };
 	const char **argv;
 	struct child child = { 0 };
 	char *failure, *source;
@@ -127,9 +130,10 @@ static char *compile(const char *path, const struct nvcc_options *nvcc, struct t
 	/* nvcc puts the name between double quotes in a shell command. */
 	if (strpbrk(path, "$`\"\\"))
 		return format_text("nvcc cannot be given a name with any of $`\"\\ in it");
-	argv = xcalloc(ARRAY_SIZE(fixed) + nvcc->extra_count + 2, sizeof(*argv));
-	memcpy(mempcpy(argv, fixed, sizeof(fixed)), nvcc->extra, nvcc->extra_count * sizeof(*argv));
-	argv[ARRAY_SIZE(fixed) + nvcc->extra_count] = source = as_argument(path);
+	argv = xcalloc(ARRAY_SIZE(fixed) + opts->nvcc_extra_count + 2, sizeof(*argv));
+	memcpy(mempcpy(argv, fixed, sizeof(fixed)), opts->nvcc_extra,
+	       opts->nvcc_extra_count * sizeof(*argv));
+	argv[ARRAY_SIZE(fixed) + opts->nvcc_extra_count] = source = as_argument(path);
 	failure = start_child(&child, "NVCC", argv);
 	if (!failure)
 		failure = finish_child(&child, read_rest(child.output, text));
@@ -156,7 +160,63 @@ struct listing {
 	char arch[16];
 	struct text text;
 	unsigned int count;
+	char *function; /* the last that was listed for machine code */
+	void *kernels; /* a tree of struct kernel */
 };
+
+struct kernel {
+	char *name;
+	bool has_ptx;
+};
+
+static int compare_kernels(const void *a, const void *b)
+{
+	return strcmp(((const struct kernel *)a)->name, ((const struct kernel *)b)->name);
+}
+
+static void free_kernel(void *kernel)
+{
+	free(((struct kernel *)kernel)->name);
+	free(kernel);
+}
+
+static void add_kernel(struct listing *listing, const char *name, bool has_ptx)
+{
+	struct kernel *kernel = xcalloc(1, sizeof(*kernel)), **found;
+
+	kernel->name = must(strndup(name, strcspn(name, "(: \t\n")));
+	found = must(tsearch(kernel, &listing->kernels, compare_kernels));
+	(*found)->has_ptx |= has_ptx;
+	if (*found != kernel)
+		free_kernel(kernel);
+}
+
+struct unread_kernels {
+	size_t count;
+	const char *first;
+};
+
+static void count_unread(const void *node, VISIT order, void *arg)
+{
+	const struct kernel *kernel = *(struct kernel *const *)node;
+	struct unread_kernels *unread = arg;
+
+	if ((order == postorder || order == leaf) && !kernel->has_ptx && !unread->count++)
+		unread->first = kernel->name;
+}
+
+static char *check_all_have_ptx(const struct listing *listing)
+{
+	struct unread_kernels unread = { 0 };
+
+	twalk_r(listing->kernels, count_unread, &unread);
+	if (!unread.count)
+		return NULL;
+	return format_text(
+		"not checked: %zu of its kernels, such as %.200s, came only as machine code; " PTX_ADVICE
+		", and --allow-unchecked passes them",
+		unread.count, unread.first);
+}
 
 static void end_module(struct listing *listing)
 {
@@ -184,17 +244,30 @@ static void add_line(struct listing *listing, const char *line, size_t length)
 		if (*line == '\n')
 			listing->state = IN_PTX;
 	} else if (listing->state == IN_PTX) {
+		const char *entry = strstr(line, ".entry ");
+
+		if (entry)
+			add_kernel(listing, entry + strlen(".entry "), true);
 		reserve(&listing->text, length);
 		memcpy(listing->text.bytes + listing->text.length, line, length);
 		listing->text.length += length;
+	} else if (starts_with(line, " Function ")) {
+		free(listing->function);
+		listing->function = must(strdup(line + strlen(" Function ")));
+	} else if (listing->function && starts_with(line, "  REG:") &&
+		   strstr(line, " CONSTANT[0]:")) {
+		/* This bank holds parameters, so a device function has none. */
+		add_kernel(listing, listing->function, false);
 	}
 }
 
-static char *extract(const char *path, ptx_module_fn visit, void *arg)
+static char *extract(const char *path, const struct read_options *opts, ptx_module_fn visit,
+		     void *arg)
 {
 	struct listing listing = { path, visit, .arg = arg };
 	char *binary = as_argument(path), *line = NULL, *failure;
-	const char *argv[] = { "cuobjdump", "--dump-ptx", "--all-fatbin", binary, NULL };
+	const char *argv[] = { "cuobjdump",    "--dump-ptx", "--dump-resource-usage",
+			       "--all-fatbin", binary,	     NULL };
 	struct child child = { 0 };
 	size_t capacity = 0;
 	ssize_t length;
@@ -210,8 +283,11 @@ static char *extract(const char *path, ptx_module_fn visit, void *arg)
 	if (!failure)
 		end_module(&listing);
 	if (!failure && !listing.count)
-		failure = format_text(
-			"it holds no PTX; nvcc adds that for -arch=sm_NN, or for code=compute_NN");
+		failure = format_text("it holds no PTX; " PTX_ADVICE);
+	if (!failure && !opts->allows_machine_code)
+		failure = check_all_have_ptx(&listing);
+	tdestroy(listing.kernels, free_kernel);
+	free(listing.function);
 	free(listing.text.bytes);
 	free(line);
 	free(binary);
@@ -220,9 +296,13 @@ static char *extract(const char *path, ptx_module_fn visit, void *arg)
 
 static bool is_binary(const struct text *start)
 {
-	return start->length == MAGIC_SIZE && (!memcmp(start->bytes, ELFMAG, MAGIC_SIZE) ||
-					       !memcmp(start->bytes, FATBIN_MAGIC, MAGIC_SIZE) ||
-					       !memcmp(start->bytes, ARCHIVE_MAGIC, MAGIC_SIZE));
+	static const char *const magics[] = { ELFMAG, FATBIN_MAGIC, ARCHIVE_MAGIC,
+					      THIN_ARCHIVE_MAGIC };
+
+	for (size_t i = 0; start->length == MAGIC_SIZE && i < ARRAY_SIZE(magics); i++)
+		if (!memcmp(start->bytes, magics[i], MAGIC_SIZE))
+			return true;
+	return false;
 }
 
 /* Text that has none of these at the start of a line was not meant to be PTX. */
@@ -250,7 +330,7 @@ static bool is_cuda_source(const char *path)
 	return dot && !strcmp(dot, ".cu");
 }
 
-static char *read_open_file(FILE *file, const char *path, const struct nvcc_options *nvcc,
+static char *read_open_file(FILE *file, const char *path, const struct read_options *opts,
 			    ptx_module_fn visit, void *arg)
 {
 	struct ptx_module module = { path, path,
@@ -266,11 +346,11 @@ static char *read_open_file(FILE *file, const char *path, const struct nvcc_opti
 	if (is_binary(&text)) {
 		free(text.bytes);
 		return is_regular && file != stdin ?
-			       extract(path, visit, arg) :
+			       extract(path, opts, visit, arg) :
 			       format_text("a binary must be given by its name, for cuobjdump");
 	}
 	if (module.origin == FROM_CUDA_SOURCE)
-		failure = compile(path, nvcc, &text);
+		failure = compile(path, opts, &text);
 	else
 		failure = is_regular && status.st_size > ACCEL_PTX_MAX_SIZE ?
 				  too_large() :
@@ -284,7 +364,7 @@ static char *read_open_file(FILE *file, const char *path, const struct nvcc_opti
 	return failure;
 }
 
-char *read_ptx_modules(const char *path, const struct nvcc_options *nvcc, ptx_module_fn visit,
+char *read_ptx_modules(const char *path, const struct read_options *opts, ptx_module_fn visit,
 		       void *arg)
 {
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
@@ -292,7 +372,7 @@ char *read_ptx_modules(const char *path, const struct nvcc_options *nvcc, ptx_mo
 
 	if (!file)
 		return format_text("%s", strerror(errno));
-	failure = read_open_file(file, path, nvcc, visit, arg);
+	failure = read_open_file(file, path, opts, visit, arg);
 	if (file != stdin)
 		fclose(file);
 	return failure;

@@ -20,16 +20,17 @@ struct ptx_module {
 	size_t length;
 };
 
-struct nvcc_options {
-	const char *arch;
-	const char **extra;
-	size_t extra_count;
+struct read_options {
+	const char *arch; /* for CUDA source */
+	const char **nvcc_extra;
+	size_t nvcc_extra_count;
+	bool allows_machine_code; /* a binary may have kernels with no PTX beside those with it */
 };
 
 typedef void (*ptx_module_fn)(const struct ptx_module *module, void *arg);
 
 /* Calls @visit on each module in the file. Returns NULL, or the cause of a failure, to be freed. */
-char *read_ptx_modules(const char *path, const struct nvcc_options *nvcc, ptx_module_fn visit,
+char *read_ptx_modules(const char *path, const struct read_options *opts, ptx_module_fn visit,
 		       void *arg);
 
 #endif

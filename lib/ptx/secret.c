@@ -5,84 +5,94 @@
  */
 #include "secret.h"
 
-#include <stdlib.h>
-
 #define WORK_PER_INSN 2000
 #define BASE_WORK 2000000
 
-struct step {
-	struct tracker *tracker;
-	const struct function *function;
-	struct taint *taints;
-	const struct insn *insn;
-};
+/* After a report of overruns, the analysis starts again without them, up to this many times. */
+#define MAX_RESTARTS 8
 
-/* A long path is shown by its last instructions, and the loads, stores and calls before them. */
-#define PATH_TAIL 4
-#define MAX_PATH_STEPS 12
+#define report_unproved(tracker, ...) \
+	report_warning((tracker)->check, (tracker)->site, SECRET_UNPROVED, __VA_ARGS__)
 
-#define report_unproved(step, ...)                                                 \
-	report_warning((step)->tracker->check, AT((step)->function, (step)->insn), \
-		       SECRET_UNPROVED, __VA_ARGS__)
-
-static struct taint *taints_of(struct tracker *tracker, const struct function *function)
+static struct function_state *state_of(struct tracker *tracker, const struct function *function)
 {
 	struct arena *arena = &tracker->check->scratch;
-	struct taint **taints = MAP_GET(arena, &tracker->taints, function->index, struct taint *);
+	struct function_state *state =
+		MAP_GET(arena, &tracker->states, function->index, struct function_state);
 
-	if (!*taints) {
-		*taints = NEW(arena, struct taint, function->flow->values.count);
-		PUSH(arena, tracker->functions, function);
+	if (!state->function) {
+		state->function = function;
+		state->taints = NEW(arena, struct taint, function->flow->values.count);
+		state->taints[UNDEFINED_VALUE] = number_in(ANY_NUMBER);
+		state->on_entry = NEW(arena, struct bounds, function->flow->block_count);
+		state->ranks = NEW(arena, uint32_t, function->flow->block_count);
+		for (uint32_t i = 0; i < function->flow->order.count; i++)
+			state->ranks[function->flow->order.at[i]] = i;
+		PUSH(arena, tracker->functions, state);
 	}
-	return *taints;
+	return state;
 }
 
-static int32_t move_bound(int32_t bound, int64_t by, int32_t limit)
+static struct taint moved(struct taint taint, struct range by)
 {
-	return bound == limit || by <= -MAX_OFFSET || by >= MAX_OFFSET ||
-			       llabs(bound + by) >= MAX_OFFSET ?
-		       limit :
-		       bound + by;
-}
-
-static struct taint moved(struct taint taint, int64_t low, int64_t high)
-{
-	taint.low = move_bound(taint.low, low, -MAX_OFFSET);
-	taint.high = move_bound(taint.high, high, MAX_OFFSET);
+	taint.range = ptx_add_ranges(taint.range, by);
 	return taint;
 }
 
-static struct taint taint_of(const struct step *step, const struct operand *operand)
+static struct taint taint_in(struct tracker *tracker, const struct bounds *bounds,
+			     const struct operand *operand)
 {
-	struct taint taint = { 0 };
+	struct taint taint = number_in(ANY_NUMBER);
 
-	if (operand->kind == OPERAND_REGISTER)
-		taint = step->taints[operand->before];
-	else if (is_symbol(operand, SYMBOL_VARIABLE))
-		taint.regions = ptx_region_bit(step->tracker,
-					       ptx_region_of(step->tracker, operand->symbol));
-	else if (is_symbol(operand, SYMBOL_SPECIAL) && operand->symbol->space == SPACE_REG)
-		report_unproved(step, "a register that functions share is not followed");
-	if (operand->flags & IS_INDEXED)
-		return moved(taint, -MAX_OFFSET, MAX_OFFSET);
-	return moved(taint, operand->number, operand->number);
+	if (operand->kind == OPERAND_REGISTER) {
+		taint = ptx_value_taint(tracker, bounds, operand->before);
+	} else if (operand->kind == OPERAND_INTEGER) {
+		return number_in(exactly(operand->number));
+	} else if (is_symbol(operand, SYMBOL_VARIABLE)) {
+		taint.regions = ptx_region_bit(tracker, ptx_region_of(tracker, operand->symbol));
+		taint.range = exactly(0);
+	} else if (is_symbol(operand, SYMBOL_SPECIAL) && operand->symbol->space == SPACE_REG) {
+		report_unproved(tracker, "a register that functions share is not followed");
+	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
+		struct fact fact = ptx_fact_of(tracker->site.function, operand);
+
+		return has_proved_range(&fact) ? number_in(ptx_range(fact.low, fact.high, 1)) :
+						 taint;
+	}
+	if (operand->flags & (IS_INDEXED | IS_PART))
+		return moved(taint, ANY_NUMBER);
+	return operand->number ? moved(taint, exactly(operand->number)) : taint;
 }
 
-static void write_register(const struct step *step, const struct operand *operand,
+static struct taint taint_of(struct tracker *tracker, const struct operand *operand)
+{
+	return taint_in(tracker, &tracker->here, operand);
+}
+
+static void write_register(struct tracker *tracker, const struct operand *operand,
 			   struct taint taint)
 {
-	const struct operand *guard = guard_of(step->insn);
+	const struct operand *guard = guard_of(tracker->site.insn);
 
 	if (operand->symbol->type.kind == TYPE_PRED)
 		taint.regions = 0;
 	if (guard && !taint.secret)
-		taint.secret = step->taints[guard->before].secret;
+		taint.secret = tracker->state->taints[guard->before].secret;
+	if (!taint.is_set || operand->flags & IS_PART || operand->symbol->vector > 1 ||
+	    operand->symbol->type.kind == TYPE_PRED || (taint.secret && !taint.regions)) {
+		taint.range = ANY_NUMBER;
+		taint.is_set = true;
+	}
+	/* An offset is used as it stands, so it must not depend on wrapping around. */
+	if (taint.regions)
+		taint.range = ptx_range_as(
+			taint.range,
+			(struct type){ TYPE_SIGNED, operand->symbol->type.bits ?: 64 });
 	if (operand->flags & KEEPS_OLD)
-		taint = ptx_join_taints(taint, step->taints[operand->before]);
-	ptx_merge_taint(step->tracker, &step->taints[operand->after], taint);
+		taint = ptx_join_taints(taint, tracker->state->taints[operand->before]);
+	ptx_merge_taint(tracker, &tracker->state->taints[operand->after], taint, false);
 	if (operand->symbol->is_formal)
-		ptx_store_taint(step->tracker, ptx_region_of(step->tracker, operand->symbol), taint,
-				0, taint);
+		ptx_store_taint(tracker, ptx_region_of(tracker, operand->symbol), taint, 0, taint);
 }
 
 static bool is_source(const struct operand *operand)
@@ -91,118 +101,179 @@ static bool is_source(const struct operand *operand)
 	       operand->position != POSITION_GUARD;
 }
 
-static struct taint join_sources(const struct step *step)
+static struct taint join_sources(struct tracker *tracker)
 {
 	struct taint taint = { 0 };
+	bool has_foreign_base = false;
 
-	for_each_operand(operand, step->insn)
-		if (is_source(operand))
-			taint = ptx_join_taints(taint, taint_of(step, operand));
+	for_each_operand(operand, tracker->site.insn) {
+		struct taint source =
+			is_source(operand) ? taint_of(tracker, operand) : (struct taint){ 0 };
+
+		has_foreign_base |= source.regions && source.may_be_foreign;
+		taint = ptx_join_taints(taint, source);
+	}
+	/* What is added to a pointer is an index, wherever it came from. */
+	if (taint.regions && tracker->site.insn->opcode->op >= OP_ADD &&
+	    tracker->site.insn->opcode->op <= OP_MAD)
+		taint.may_be_foreign = has_foreign_base;
 	return taint;
 }
 
-/* Refines @sum, the join of both operands, if one is a pointer and the other an index. */
-static struct taint add_index(const struct step *step, struct taint sum)
+static struct taint select_one(struct tracker *tracker, struct taint sources)
 {
-	for (unsigned int position = 1; position <= 2; position++) {
-		const struct operand *base = operand_at(step->insn, position);
-		const struct operand *index = operand_at(step->insn, 3 - position);
-		struct fact range = ptx_fact_of(step->function, index);
-		struct taint pointer = taint_of(step, base);
-		uint64_t others = taint_of(step, index).regions;
+	const struct insn *insn = tracker->site.insn;
+	struct taint either = { .secret = sources.secret };
 
-		/* Every 64-bit parameter counts as a pointer, except when added to a known one. */
-		if (ptx_fact_of(step->function, base).space && !range.space)
-			others &= step->tracker->secret_bits;
-		if (pointer.regions && !others && !range.space) {
-			pointer.secret = sum.secret;
-			pointer.origin = taint_of(step, index).origin.region ?
-						 taint_of(step, index).origin :
-						 pointer.origin;
-			return moved(pointer, range.low, range.high);
-		}
+	for (unsigned int position = 1; position <= 2; position++) {
+		ptx_assume(tracker, operand_at(insn, 3), position == 1);
+		either = ptx_join_taints(
+			either, taint_in(tracker, &tracker->on_edge, operand_at(insn, position)));
 	}
-	return moved(sum, -MAX_OFFSET, MAX_OFFSET);
+	return either;
 }
 
-static struct taint compute(const struct step *step, struct taint sources)
+/* Whether the result is the source at @position, moved by the other sources. */
+static bool keeps_pointer(const struct opcode *opcode, unsigned int position)
 {
-	const struct opcode *opcode = step->insn->opcode;
+	if (opcode->op == OP_MOV || opcode->op == OP_CVTA || opcode->op == OP_SUB)
+		return position == 1;
+	return opcode->op == OP_ADD || (opcode->op == OP_MAD && position == 3);
+}
 
-	if (!sources.regions)
-		return sources;
-	if (opcode->op == OP_ADD && !(opcode->traits & READS_CARRY))
-		return add_index(step, sources);
-	if (opcode->op == OP_MOV || opcode->op == OP_SELP || opcode->op == OP_CVTA)
-		return sources;
-	return moved(sources, -MAX_OFFSET, MAX_OFFSET);
+/* Finds the range of the result, given @result as the join of the sources. */
+static struct taint compute(struct tracker *tracker, struct taint result)
+{
+	const struct insn *insn = tracker->site.insn;
+	struct range in[FOLD_INPUTS] = { ANY_NUMBER, ANY_NUMBER, ANY_NUMBER, ANY_NUMBER };
+	const struct operand *base = NULL;
+	uint64_t regions = 0;
+
+	result.range = ANY_NUMBER;
+	if (insn->opcode->op < OP_MOV || insn->opcode->op > OP_SELP ||
+	    (result.secret && !result.regions) ||
+	    (insn->opcode->op == OP_MIN && insn->positions > 3))
+		return result;
+	for_each_operand(operand, insn) {
+		if (operand->flags & IN_VECTOR)
+			return result;
+		if (insn->opcode->op == OP_ADD && is_source(operand) &&
+		    ptx_fact_of(tracker->site.function, operand).space)
+			base = operand;
+	}
+	if (insn->opcode->op == OP_SELP)
+		return select_one(tracker, result);
+	for (unsigned int position = 1; position < MIN(insn->positions, FOLD_INPUTS); position++) {
+		const struct operand *operand = operand_at(insn, position);
+		struct taint source = operand ? taint_of(tracker, operand) : number_in(ANY_NUMBER);
+
+		/* Every 64-bit parameter counts as a pointer, except when added to a known one. */
+		if (source.regions && base && !(source.regions & tracker->secret_bits) &&
+		    !ptx_fact_of(tracker->site.function, operand).space)
+			continue;
+		if (source.regions && (regions || !keeps_pointer(insn->opcode, position)))
+			return result;
+		regions |= source.regions;
+		in[position - 1] = source.range;
+	}
+	result.regions = regions ?: result.regions;
+	result.range = ptx_compute_range(insn->opcode, in);
+	return result;
 }
 
 /* A variable that is only ever named needs no region bit. */
-static struct region *locate(const struct step *step, const struct operand *address,
+static struct region *locate(struct tracker *tracker, const struct operand *address,
 			     struct taint *at)
 {
 	if (!is_symbol(address, SYMBOL_VARIABLE) || address->flags & IS_INDEXED) {
-		*at = taint_of(step, address);
+		*at = taint_of(tracker, address);
 		return NULL;
 	}
-	*at = moved((struct taint){ 0 }, address->number, address->number);
-	return ptx_region_of(step->tracker, address->symbol);
+	*at = number_in(exactly(address->number));
+	return ptx_region_of(tracker, address->symbol);
+}
+
+static void store(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
+		  const struct operand *operand)
+{
+	const struct insn *insn = tracker->site.insn;
+	struct taint value = taint_of(tracker, operand);
+	bool is_copy = operand->kind == OPERAND_REGISTER && !operand->number &&
+		       !(operand->flags & IS_PART);
+
+	if (!value.regions && !is_integer(insn->opcode->type))
+		value.range = ANY_NUMBER;
+	ptx_store_taint(tracker, region, at, size, value);
+	if (is_public_number(value) && !guard_of(insn) && operand->kind != OPERAND_SINK)
+		ptx_remember(tracker, region, at, size, value,
+			     is_copy ? operand->before : UNDEFINED_VALUE);
+}
+
+static void load(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
+		 const struct operand *operand)
+{
+	struct type type = tracker->site.insn->opcode->type;
+	struct taint value;
+
+	if (!ptx_recall(tracker, region, at, size, &value))
+		value = ptx_load_taint(tracker, region, at, size);
+	if (!value.regions)
+		value.range = size == type.bits / 8U ? ptx_range_as(value.range, type) : ANY_NUMBER;
+	write_register(tracker, operand, value);
+	if (is_public_number(value) && !(operand->flags & KEEPS_OLD))
+		ptx_remember(tracker, region, at, size, value, operand->after);
 }
 
 /* ld and st, whose vectors are followed member by member. */
-static void transfer(const struct step *step)
+static void transfer(struct tracker *tracker)
 {
-	const struct opcode *opcode = step->insn->opcode;
+	const struct insn *insn = tracker->site.insn;
+	const struct opcode *opcode = insn->opcode;
 	uint32_t size = opcode->type.bits / 8;
 	struct taint at;
-	struct region *region = locate(step, address_of(step->insn), &at);
+	struct region *region = locate(tracker, address_of(insn), &at);
 
-	for_each_operand(operand, step->insn) {
+	for_each_operand(operand, insn) {
 		uint32_t span = operand->flags & IN_VECTOR ? size : access_size(opcode);
 
 		if (operand->position != (opcode->op == OP_STORE))
 			continue;
 		if (opcode->op == OP_STORE)
-			ptx_store_taint(step->tracker, region, at, span, taint_of(step, operand));
+			store(tracker, region, at, span, operand);
 		else if (writes_register(operand))
-			write_register(step, operand,
-				       ptx_load_taint(step->tracker, region, at, span));
-		at = moved(at, size, size);
+			load(tracker, region, at, span, operand);
+		at = moved(at, exactly(size));
 	}
 }
 
 /* Any other access may move data from each of its operands to each other. */
-static struct taint mix_with_memory(const struct step *step, struct taint taint)
+static struct taint mix_with_memory(struct tracker *tracker, struct taint taint)
 {
-	const struct opcode *opcode = step->insn->opcode;
-	const struct operand *first = address_of(step->insn);
+	const struct opcode *opcode = tracker->site.insn->opcode;
+	const struct operand *first = address_of(tracker->site.insn);
 	uint32_t size = is_access(opcode) ? access_size(opcode) : 0;
 	struct region *region;
 	struct taint at;
 
-	if (!first ? step->insn->positions > 1 : !size && taint.secret)
-		report_unproved(step, "what this does with memory is not modelled");
-	for_each_operand(operand, step->insn) {
+	if (!first ? tracker->site.insn->positions > 1 : !size && taint.secret)
+		report_unproved(tracker, "what this does with memory is not modelled");
+	for_each_operand(operand, tracker->site.insn) {
 		if (operand->flags & IN_ADDRESS && operand->kind <= OPERAND_SYMBOL &&
 		    opcode->traits & READS_MEMORY) {
-			region = locate(step, operand, &at);
-			taint = ptx_join_taints(taint,
-						ptx_load_taint(step->tracker, region, at, size));
+			region = locate(tracker, operand, &at);
+			taint = ptx_join_taints(taint, ptx_load_taint(tracker, region, at, size));
 		}
 	}
 	if (first && opcode->traits & WRITES_MEMORY) {
-		region = locate(step, first, &at);
-		ptx_store_taint(step->tracker, region, at, size,
-				moved(taint, -MAX_OFFSET, MAX_OFFSET));
+		region = locate(tracker, first, &at);
+		ptx_store_taint(tracker, region, at, size, moved(taint, ANY_NUMBER));
 	}
 	return taint;
 }
 
-static void pass_argument(const struct step *step, const struct operand *actual,
+static void pass_argument(struct tracker *tracker, const struct operand *actual,
 			  const struct symbol *formal)
 {
-	struct tracker *tracker = step->tracker;
 	struct region *inner = ptx_region_of(tracker, formal);
 	const struct taint nowhere = { 0 };
 
@@ -217,169 +288,104 @@ static void pass_argument(const struct step *step, const struct operand *actual,
 		else
 			ptx_copy_region(tracker, inner, outer);
 	} else if (actual->position) {
-		ptx_store_taint(tracker, inner, nowhere, 0, taint_of(step, actual));
+		ptx_store_taint(tracker, inner, nowhere, 0, taint_of(tracker, actual));
 	} else if (writes_register(actual)) {
-		write_register(step, actual, inner->anywhere);
+		write_register(tracker, actual, inner->anywhere);
 	}
 }
 
-static void call(const struct step *step)
+static void call(struct tracker *tracker)
 {
-	const struct function *callee = callee_of(step->insn);
+	const struct function *callee = callee_of(tracker->site.insn);
+	struct function_state *state;
 	uint32_t results = 0, params = 0;
 
 	if (!callee) {
-		report_unproved(step, "the code that this calls cannot be followed");
+		report_unproved(tracker, "the code that this calls cannot be followed");
 		return;
 	}
-	taints_of(step->tracker, callee);
-	for_each_operand(operand, step->insn) {
+	state = state_of(tracker, callee);
+	/* Only recursion makes a chain of calls longer than the number of functions. */
+	if (!tracker->is_recursive && state->call_depth <= tracker->state->call_depth) {
+		state->call_depth = tracker->state->call_depth + 1;
+		tracker->is_recursive = state->call_depth > tracker->functions.count;
+		tracker->changed = true;
+	}
+	ptx_pass_bounds(tracker, state);
+	for_each_operand(operand, tracker->site.insn) {
 		if (operand->position == 0)
-			pass_argument(step, operand, callee->results.at[results++]);
+			pass_argument(tracker, operand, callee->results.at[results++]);
 		else if (operand->position == 2)
-			pass_argument(step, operand, callee->params.at[params++]);
+			pass_argument(tracker, operand, callee->params.at[params++]);
 	}
 }
 
-static bool controls_flow(const struct insn *insn, const struct operand *operand)
+static void visit(struct tracker *tracker)
 {
-	const struct opcode *opcode = insn->opcode;
-
-	/* Guarded arithmetic is a selection, and takes the same time either way. */
-	if (operand->position == POSITION_GUARD)
-		return (opcode->traits & (IS_PURE | IS_VARIABLE_TIME)) != IS_PURE;
-	if (opcode->op == OP_BARRIER)
-		return operand == barrier_id(insn) || operand == barrier_count(insn);
-	if (opcode->traits & HAS_MEMBER_MASK)
-		return operand->position + 1 == insn->positions;
-	return opcode->op == OP_SWITCH || (opcode->op == OP_CALL && operand->position == 1);
-}
-
-static const char *step_message(const struct trace *trace)
-{
-	if (!trace->previous)
-		return "the secret is loaded here";
-	switch (trace->site.insn->opcode->op) {
-	case OP_LOAD:
-		return "loaded again here";
-	case OP_STORE:
-		return "stored here";
-	case OP_CALL:
-		return "passed here";
-	default:
-		return "flows through here";
-	}
-}
-
-static void report_leak(const struct step *step, enum accel_ptx_class bug_class, const char *what,
-			const struct trace *trace)
-{
-	struct check *check = step->tracker->check;
-	struct finding *finding = ptx_report(
-		check, AT(step->function, step->insn), ACCEL_PTX_WARNING, bug_class,
-		"%s depends on the secret '" NAME "'", what, trace->secret->where.option);
-	const struct trace *path[MAX_PATH_STEPS], *source = trace->source;
-	unsigned int count = 0;
-
-	if (!finding)
-		return;
-	for (; trace && trace != source && count + 1 < MAX_PATH_STEPS;
-	     trace = count < PATH_TAIL ? trace->previous : trace->last_hop)
-		path[count++] = trace;
-	path[count++] = source;
-	while (count--)
-		ptx_add_step(check, finding, path[count]->site, step_message(path[count]));
-}
-
-static void find_leaks(const struct step *step)
-{
-	for_each_operand(operand, step->insn) {
-		const struct trace *trace =
-			reads_register(operand) ? step->taints[operand->before].secret : NULL;
-
-		if (!trace)
-			continue;
-		if (controls_flow(step->insn, operand))
-			report_leak(step, ACCEL_PTX_SECRET_BRANCH, "control flow", trace);
-		else if (operand->flags & IN_ADDRESS)
-			report_leak(step, ACCEL_PTX_SECRET_ADDRESS, "the address", trace);
-		else if (step->insn->opcode->traits & IS_VARIABLE_TIME)
-			report_leak(step, ACCEL_PTX_SECRET_DIVISION, "the time that this takes",
-				    trace);
-	}
-}
-
-static void visit(const struct step *step)
-{
-	const struct opcode *opcode = step->insn->opcode;
+	const struct opcode *opcode = tracker->site.insn->opcode;
 	struct taint taint;
 
-	step->tracker->site = AT(step->function, step->insn);
-	if (step->tracker->reports)
-		find_leaks(step);
+	if (tracker->stage != PROPAGATING)
+		ptx_find_leaks(tracker);
 	if (opcode->op == OP_LOAD || opcode->op == OP_STORE) {
-		transfer(step);
+		transfer(tracker);
 		return;
 	}
 	if (opcode->op == OP_CALL) {
-		call(step);
+		call(tracker);
 		return;
 	}
 	if (opcode->op == OP_UNKNOWN)
-		report_unproved(step, "an instruction that is not known may leak");
-	taint = join_sources(step);
+		report_unproved(tracker, "an instruction that is not known may leak");
+	taint = join_sources(tracker);
 	if (opcode->traits & (READS_MEMORY | WRITES_MEMORY))
-		taint = mix_with_memory(step, taint);
-	taint = compute(step, taint);
-	for_each_operand(operand, step->insn) {
+		taint = mix_with_memory(tracker, taint);
+	taint = compute(tracker, taint);
+	for_each_operand(operand, tracker->site.insn) {
 		if (writes_register(operand))
-			write_register(step, operand, taint);
+			write_register(tracker, operand, taint);
 		else if (is_symbol(operand, SYMBOL_SPECIAL) && operand->flags & IS_WRITTEN)
-			taint_of(step, operand);
+			taint_of(tracker, operand);
 	}
 }
 
-static void visit_phis(const struct step *step, const struct block *block)
+static void sweep(struct tracker *tracker, struct function_state *state)
 {
-	step->tracker->site.insn = NULL;
-	for_each_item(phi, block->phis) {
-		struct taint taint = { 0 };
-
-		ptx_spend(step->tracker->check, block->edges[BACKWARD].count);
-		for (uint32_t i = 0; i < block->edges[BACKWARD].count; i++)
-			taint = ptx_join_taints(taint, step->taints[phi->inputs[i]]);
-		ptx_merge_taint(step->tracker, &step->taints[phi->value], taint);
-	}
-}
-
-static void sweep(struct tracker *tracker, const struct function *function)
-{
+	const struct function *function = state->function;
 	const struct flow *flow = function->flow;
-	struct step step = { tracker, function, taints_of(tracker, function), NULL };
 
 	ptx_spend(tracker->check, (int64_t)function->insns.count + flow->values.count);
-	tracker->site.insn = NULL;
+	tracker->state = state;
+	tracker->site = AT(function, NULL);
 	for (uint32_t i = 0; i < flow->values.count; i++) {
 		const struct value *value = &flow->values.at[i];
 
 		if (value->kind == VALUE_PARAMETER)
-			ptx_merge_taint(tracker, &step.taints[i],
+			ptx_merge_taint(
+				tracker, &state->taints[i],
+				ptx_join_taints(
+					number_in(ANY_NUMBER),
 					ptx_region_of(tracker, function->registers.at[value->reg])
-						->anywhere);
+						->anywhere),
+				false);
 	}
-	/* Dead blocks are included, so that the proof does not depend on constant propagation. */
 	for_each_item(index, flow->order) {
-		visit_phis(&step, &flow->blocks[*index]);
+		if (!state->on_entry[*index].is_reached)
+			continue;
+		ptx_copy_bounds(tracker, &tracker->here, &state->on_entry[*index]);
 		for_each_insn(insn, function, &flow->blocks[*index]) {
-			step.insn = insn;
-			visit(&step);
+			tracker->site.insn = insn;
+			visit(tracker);
 		}
+		tracker->site.insn = NULL;
+		if (tracker->here.is_reached)
+			ptx_leave_block(tracker, *index);
 	}
 }
 
 static void propagate(struct tracker *tracker)
 {
-	taints_of(tracker, tracker->kernel);
+	state_of(tracker, tracker->kernel)->on_entry[ENTRY_BLOCK].is_reached = true;
 	do {
 		tracker->changed = false;
 		for (uint32_t i = 0; i < tracker->functions.count; i++)
@@ -389,18 +395,36 @@ static void propagate(struct tracker *tracker)
 
 static void track(struct check *check, void *arg)
 {
-	struct tracker *tracker = arg;
+	struct spared_fields spared = { 0 };
 
-	(void)check;
-	propagate(tracker);
-	if (ptx_restart_with_counters(tracker)) {
-		for_each_item(function, tracker->functions)
-			memset(taints_of(tracker, *function), 0,
-			       (*function)->flow->values.count * sizeof(struct taint));
-		propagate(tracker);
+	for (unsigned int restarts = 0;; restarts++) {
+		struct tracker tracker = *(const struct tracker *)arg;
+		uint32_t known = spared.count;
+
+		tracker.spared = &spared;
+		propagate(&tracker);
+		if (tracker.indexed_stores.count && !tracker.is_coarse && restarts < MAX_RESTARTS) {
+			tracker.stage = REPORTING_OVERRUNS;
+			propagate(&tracker);
+		}
+		if (spared.count == known) {
+			tracker.stage = REPORTING_LEAKS;
+			propagate(&tracker);
+			return;
+		}
+		ptx_recycle(&check->scratch);
 	}
-	tracker->reports = true;
-	propagate(tracker);
+}
+
+/* Returns whether the analysis ended within @allowance, which it uses up. */
+static bool track_within(struct tracker *tracker, int64_t *allowance)
+{
+	bool has_ended =
+		*allowance > 0 && ptx_run_within(tracker->check, *allowance, track, tracker);
+
+	*allowance = has_ended ? tracker->check->work_left : 0;
+	ptx_release(&tracker->check->scratch);
+	return has_ended;
 }
 
 static bool has_secret(const struct tracker *tracker)
@@ -429,8 +453,9 @@ static void check_used(struct check *check, const struct secret *secret)
 void ptx_check_secrets(struct check *check)
 {
 	struct secret *secrets = ptx_parse_secrets(check);
+	int64_t fine_work = BASE_WORK + WORK_PER_INSN * check->module.insn_count;
+	int64_t coarse_work = fine_work;
 
-	check->work_left = BASE_WORK + WORK_PER_INSN * check->module.insn_count;
 	for_each_item(function, check->module.functions) {
 		struct tracker tracker = {
 			.check = check,
@@ -439,13 +464,14 @@ void ptx_check_secrets(struct check *check)
 			.secret_count = check->opts.secret_count,
 		};
 
-		if (has_secret(&tracker) &&
-		    (!(*function)->flow ||
-		     !ptx_run_within(check, check->work_left, track, &tracker)))
+		if (!has_secret(&tracker) ||
+		    ((*function)->flow && track_within(&tracker, &fine_work)))
+			continue;
+		tracker.is_coarse = true;
+		if (!(*function)->flow || !track_within(&tracker, &coarse_work))
 			report_warning(check, AT_FUNCTION(*function), SECRET_UNPROVED,
 				       "the secrets of '" NAME "' could not be followed to the end",
 				       ptx_function_name(check, *function));
-		ptx_release(&check->scratch);
 	}
 	for (size_t i = 0; i < check->opts.secret_count; i++)
 		check_used(check, &secrets[i]);

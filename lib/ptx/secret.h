@@ -5,6 +5,16 @@
 
 #include "flow.h"
 #include "options.h"
+#include "secret_range.h"
+
+#define WORD 4
+
+/* Some bytes of a region. */
+struct field {
+	uint64_t region_key;
+	int64_t offset;
+	uint32_t size;
+};
 
 /* An instruction through which a secret reached a value. */
 struct trace {
@@ -13,34 +23,23 @@ struct trace {
 	const struct trace *previous;
 	const struct trace *last_hop; /* the nearest before it that is more than arithmetic */
 	const struct trace *source;
-};
-
-/* The word of a variable from which a value was loaded. */
-struct field {
-	struct region *region;
-	int32_t offset;
+	struct field field; /* for a load at a constant offset; otherwise its size is 0 */
 };
 
 struct taint {
 	uint64_t regions; /* where it may point, as a set of region bits */
-	int32_t low, high; /* at which offsets in them, up to MAX_OFFSET */
-	struct field origin; /* one that it was computed from, if any */
+	struct range range; /* its offsets in them or, if there are none, its value */
 	const struct trace *secret; /* how one that it may depend on got here */
-};
-
-/*
- * A word with both uses is a counter, like the length beside a buffer. A store at a variable index
- * that might overwrite one with a secret is reported once, instead of at each use of the counter.
- */
-enum word_use {
-	INDEXES_STORE = 1 << 0, /* into its own region */
-	IS_ASSIGNED = 1 << 1, /* at a constant offset */
-	IS_COUNTER = INDEXES_STORE | IS_ASSIGNED,
+	uint8_t growths; /* how often the range has been due for widening */
+	bool may_be_foreign; /* it may also be a pointer that the host left in memory */
+	bool is_set;
 };
 
 /* A variable, or all the memory behind one pointer parameter. What is stored stays for good. */
 struct region {
+	uint64_t key;
 	const struct symbol *variable;
+	uint32_t number; /* from 1 */
 	struct region *sharing_bit;
 	uint64_t bit; /* 0 until its address is taken */
 	struct secret *declared; /* all of it was named as a secret */
@@ -49,8 +48,37 @@ struct region {
 	struct taint anywhere; /* all that was stored */
 	struct taint *words;
 	uint32_t word_count;
-	uint8_t *uses; /* for each word, a set of enum word_use */
-	bool has_counters;
+	bool *is_assigned; /* by word: it is given a public value at a constant offset */
+	bool has_spared_words;
+};
+
+/* What holds at one place, on every path to it, for an SSA value or for a word of local memory. */
+struct bound {
+	uint64_t key; /* the value, or see secret_bounds.c */
+	struct taint taint; /* always a public number */
+	uint32_t copy_of; /* for memory: an SSA value that it equals, if any */
+	uint8_t size; /* for memory: in bytes, up to WORD */
+};
+
+struct bounds {
+	VECTOR(struct bound) sorted;
+	bool is_reached;
+};
+
+struct function_state {
+	const struct function *function;
+	struct taint *taints; /* by value */
+	struct bounds *on_entry; /* by block */
+	uint32_t *ranks; /* by block: its place in flow->order */
+	uint32_t call_depth;
+};
+
+#define MAX_SPARED 64
+
+/* Words that were reported as secret-overrun. Stores at a variable index leave them public. */
+struct spared_fields {
+	struct field at[MAX_SPARED];
+	uint32_t count;
 };
 
 #define REGION_BITS 64
@@ -62,27 +90,76 @@ struct tracker {
 	struct secret *secrets;
 	size_t secret_count;
 	struct map regions;
-	VECTOR(struct region *) all_regions;
 	struct region *by_bit[REGION_BITS];
 	uint32_t bits_given;
 	uint64_t secret_bits;
 	struct taint stored_anywhere; /* through pointers of unknown origin */
 	struct taint stored_to_global; /* to any global memory that was not named as a secret */
-	struct map taints; /* each function's, by value */
-	VECTOR(const struct function *) functions;
+	struct map states; /* by function */
+	VECTOR(struct function_state *) functions;
+	struct function_state *state; /* of the function being visited */
 	struct site site; /* the instruction being visited */
+	struct bounds here; /* before that instruction */
+	struct bounds on_edge;
+	VECTOR(int64_t) thresholds; /* the numbers that conditions compare with */
+	struct map indexed_stores; /* by instruction: the offsets at which it may store a secret */
+	struct map loads; /* see trace_load() */
+	struct spared_fields *spared;
+	enum {
+		PROPAGATING,
+		REPORTING_OVERRUNS,
+		REPORTING_LEAKS,
+	} stage;
+	bool is_coarse; /* a second try, for a kernel whose bounds took too much work */
+	bool is_recursive;
 	bool changed;
-	bool spares_counters; /* once a first pass has found them */
-	bool reports;
 };
 
+static inline struct taint number_in(struct range range)
+{
+	return (struct taint){ .range = range, .is_set = true };
+}
+
+static inline bool is_public_number(struct taint taint)
+{
+	return !taint.regions && !taint.secret;
+}
+
+/* secret_report.c */
+void ptx_find_leaks(struct tracker *tracker);
+
+/* secret_bounds.c */
+struct taint ptx_value_taint(const struct tracker *tracker, const struct bounds *bounds,
+			     uint32_t value);
+struct range ptx_widen_range(const struct tracker *tracker, struct range old, struct range grown,
+			     unsigned int growths);
+void ptx_copy_bounds(struct tracker *tracker, struct bounds *to, const struct bounds *from);
+
+/* Sets tracker->on_edge to what holds here if the predicate @condition is @truth. */
+void ptx_assume(struct tracker *tracker, const struct operand *condition, bool truth);
+void ptx_leave_block(struct tracker *tracker, uint32_t block);
+
+/* Passes the bounds of memory into @callee and back. Unreached bounds mean no return so far. */
+void ptx_pass_bounds(struct tracker *tracker, struct function_state *callee);
+
+/* These do nothing, or return false, unless @at is one place in local memory. */
+bool ptx_recall(const struct tracker *tracker, const struct region *region, struct taint at,
+		uint32_t size, struct taint *value);
+void ptx_remember(struct tracker *tracker, const struct region *region, struct taint at,
+		  uint32_t size, struct taint value, uint32_t copy_of);
+void ptx_forget(struct tracker *tracker, const struct region *region, int64_t first, int64_t end);
+
 /* secret_memory.c */
-/* Forgets what memory holds, if any counter was found. Returns whether one was. */
-bool ptx_restart_with_counters(struct tracker *tracker);
 struct taint ptx_join_taints(struct taint a, struct taint b);
-void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more);
+
+/* Every cycle of dependences must have a merge that @widens, so that the analysis ends. */
+void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more, bool widens);
 struct region *ptx_region_of(struct tracker *tracker, const struct symbol *variable);
 uint64_t ptx_region_bit(struct tracker *tracker, struct region *region);
+bool ptx_is_spared(const struct tracker *tracker, uint64_t region_key, int64_t word);
+
+/* Whether @load may have found a secret only because a store went past the end of its array. */
+bool ptx_may_be_overrun(const struct tracker *tracker, const struct trace *load);
 
 /* @at gives the offsets. A size of 0 means any. With no @region, @at gives the regions too. */
 struct taint ptx_load_taint(struct tracker *tracker, struct region *region, struct taint at,

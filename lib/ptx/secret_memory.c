@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* What memory may hold. The order of accesses is ignored, which also covers other threads. */
-#include <inttypes.h>
-
 #include "secret.h"
 
-#define WORD 4
 #define POINTER 8
 #define MAX_WORDS 16384
 
 /* Behind a pointer parameter, this many words are told apart: enough for a context structure. */
 #define POINTEE_WORDS 128
 
-static const struct trace *new_trace(struct tracker *tracker, struct secret *secret,
-				     const struct trace *previous)
+static struct trace *new_trace(struct tracker *tracker, struct secret *secret,
+			       const struct trace *previous)
 {
 	struct trace *trace = NEW(&tracker->check->scratch, struct trace, 1);
 
@@ -25,36 +22,55 @@ static const struct trace *new_trace(struct tracker *tracker, struct secret *sec
 	return trace;
 }
 
+/* A number that meets a pointer, as NULL does, adds no offset: it cannot point into the region. */
 struct taint ptx_join_taints(struct taint a, struct taint b)
 {
-	struct taint both = a.regions ? a : b;
+	struct taint both = a.regions || (a.is_set && !b.regions) ? a : b;
 
-	if (a.regions && b.regions) {
-		both.regions |= b.regions;
-		both.low = MIN(a.low, b.low);
-		both.high = MAX(a.high, b.high);
-	}
+	if (a.is_set && b.is_set && !a.regions == !b.regions && !same_range(a.range, b.range))
+		both.range = ptx_join_ranges(a.range, b.range);
+	both.regions = a.regions | b.regions;
 	both.secret = a.secret ?: b.secret;
-	both.origin = a.origin.region ? a.origin : b.origin;
+	both.may_be_foreign = a.may_be_foreign || b.may_be_foreign;
 	return both;
 }
 
-void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more)
+void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more, bool widens)
 {
 	struct taint old = *taint;
 
 	*taint = ptx_join_taints(old, more);
+	taint->growths = old.growths;
 	if (!old.secret && more.secret && tracker->site.insn &&
 	    more.secret->site.insn != tracker->site.insn)
 		taint->secret = new_trace(tracker, more.secret->secret, more.secret);
-	/* Widening: a bound that has grown once may grow without limit. */
-	if (old.regions && taint->low < old.low)
-		taint->low = -MAX_OFFSET;
-	if (old.regions && taint->high > old.high)
-		taint->high = MAX_OFFSET;
+	if (widens && old.is_set && !old.regions == !taint->regions &&
+	    !same_range(old.range, taint->range)) {
+		taint->growths += old.growths < UINT8_MAX;
+		taint->range = ptx_widen_range(tracker, old.range, taint->range, old.growths);
+	}
 	tracker->changed |= taint->regions != old.regions || taint->secret != old.secret ||
-			    taint->origin.region != old.origin.region ||
-			    (old.regions && (taint->low != old.low || taint->high != old.high));
+			    taint->is_set != old.is_set ||
+			    taint->may_be_foreign != old.may_be_foreign ||
+			    !same_range(old.range, taint->range);
+}
+
+/* Numbers in memory have ranges only where secret_bounds.c follows the order of accesses. */
+static void add_to_memory(struct tracker *tracker, struct taint *taint, struct taint value)
+{
+	if (!value.regions)
+		value.range = ANY_NUMBER;
+	ptx_merge_taint(tracker, taint, value, true);
+}
+
+bool ptx_is_spared(const struct tracker *tracker, uint64_t region_key, int64_t word)
+{
+	for (uint32_t i = 0; i < tracker->spared->count; i++)
+		if (tracker->spared->at[i].region_key == region_key &&
+		    tracker->spared->at[i].offset < (word + 1) * WORD &&
+		    tracker->spared->at[i].offset + tracker->spared->at[i].size > word * WORD)
+			return true;
+	return false;
 }
 
 static struct region *find_region(struct tracker *tracker, uint64_t key, uint64_t words)
@@ -66,8 +82,11 @@ static struct region *find_region(struct tracker *tracker, uint64_t key, uint64_
 		region->word_count = words <= MAX_WORDS ? words : 0;
 		ptx_spend(tracker->check, region->word_count * 4LL);
 		region->words = NEW(arena, struct taint, region->word_count);
-		region->uses = NEW(arena, uint8_t, region->word_count);
-		PUSH(arena, tracker->all_regions, region);
+		region->is_assigned = NEW(arena, bool, region->word_count);
+		region->key = key;
+		region->number = tracker->regions.count;
+		for (uint32_t i = 0; i < tracker->spared->count; i++)
+			region->has_spared_words |= tracker->spared->at[i].region_key == key;
 	}
 	return region;
 }
@@ -82,24 +101,6 @@ struct region *ptx_region_of(struct tracker *tracker, const struct symbol *varia
 	region = find_region(tracker, (uintptr_t)variable, howmany(variable->size, WORD));
 	region->variable = variable;
 	return region;
-}
-
-bool ptx_restart_with_counters(struct tracker *tracker)
-{
-	for_each_item(each, tracker->all_regions) {
-		struct region *region = *each;
-
-		region->has_counters = memchr(region->uses, IS_COUNTER, region->word_count);
-		tracker->spares_counters |= region->has_counters;
-	}
-	if (!tracker->spares_counters)
-		return false;
-	tracker->stored_anywhere = tracker->stored_to_global = (struct taint){ 0 };
-	for_each_item(each, tracker->all_regions) {
-		(*each)->anywhere = (*each)->everywhere = (struct taint){ 0 };
-		memset((*each)->words, 0, (*each)->word_count * sizeof(struct taint));
-	}
-	return true;
 }
 
 /* When the bits run out, regions share them, which can only add findings. */
@@ -139,14 +140,30 @@ static struct taint pointer_at(struct tracker *tracker, const struct symbol *par
 		declared->is_used |= region->declared != declared;
 	}
 	tracker->secret_bits |= declared ? bit : 0;
-	return (struct taint){ .regions = bit };
+	return (struct taint){ .regions = bit, .is_set = true };
+}
+
+/* The range that the user has stated for the whole of a parameter. */
+static struct range assumed_range(struct tracker *tracker, const struct symbol *param)
+{
+	for (size_t i = 0; i < tracker->check->opts.assumption_count; i++) {
+		const struct assumption *fact = &tracker->check->assumptions[i];
+
+		ptx_spend(tracker->check, tracker->kernel->params.count);
+		if (fact->divisor <= 1 && param->size == param->type.bits / 8U &&
+		    !fact->where.offset &&
+		    ptx_find_param(tracker->check, &fact->where, tracker->kernel) == param)
+			return ptx_range(fact->low, fact->high, 1);
+	}
+	return ANY_NUMBER;
 }
 
 /* What the caller put in bytes [first, end) of a kernel's parameter. */
 static struct taint load_argument(struct tracker *tracker, const struct symbol *param,
 				  int64_t first, int64_t end)
 {
-	struct taint taint = { 0 };
+	struct taint taint = number_in(first ? ANY_NUMBER : assumed_range(tracker, param));
+	bool is_number = !same_range(taint.range, ANY_NUMBER);
 
 	for (size_t i = 0; i < tracker->secret_count; i++) {
 		struct secret *secret = &tracker->secrets[i];
@@ -166,7 +183,8 @@ static struct taint load_argument(struct tracker *tracker, const struct symbol *
 				pointer_at(tracker, param, secret->where.offset, secret) :
 				(struct taint){ .secret = new_trace(tracker, secret, NULL) });
 	}
-	for (int64_t at = roundup(first, POINTER); at + POINTER <= end; at += POINTER) {
+	for (int64_t at = roundup(first, POINTER); !is_number && at + POINTER <= end;
+	     at += POINTER) {
 		ptx_spend(tracker->check, 1);
 		taint = ptx_join_taints(taint, pointer_at(tracker, param, at, NULL));
 	}
@@ -184,37 +202,39 @@ static bool is_argument(const struct tracker *tracker, const struct symbol *vari
 	return false;
 }
 
+/* Behind a pointer, only the words that are told apart count. */
+static int64_t size_of(const struct region *region)
+{
+	return region->variable ? MIN(region->variable->size, MAX_OFFSET) :
+				  (uint64_t)region->word_count * WORD;
+}
+
+static bool stays_inside(const struct region *region, struct range at, uint32_t size)
+{
+	return at.low >= 0 && at.high <= size_of(region) - size;
+}
+
 /* The bytes of @region's words that an access may touch. False if it may touch any byte. */
-static bool find_span(const struct region *region, struct taint at, uint32_t size, int64_t *first,
+static bool find_span(const struct region *region, struct range at, uint32_t size, int64_t *first,
 		      int64_t *end)
 {
-	int64_t limit = region->variable ? MIN(region->variable->size, MAX_OFFSET) :
-					   (uint64_t)region->word_count * WORD;
-
 	*first = MAX(at.low, 0);
-	*end = MIN((int64_t)at.high + size, limit);
+	*end = MIN(at.high, size_of(region) - size) + size;
 	if (size && *first < *end)
 		return region->word_count;
 	*first = 0;
-	*end = limit;
+	*end = size_of(region);
 	return false;
 }
 
-/* The memory behind a pointer goes on beyond the words that are told apart. */
-static bool leaves_words(const struct region *region, struct taint at, uint32_t size)
-{
-	return !region->variable &&
-	       (at.low < 0 || (int64_t)at.high + size > (int64_t)region->word_count * WORD);
-}
-
-static struct secret *declared_secret(const struct region *region, struct taint at, uint32_t size)
+static struct secret *declared_secret(const struct region *region, struct range at, uint32_t size)
 {
 	struct secret *found = region->declared;
 
 	for_each_item(each, region->secret_parts) {
 		struct secret *part = *each;
 
-		if (size && ((int64_t)at.high + size <= (int64_t)part->start ||
+		if (size && (at.high <= (int64_t)part->start - size ||
 			     at.low >= (int64_t)(part->start + part->length)))
 			continue;
 		part->is_used = true;
@@ -230,7 +250,22 @@ static bool is_public_global(const struct region *region)
 	return !region->declared && (!region->variable || region->variable->space == SPACE_GLOBAL);
 }
 
-static struct taint load_from(struct tracker *tracker, struct region *region, struct taint at,
+/* A load at a constant offset has one trace for each word and store that the secret came from. */
+static const struct trace *trace_load(struct tracker *tracker, const struct trace *stored,
+				      const struct region *region, int64_t offset, uint32_t size)
+{
+	uint64_t key = ptx_hash(ptx_hash((uintptr_t)tracker->site.insn, (uintptr_t)stored), offset);
+	struct trace **trace =
+		MAP_GET(&tracker->check->scratch, &tracker->loads, key, struct trace *);
+
+	if (!*trace) {
+		*trace = new_trace(tracker, stored->secret, stored);
+		(*trace)->field = (struct field){ region->key, offset, size };
+	}
+	return *trace;
+}
+
+static struct taint load_from(struct tracker *tracker, struct region *region, struct range at,
 			      uint32_t size)
 {
 	struct secret *declared = declared_secret(region, at, size);
@@ -238,69 +273,64 @@ static struct taint load_from(struct tracker *tracker, struct region *region, st
 	int64_t first, end;
 
 	ptx_spend(tracker->check, 1);
-	if (find_span(region, at, size, &first, &end) && !leaves_words(region, at, size)) {
+	if (find_span(region, at, size, &first, &end) &&
+	    (region->variable || stays_inside(region, at, size))) {
 		taint = region->everywhere;
 		ptx_spend(tracker->check, (end - first) / WORD);
 		for (int64_t word = first / WORD; word * WORD < end; word++)
 			taint = ptx_join_taints(taint, region->words[word]);
-		/* A copy, such as a call's argument, still stands for the word that it came from.
-		 */
-		if (at.low == at.high &&
-		    (!region->variable || region->variable->space != SPACE_PARAM))
-			taint.origin = (struct field){ region, first };
+		if (taint.secret && !at.stride)
+			taint.secret = trace_load(tracker, taint.secret, region, first, size);
 	}
-	if (declared)
-		taint.secret = new_trace(tracker, declared, NULL);
 	if (is_argument(tracker, region->variable))
 		return load_argument(tracker, region->variable, first, end);
-	return is_public_global(region) ? ptx_join_taints(taint, tracker->stored_anywhere) : taint;
+	taint.may_be_foreign |= !region->variable || region->variable->space == SPACE_GLOBAL ||
+				region->variable->space == SPACE_CONST;
+	if (declared)
+		taint.secret = new_trace(tracker, declared, NULL);
+	if (is_public_global(region))
+		taint = ptx_join_taints(taint, tracker->stored_anywhere);
+	return ptx_join_taints(taint, number_in(ANY_NUMBER));
 }
 
-static void note_uses(struct region *region, struct taint at, int64_t first)
-{
-	if (at.low == at.high)
-		region->uses[first / WORD] |= IS_ASSIGNED;
-	else if (at.origin.region == region)
-		region->uses[at.origin.offset / WORD] |= INDEXES_STORE;
-}
-
-static void store_to(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
+static void store_to(struct tracker *tracker, struct region *region, struct range at, uint32_t size,
 		     struct taint value)
 {
-	bool spares_counters = region->has_counters && at.low != at.high;
 	int64_t first, end;
+	bool has_span = find_span(region, at, size, &first, &end);
 
 	ptx_spend(tracker->check, 1);
 	declared_secret(region, at, size);
+	ptx_forget(tracker, region, first, has_span ? end : MAX_OFFSET);
 	if (is_public_global(region))
-		ptx_merge_taint(tracker, &tracker->stored_to_global, value);
-	ptx_merge_taint(tracker, &region->anywhere, value);
-	if (!find_span(region, at, size, &first, &end)) {
-		ptx_merge_taint(tracker, &region->everywhere, value);
-		return;
-	}
-	if (!tracker->spares_counters)
-		note_uses(region, at, first);
-	if (!spares_counters && !first && end == (int64_t)region->word_count * WORD) {
-		ptx_merge_taint(tracker, &region->everywhere, value);
+		add_to_memory(tracker, &tracker->stored_to_global, value);
+	add_to_memory(tracker, &region->anywhere, value);
+	if (has_span && value.secret && at.stride)
+		*MAP_GET(&tracker->check->scratch, &tracker->indexed_stores,
+			 (uintptr_t)tracker->site.insn, struct range) = at;
+	if (!has_span || (!first && end == size_of(region) && !region->has_spared_words)) {
+		add_to_memory(tracker, &region->everywhere, value);
 		return;
 	}
 	ptx_spend(tracker->check, (end - first) / WORD);
 	for (int64_t word = first / WORD; word * WORD < end; word++) {
-		/* The word at which the array starts is a part of it. */
-		bool is_spared = spares_counters && region->uses[word] == IS_COUNTER &&
-				 word != at.low / WORD;
-		struct taint stored = value;
-
-		stored.secret = is_spared ? NULL : value.secret;
-		ptx_merge_taint(tracker, &region->words[word], stored);
-		if (is_spared && value.secret && tracker->reports)
-			report_warning(
-				tracker->check, tracker->site, SECRET_OVERRUN,
-				"this store may put a secret in the index at byte %" PRId64
-				"; if it stays in an array that ends before that, suppress this",
-				word * WORD);
+		region->is_assigned[word] |= !value.secret && !at.stride;
+		if (!value.secret || !region->has_spared_words || !at.stride ||
+		    !ptx_is_spared(tracker, region->key, word))
+			add_to_memory(tracker, &region->words[word], value);
 	}
+}
+
+bool ptx_may_be_overrun(const struct tracker *tracker, const struct trace *load)
+{
+	const struct range *stored =
+		ptx_map_find(&tracker->indexed_stores, (uintptr_t)load->previous->site.insn);
+	const struct region *region = ptx_map_find(&tracker->regions, load->field.region_key);
+	int64_t word = load->field.offset / WORD;
+
+	/* The word at which an array starts is surely a part of it. */
+	return load->field.size && stored && stored->low / WORD != word &&
+	       (region->is_assigned[word] || !stays_inside(region, *stored, 1));
 }
 
 #define for_each_region(region, tracker, set)                                       \
@@ -314,33 +344,36 @@ struct taint ptx_load_taint(struct tracker *tracker, struct region *region, stru
 	struct taint taint = { 0 };
 
 	if (region)
-		return load_from(tracker, region, at, size);
-	if (!at.regions)
-		return ptx_join_taints(tracker->stored_anywhere, tracker->stored_to_global);
+		return load_from(tracker, region, at.range, size);
+	if (!at.regions || at.may_be_foreign) {
+		taint = ptx_join_taints(tracker->stored_anywhere, tracker->stored_to_global);
+		taint.may_be_foreign = true;
+	}
 	for_each_region(region, tracker, at.regions)
-		taint = ptx_join_taints(taint, load_from(tracker, region, at, size));
-	return taint;
+		taint = ptx_join_taints(taint, load_from(tracker, region, at.range, size));
+	return ptx_join_taints(taint, number_in(ANY_NUMBER));
 }
 
 void ptx_store_taint(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
 		     struct taint value)
 {
-	if (region)
-		store_to(tracker, region, at, size, value);
-	else if (!at.regions)
-		ptx_merge_taint(tracker, &tracker->stored_anywhere, value);
-	else
-		for_each_region(region, tracker, at.regions)
-			store_to(tracker, region, at, size, value);
+	if (region) {
+		store_to(tracker, region, at.range, size, value);
+		return;
+	}
+	if (!at.regions || at.may_be_foreign)
+		add_to_memory(tracker, &tracker->stored_anywhere, value);
+	for_each_region(region, tracker, at.regions)
+		store_to(tracker, region, at.range, size, value);
 }
 
 void ptx_copy_region(struct tracker *tracker, struct region *to, const struct region *from)
 {
 	bool is_alike = to->word_count == from->word_count;
 
-	ptx_merge_taint(tracker, &to->anywhere, from->anywhere);
-	ptx_merge_taint(tracker, &to->everywhere, is_alike ? from->everywhere : from->anywhere);
+	add_to_memory(tracker, &to->anywhere, from->anywhere);
+	add_to_memory(tracker, &to->everywhere, is_alike ? from->everywhere : from->anywhere);
 	ptx_spend(tracker->check, to->word_count);
 	for (uint32_t i = 0; is_alike && i < to->word_count; i++)
-		ptx_merge_taint(tracker, &to->words[i], from->words[i]);
+		add_to_memory(tracker, &to->words[i], from->words[i]);
 }

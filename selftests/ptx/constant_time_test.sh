@@ -1,9 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Proves that no branch, address or division in the signing kernels' PTX depends on a secret.
+# Proves that no branch, address or division in the signing kernels' PTX depends on a secret, and
+# tests the proof on kernels that are known to be clean or to leak.
 . "$(dirname "$0")/../tap.sh"
 . "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
 
+kernels=$ACCEL_SOURCE/selftests/ptx/secrets.cu
 sign=$ACCEL_BUILD/ptx/sign.ptx
 [ -f "$sign" ] || tap_skip_all "no nvcc"
 
@@ -33,6 +35,22 @@ planted() {
 	expect_match "\[$1\]" report
 }
 
+# Prints each kernel of secrets.cu with the secret- classes that it gets.
+verdicts() {
+	nvcc -ptx -arch=sm_80 -o secrets.ptx "$kernels"
+	expect_status 1 accel_ptx --json --secret '*0' --assume assumed:1=0..16 \
+		--assume assumed_one_over:1=0..17 secrets.ptx >report
+	jq -r '.bugs as $bugs | .kernels[] as $kernel | [$kernel] +
+		([$bugs[] | select(.kernel == $kernel) | .class | scan("^secret-(.*)")[0]] | unique) | join(" ")' report
+}
+
+fields_are_told_apart() {
+	sed -nE 's,^KERNEL\((\w+).*//!,\1,p' "$kernels" >expected
+	verdicts >found
+	diff expected found
+}
+
+tap_test fields_are_told_apart
 tap_test signing_is_constant_time
 tap_test "a look-up at a secret index fails" planted secret-address \
 	's/(SECRET_ROW_ENTRIES \+) i\]/\1 digit.magnitude]/'

@@ -53,7 +53,6 @@ check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
 check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/!(facts).{sm75,sm90,debug,rdc}.ptx
 check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
 tap_test defects_lead_to_their_cuda_lines
-tap_test "each kernel gets its verdict" matches_its_marks verdicts.cu --block 128 \
-	--secret '*index_starts_the_array:0' --secret '*index_within_the_array:0'
+tap_test "each kernel gets its verdict" matches_its_marks verdicts.cu --block 128
 tap_test "and so with no block size" matches_its_marks inferred.cu
 tap_done

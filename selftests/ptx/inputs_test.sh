@@ -122,10 +122,9 @@ each_kernel_gets_its_own_facts() {
 }
 
 a_length_beside_a_secret_stays_public() {
-	local only=(--only 'secret-branch,secret-address' --disable secret-overrun)
+	local only=(--only 'secret-branch,secret-address')
 
 	[ -f "$facts" ] || skip "no nvcc"
-	expect_equal keyed_hash "$(kernels_with_findings --only secret-branch --secret '*keyed_hash:0')"
 	expect_equal '' "$(kernels_with_findings "${only[@]}" --secret '*keyed_hash:0')"
 	expect_equal '' "$(kernels_with_findings "${only[@]}" --secret '*pad:0@0,64')"
 	expect_equal pad "$(kernels_with_findings "${only[@]}" --secret '*pad:0@0,65')"

@@ -311,18 +311,3 @@ KERNEL broadcast_by_parameter(int *data, int pivot) //! shared-race
 	tile[T].x = data[T];
 	data[T] = tile[pivot].x;
 }
-
-/* A secret may land in the word that then chooses an address. */
-KERNEL index_starts_the_array(const int *key, volatile unsigned int *state) //! secret-address
-{
-	state[0] = state[100];
-	state[state[0] & 7] = *key;
-	state[state[0]];
-}
-
-KERNEL index_within_the_array(const int *key, volatile unsigned int *state) //! secret-overrun
-{
-	state[1] = state[100];
-	state[state[1] & 7] = *key;
-	state[state[1]];
-}

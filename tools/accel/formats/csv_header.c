@@ -25,6 +25,12 @@ static const char *const triple_words[] = { " key pubkey publickey signer addres
 	"aug august sep september oct october nov november dec december " TRANSACTION_WORDS         \
 		ADJECTIVES
 
+#define ERROR_WORDS                                                                             \
+	" error errors err fail fails failed failure fatal exception traceback panic panicked " \
+	"warning timeout timed refused denied unauthorized forbidden unavailable unreachable "  \
+	"invalid not no cannot unable busy exceeded aborted killed truncated incomplete retry " \
+	"again curl too bad limit reset skipped "
+
 /* Words end at anything but a letter or digit, and where camelCase starts another. */
 static size_t count_words(struct field name, const char *among)
 {
@@ -267,6 +273,13 @@ static bool reads_as_title(struct field line)
 	return true;
 }
 
+/* A spreadsheet fills a title's row with empty cells, as no program that prints an error does. */
+static bool is_spreadsheet_title(struct field line, char delimiter)
+{
+	return line.length && line.text[line.length - 1] == delimiter &&
+	       !count_words(line, ERROR_WORDS);
+}
+
 /* Byte values, spaced hex and folded base64 have no long word, so they pass for names. */
 static bool reads_as_data(struct field line, size_t *unspaced)
 {
@@ -280,7 +293,7 @@ static bool reads_as_data(struct field line, size_t *unspaced)
 }
 
 /* The lines above the header are skipped, so none may be a record or stand in the place of one. */
-static void check_titles(struct batch *batch, const char *text, const char *end)
+static void check_titles(struct batch *batch, const char *text, const char *end, char delimiter)
 {
 	size_t unspaced = 0;
 
@@ -293,7 +306,7 @@ static void check_titles(struct batch *batch, const char *text, const char *end)
 			continue;
 		if (reads_as_data(line, &unspaced))
 			kind = "a transaction";
-		else if (!reads_as_title(line))
+		else if (!reads_as_title(line) && !is_spreadsheet_title(line, delimiter))
 			kind = "an error message";
 		else
 			continue;
@@ -323,7 +336,7 @@ void csv_read_header(struct cutter *cutter, struct batch *batch, struct csv_layo
 	peek_line(input, &(size_t){ heading.first_row.start }, true);
 	if (!*input->error) {
 		text = (const char *)input->next + heading.header.start;
-		check_titles(batch, (const char *)input->next, text);
+		check_titles(batch, (const char *)input->next, text, heading.delimiter);
 		csv_row_read(&header, &text, (const char *)input->next + heading.header.end);
 		text = (const char *)input->next + heading.first_row.start;
 		if (heading.first_row.start)

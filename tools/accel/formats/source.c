@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "formats/source.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "formats/messages.h"
 #include "formats/vectors.h"
 
@@ -143,6 +146,19 @@ static size_t most_text(const struct source *source)
 	return MIN(FULL_SPARSE_TEXT, ALL_BATCHES_TEXT / MAX(source->batches, 1));
 }
 
+/* Faulting in so much text a small page at a time costs more than reading it. */
+static void reserve_sparse_text(struct bytes *text, size_t most)
+{
+	const size_t size = most + FIRST_TEXT;
+	size_t into_page;
+
+	if (text->capacity >= size || text->length >= size)
+		return;
+	bytes_reserve(text, size - text->length);
+	into_page = (uintptr_t)text->data % sysconf(_SC_PAGESIZE);
+	madvise(text->data - into_page, into_page + text->capacity, MADV_HUGEPAGE);
+}
+
 static void cut_files(struct source *source, struct batch *batch)
 {
 	/* Small files share a batch, unless the next might keep the others' verdicts waiting. */
@@ -154,6 +170,8 @@ static void cut_files(struct source *source, struct batch *batch)
 		if (!source->format)
 			continue;
 		batch->text_wanted = MIN(source->text_wanted, most_text(source));
+		if (batch->text_wanted > FULL_TEXT)
+			reserve_sparse_text(&batch->text, most_text(source));
 		source->cutter.deadline = now_seconds() + PATIENCE_SECONDS;
 		if (source->format->records ? source->format->records->cut(&source->cutter, batch) :
 					      cut_ledger(source, batch))

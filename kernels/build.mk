@@ -50,6 +50,12 @@ NO_VZEROUPPER = $(if $(filter avx2,$(BACKEND)),-mno-vzeroupper)
 FLAGS_kernels/cpu/combined.c += $(NO_VZEROUPPER)
 FLAGS_kernels/cpu/curve.c += $(NO_VZEROUPPER)
 
+# AVX2's 16 registers hold few limbs, and gcc spills less if it schedules before it allocates them.
+# These are not in FLAGS_, which clang-tidy gets too.
+EARLY_SCHEDULING := -fschedule-insns -fsched-pressure
+$(B)/obj/kernels/cpu/combined-avx2.o $(B)/obj/kernels/cpu/curve-avx2.o: private override CFLAGS += \
+	$(shell $(CC) -Werror $(EARLY_SCHEDULING) -E - </dev/null >/dev/null 2>&1 && echo $(EARLY_SCHEDULING))
+
 define backend_rules
 $(B)/obj/kernels/cpu/%-$1.o: BACKEND := $1
 $(B)/obj/kernels/cpu/%-$1.o: kernels/cpu/%.c | $(CONSTANTS)

@@ -15,13 +15,26 @@
 /* clang-format on */
 #include "kernels/sha2_template.h"
 
-ROUTINE void sha512_compress(w64 state[8], w64 block[16], lane_mask active)
+#ifdef LANES_FEW_REGISTERS
+/* The message words stay in memory, and their schedule fills the gaps between dependent rounds. */
+INLINE void sha512_all_rounds(w64 v[8], w64 block[16])
 {
-	w64 v[8];
-
+	NO_UNROLL
+	for (int round = 0; round < 64; round += 16) {
+		UNROLL
+		for (int i = 0; i < 16; i++) {
+			sha512_round(v, i, block[i] + sha512_k[round + i]);
+			sha512_schedule(block, i);
+			__asm__("" : : "r"(block) : "memory");
+		}
+	}
 	UNROLL
-	for (int i = 0; i < 8; i++)
-		v[i] = state[i];
+	for (int i = 0; i < 16; i++)
+		sha512_round(v, i, block[i] + sha512_k[64 + i]);
+}
+#else
+INLINE void sha512_all_rounds(w64 v[8], w64 block[16])
+{
 	NO_UNROLL
 	for (int round = 0; round < 80; round += 16) {
 		if (round) {
@@ -33,6 +46,17 @@ ROUTINE void sha512_compress(w64 state[8], w64 block[16], lane_mask active)
 		for (int i = 0; i < 16; i++)
 			sha512_round(v, i, block[i] + sha512_k[round + i]);
 	}
+}
+#endif
+
+ROUTINE void sha512_compress(w64 state[8], w64 block[16], lane_mask active)
+{
+	w64 v[8];
+
+	UNROLL
+	for (int i = 0; i < 8; i++)
+		v[i] = state[i];
+	sha512_all_rounds(v, block);
 	UNROLL
 	for (int i = 0; i < 8; i++)
 		state[i] += w64_select(active, v[i], w64_splat(0));

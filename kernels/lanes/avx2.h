@@ -6,6 +6,7 @@
 #include <immintrin.h>
 
 #define LANES 4
+#define LANES_FEW_REGISTERS
 #include "kernels/lanes/vector.h"
 
 #define FE_LIMBS 10

@@ -5,6 +5,8 @@
 
 #include "kernels/lanes/single.h"
 
+#define LANES_FEW_REGISTERS
+
 #define FE_LIMBS 5
 #define FE_SLACK_BITS 0
 #define FE_MAX_MUL_MAGNITUDE 5

@@ -47,20 +47,31 @@ INLINE void straus_look_up(struct addend *r, const struct addend *multiples, str
 	r->z_2 = multiple->z_2;
 }
 #else
-/* Reading every entry and selecting is faster than a gather instruction. */
+/*
+ * Blending whole entries is faster than a gather instruction. A narrow vector reads only those that
+ * its lanes want. For a wide one, finding their addresses would cost more than it saved.
+ */
+#define STRAUS_CANDIDATES (LANES <= 4 ? LANES : STRAUS_MULTIPLES)
+
 ROUTINE void straus_look_up(struct addend *r, const struct addend *multiples, struct digit digit)
 {
-	lane_mask wanted[STRAUS_MULTIPLES];
+	const w64 *candidates[STRAUS_CANDIDATES];
+	lane_mask wanted[STRAUS_CANDIDATES];
 
 	UNROLL
-	for (int i = 0; i < STRAUS_MULTIPLES; i++)
-		wanted[i] = w64_eq(digit.magnitude, w64_splat(i));
+	for (int i = 0; i < STRAUS_CANDIDATES; i++) {
+		const u64 magnitude =
+			STRAUS_CANDIDATES == LANES ? LANE(digit.magnitude, i) : (u64)i;
+
+		candidates[i] = (const w64 *)&multiples[magnitude];
+		wanted[i] = w64_eq(digit.magnitude, w64_splat(magnitude));
+	}
 	for (size_t word = 0; word < sizeof(*r) / sizeof(w64); word++) {
-		w64 found = ((const w64 *)multiples)[word];
+		w64 found = candidates[0][word];
 
 		UNROLL
-		for (int i = 1; i < STRAUS_MULTIPLES; i++)
-			found = w64_select(wanted[i], ((const w64 *)&multiples[i])[word], found);
+		for (int i = 1; i < STRAUS_CANDIDATES; i++)
+			found = w64_select(wanted[i], candidates[i][word], found);
 		((w64 *)r)[word] = found;
 	}
 	addend_swap(r, digit.negative);

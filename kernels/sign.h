@@ -69,21 +69,26 @@ typedef u64 entry_part __attribute__((vector_size(32), aligned(32), may_alias));
 INLINE void secret_copy_entry(struct comb_entry *r, const struct comb_entry *comb, int row,
 			      u64 magnitude)
 {
+	const struct comb_entry *before_row = &comb[(size_t)row * SECRET_ROW_ENTRIES];
 	const entry_part wanted = (entry_part){ 0 } + magnitude;
 	entry_part found[3] = { 0 };
 
 	UNROLL
 	for (int i = 0; i <= SECRET_ROW_ENTRIES; i++) {
-		const entry_part *entry =
-			(const entry_part *)&comb[i ? row * SECRET_ROW_ENTRIES + i : 0];
+		const entry_part *entry = (const entry_part *)(i ? &before_row[i] : comb);
 		entry_part mask = (entry_part)(wanted == (u64)i);
 
 		VALUE_BARRIER("+x", mask);
 		UNROLL
-		for (int part = 0; part < 3; part++)
+		for (int part = 0; part < 3; part++) {
 			found[part] |= entry[part] & mask;
+			/* Or the compiler makes a tree of the ORs, and spills its leaves. */
+			VALUE_BARRIER("+x", found[part]);
+		}
 	}
-	memcpy(r, found, sizeof(*r));
+	UNROLL
+	for (int part = 0; part < 3; part++)
+		((entry_part *)r)[part] = found[part];
 }
 
 /* Each lane's term for its own row from @first_row; past the last row, the identity. */
@@ -96,9 +101,10 @@ ROUTINE lane_mask secret_look_up_rows(struct addend *r, const w64 scalar[4],
 	for_each_lane(lane) {
 		struct digit digit;
 
-		entries[lane] = comb[0];
-		if (first_row + lane >= COMB_ROWS(SECRET_WINDOW))
+		if (first_row + lane >= COMB_ROWS(SECRET_WINDOW)) {
+			entries[lane] = comb[0];
 			continue;
+		}
 		digit = scalar_digit(scalar, first_row + lane, SECRET_WINDOW);
 		secret_copy_entry(&entries[lane], comb, first_row + lane, LANE(digit.magnitude, 0));
 		negative |= digit.negative & w64_eq(lane_numbers(), w64_splat(lane));

@@ -16,33 +16,55 @@
 
 typedef __int128 s128;
 
-/*
- * Runs a round on the low limbs, which decide it. Leaves @matrix such that it takes (f, g) to 2^51
- * times their new values. @zeta is -(delta + 1/2).
- */
-INLINE void divsteps(s64 matrix[2][2], u64 *zeta, u64 f, u64 g)
-{
-	u64 u = 1, v = 0, q = 0, r = 1;
+/* The low limbs of f and g, which decide a round. @zeta is -(delta + 1/2). */
+struct divstep_state {
+	u64 zeta, f, g;
+};
 
-	for (int i = 0; i < DIVSTEPS_PER_ROUND; i++) {
-		u64 positive = w64_sar(*zeta, 63), odd = -(g & 1), swap;
+/*
+ * Leaves @matrix such that it takes (f, g) to 2^@steps times their new values. With at most 30
+ * steps, the two entries of each row can share a word.
+ */
+INLINE void divsteps(s64 matrix[2][2], struct divstep_state *state, int steps)
+{
+	u64 zeta = state->zeta, f = state->f, g = state->g, f_row = 1, g_row = 1ULL << 32;
+
+	for (int i = 0; i < steps; i++) {
+		u64 positive = w64_sar(zeta, 63), odd = -(g & 1), swap, f_change, row_change;
 
 		VALUE_BARRIER("+r", positive);
 		VALUE_BARRIER("+r", odd);
 		swap = positive & odd;
-		g += ((f ^ positive) - positive) & odd;
-		q += ((u ^ positive) - positive) & odd;
-		r += ((v ^ positive) - positive) & odd;
-		*zeta = (*zeta ^ swap) - 1;
-		f += g & swap;
-		u = (u + (q & swap)) << 1;
-		v = (v + (r & swap)) << 1;
+		f_change = (f ^ g) & swap;
+		row_change = (f_row ^ g_row) & swap;
+		/* An odd g gains f; or, in a swap, ~f + 1. */
+		g = g - swap + ((f ^ positive) & odd);
+		g_row = g_row - swap + ((f_row ^ positive) & odd);
+		zeta = (zeta ^ swap) - 1;
+		f ^= f_change;
+		f_row = (f_row ^ row_change) << 1;
 		g >>= 1;
 	}
-	matrix[0][0] = (s64)u;
-	matrix[0][1] = (s64)v;
-	matrix[1][0] = (s64)q;
-	matrix[1][1] = (s64)r;
+	*state = (struct divstep_state){ zeta, f, g };
+	matrix[0][0] = (s32)f_row;
+	matrix[0][1] = (s64)(f_row - matrix[0][0]) >> 32;
+	matrix[1][0] = (s32)g_row;
+	matrix[1][1] = (s64)(g_row - matrix[1][0]) >> 32;
+}
+
+INLINE void divstep_round(s64 matrix[2][2], struct divstep_state *state)
+{
+	s64 first[2][2], second[2][2];
+
+	divsteps(first, state, DIVSTEPS_PER_ROUND / 2);
+	divsteps(second, state, DIVSTEPS_PER_ROUND - DIVSTEPS_PER_ROUND / 2);
+	UNROLL
+	for (int row = 0; row < 2; row++) {
+		UNROLL
+		for (int column = 0; column < 2; column++)
+			matrix[row][column] = second[row][0] * first[0][column] +
+					      second[row][1] * first[1][column];
+	}
 }
 
 /* Applies @matrix to two numbers of five signed limbs. The results have six. */
@@ -67,7 +89,8 @@ ROUTINE void fe_invert(struct fe *r, const struct fe *a)
 {
 	s64 fg[2][5], de[2][5] = { { 0 }, { 1 } };
 	struct fe least, scale, negated;
-	u64 words[4], zeta = -1;
+	struct divstep_state state = { .zeta = -1 };
+	u64 words[4];
 
 	fe_to_words(words, a);
 	fe_unpack(&least, words);
@@ -78,7 +101,9 @@ ROUTINE void fe_invert(struct fe *r, const struct fe *a)
 	for (int round = 0; round < DIVSTEP_ROUNDS; round++) {
 		s64 matrix[2][2], wide[2][6];
 
-		divsteps(matrix, &zeta, fg[0][0], fg[1][0]);
+		state.f = fg[0][0];
+		state.g = fg[1][0];
+		divstep_round(matrix, &state);
 		apply_matrix(wide, matrix, fg);
 		UNROLL
 		for (int row = 0; row < 2; row++)

@@ -121,32 +121,39 @@ INLINE void team_point_add(struct team_fe *point, const struct team_fe *extended
 	team_carry(point, 3);
 }
 
-INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct team_fe *point)
+/* Gives @point in both of the forms that an addition takes. */
+INLINE void team_to_addend(struct team_fe *addend, struct team_fe *extended,
+			   const struct team_fe *point)
 {
-	struct team_fe scale, extended;
+	struct team_fe scale;
 	struct fe twice_d;
 
 	fe_constant(&twice_d, curve_2d);
 	team_small(&scale, BY_ROLE(1, 2, 1, 0));
-	multiples[0] = scale;
 	for_each_member(member)
 		fe_select(&scale.of[member], role_mask(BY_ROLE(0, 0, 0, 1), member), &twice_d,
 			  &scale.of[member]);
+	team_extend(extended, point);
+	team_mul(addend, extended, &scale);
+	team_carry(addend, 1);
+}
+
+INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct team_fe *point)
+{
+	struct team_fe extended;
+
+	team_small(&multiples[0], BY_ROLE(1, 2, 1, 0));
 	NO_UNROLL
 	for (int i = 1; i < STRAUS_MULTIPLES; i++) {
-		team_extend(&extended, point);
-		team_mul(&multiples[i], &extended, &scale);
-		team_carry(&multiples[i], 1);
+		team_to_addend(&multiples[i], &extended, point);
 		if (i < STRAUS_MULTIPLES - 1)
 			team_point_add(point, &extended, &multiples[1], no_lanes());
 	}
 }
 
-/* Even roles decode the key and odd ones R. Returns their flaws. */
-INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
-		       const struct verify_work *work)
+/* Gives (A's x, R's x, A's y, R's y). Returns the flaws of both points. */
+INLINE w64 team_decode(struct team_fe *coordinates, const struct verify_work *work)
 {
-	struct team_fe coordinates, point, ones;
 	w64 flaws[MEMBERS_HERE];
 
 	for_each_member(member) {
@@ -161,19 +168,20 @@ INLINE w64 team_decode(struct team_fe multiples[2][STRAUS_MULTIPLES],
 		off_curve = ~point_decode(&decoded, words);
 		flaws[member] = w64_where(off_curve & ~takes_r, off_curve_flaw(0)) |
 				w64_where(off_curve & takes_r, off_curve_flaw(1));
-		fe_select(&coordinates.of[member], role_mask(BY_ROLE(1, 1, 0, 0), member),
+		fe_select(&coordinates->of[member], role_mask(BY_ROLE(1, 1, 0, 0), member),
 			  &decoded.e, &decoded.h);
 	}
-	team_small(&ones, BY_ROLE(0, 1, 1, 0));
-	NO_UNROLL
-	for (int which = 0; which < 2; which++) {
-		team_take(&point, &coordinates, BY_ROLE(which, 0, 0, 2 + which),
-			  BY_ROLE(1, 0, 0, 1));
-		team_add(&point, &point, &ones, 0);
-		team_carry(&point, 2);
-		team_precompute(multiples[which], &point);
-	}
 	return team_or(flaws);
+}
+
+INLINE void team_decoded_point(struct team_fe *point, const struct team_fe *coordinates, int which)
+{
+	struct team_fe ones;
+
+	team_small(&ones, BY_ROLE(0, 1, 1, 0));
+	team_take(point, coordinates, BY_ROLE(which, 0, 0, 2 + which), BY_ROLE(1, 0, 0, 1));
+	team_add(point, point, &ones, 0);
+	team_carry(point, 2);
 }
 
 INLINE void team_straus_multiply(struct team_fe *sum, struct team_fe multiples[2][STRAUS_MULTIPLES],
@@ -228,28 +236,47 @@ INLINE void team_subtract_base(struct team_fe *sum, w64 comb, int window, const 
 	}
 }
 
-/* Every member gets the same answer: whether the equation holds, and the points' @flaws. */
-INLINE lane_mask team_verify(const struct verify_work *work, const struct verify_batch *batch,
-			     w64 *flaws)
+INLINE void team_prefetch_base(const struct verify_work *work, const struct verify_batch *batch)
 {
-	struct team_fe multiples[2][STRAUS_MULTIPLES], sum, parts[TEAM_SIZE];
-	struct point whole;
-
 	for (int row = 0; row < COMB_ROWS((int)batch->base_window); row++)
 		comb_prefetch(w64_splat((u64)batch->base_comb), (int)batch->base_window, row,
 			      work->base_scalar);
-	*flaws = work->flaws | team_decode(multiples, work);
-	team_straus_multiply(&sum, multiples, work->straus.scalars);
-	team_subtract_base(&sum, w64_splat((u64)batch->base_comb), (int)batch->base_window,
+}
+
+/* Takes the sum of the terms of A and R, and returns whether the equation holds. */
+INLINE lane_mask team_conclude(struct team_fe *sum, const struct verify_work *work,
+			       const struct verify_batch *batch)
+{
+	struct team_fe parts[TEAM_SIZE];
+	struct point whole;
+
+	team_subtract_base(sum, w64_splat((u64)batch->base_comb), (int)batch->base_window,
 			   work->base_scalar);
 	UNROLL
 	for (int role = 0; role < TEAM_SIZE; role++)
-		team_shuffle(&parts[role], &sum, ALL_FROM(role));
+		team_shuffle(&parts[role], sum, ALL_FROM(role));
 	whole.e = parts[0].of[0];
 	whole.f = parts[1].of[0];
 	whole.g = parts[2].of[0];
 	whole.h = parts[3].of[0];
 	return difference_passes(&whole, IS_COFACTORED(batch->policy));
+}
+
+/* Every member gets the same answer: whether the equation holds, and the points' @flaws. */
+INLINE lane_mask team_verify(const struct verify_work *work, const struct verify_batch *batch,
+			     w64 *flaws)
+{
+	struct team_fe multiples[2][STRAUS_MULTIPLES], coordinates, sum;
+
+	team_prefetch_base(work, batch);
+	*flaws = work->flaws | team_decode(&coordinates, work);
+	NO_UNROLL
+	for (int which = 0; which < 2; which++) {
+		team_decoded_point(&sum, &coordinates, which);
+		team_precompute(multiples[which], &sum);
+	}
+	team_straus_multiply(&sum, multiples, work->straus.scalars);
+	return team_conclude(&sum, work, batch);
 }
 
 #endif

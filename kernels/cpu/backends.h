@@ -80,6 +80,14 @@ struct curve_backend {
 	void (*sign_lone)(const struct sign_batch *batch);
 };
 
+/* The portable back end hashes a lone signature for a vector one, in half the time of a lane. */
+struct scalar_challenge {
+	u64 s[4], k[4], flaws;
+};
+
+void compute_challenge(struct scalar_challenge *computed, const struct verify_batch *batch,
+		       u32 item);
+
 /* How a vector back end's sign_lone() hands the serial steps to the portable one. */
 struct base_multiple {
 	u64 xyz[3][4];

@@ -7,7 +7,7 @@
 #include "kernels/tables.h"
 #include "kernels/verify.h"
 #if LANES > 1
-#include "kernels/verify_team.h"
+#include "kernels/verify_lone.h"
 #endif
 
 /* How many groups of lanes share an inversion. Signing keeps its groups on the stack. */
@@ -60,6 +60,39 @@ ROUTINE void verify_in_teams(struct verify_work *work, const struct verify_batch
 	holds = team_verify(work, &repeated, &flaws);
 	verify_report(&repeated, 0, flaws, holds);
 }
+
+/* Lanes past the end repeat the @last signature, so all of them have it. */
+ROUTINE void verify_alone(struct verify_work *work, const struct verify_batch *batch, u32 last)
+{
+	struct scalar_challenge computed;
+	struct challenge challenge;
+	struct verify_lanes lanes;
+	lane_mask holds;
+	w64 flaws;
+
+	lanes_leave();
+	compute_challenge(&computed, batch, last);
+	words_splat(challenge.s, computed.s);
+	words_splat(challenge.k, computed.k);
+	challenge.flaws = w64_splat(computed.flaws);
+	verify_load_lanes(&lanes, batch, last);
+	verify_split(work, &challenge, &lanes);
+	holds = lone_verify(work, batch, &flaws);
+	verify_report(batch, last, flaws, holds);
+}
+#else
+void compute_challenge(struct scalar_challenge *computed, const struct verify_batch *batch,
+		       u32 item)
+{
+	struct challenge challenge;
+	struct verify_lanes lanes;
+
+	verify_load_lanes(&lanes, batch, item);
+	verify_challenge(&challenge, &lanes, batch->policy);
+	memcpy(computed->s, challenge.s, sizeof(computed->s));
+	memcpy(computed->k, challenge.k, sizeof(computed->k));
+	computed->flaws = challenge.flaws;
+}
 #endif
 
 static void verify_new_keys(const struct verify_batch *batch, void *scratch)
@@ -68,7 +101,11 @@ static void verify_new_keys(const struct verify_batch *batch, void *scratch)
 
 	for (u32 first = 0; first < batch->count; first += LANES) {
 #if LANES > 1
-		if (batch->count - first <= TEAMS) {
+		if (batch->count - first == 1) {
+			verify_alone(work, batch, first);
+			break;
+		}
+		if (TEAMS > 1 && batch->count - first <= TEAMS) {
 			verify_in_teams(work, batch, first);
 			break;
 		}

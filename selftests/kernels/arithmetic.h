@@ -350,6 +350,45 @@ TEST(a_team_takes_any_challenge)
 }
 #endif
 
+#ifdef KERNELS_VERIFY_LONE_H
+TEST(sliding_digits_add_up_to_the_scalar)
+{
+	mpz_t rest, term;
+
+	mpz_inits(rest, term, NULL);
+	for (int i = 0; i < ROUNDS; i++) {
+		int above = 256;
+		w64 scalar[4];
+
+		draw(rest, 1 + i % SCALAR_BITS);
+		to_lanes(scalar, rest);
+		for (struct sliding_digit digit = sliding_digit_from(scalar, above - 1);
+		     digit.bit >= 0; digit = sliding_digit_from(scalar, digit.rest)) {
+			ASSERT_LT(digit.bit, above);
+			ASSERT_LT(digit.multiple, ODD_MULTIPLES);
+			above = digit.bit;
+			mpz_set_ui(term, 2 * digit.multiple + 1);
+			mpz_mul_2exp(term, term, digit.bit);
+			(digit.negative ? mpz_add : mpz_sub)(rest, rest, term);
+		}
+		ASSERT_EQ(0, mpz_sgn(rest));
+	}
+	mpz_clears(rest, term, NULL);
+}
+
+TEST(a_lone_signature_takes_any_challenge)
+{
+	for (int i = 0; i < CHALLENGES; i++) {
+		struct verify_work work;
+		w64 flaws;
+
+		prepare_equation(&work, i, i % 2);
+		EXPECT_EQ(i % 2 == 0, lanes_any(lone_verify(&work, &base_only, &flaws)));
+		EXPECT_FALSE(lanes_any(~w64_is_zero(flaws)));
+	}
+}
+#endif
+
 /* Each multiple of a point of order 8, alone and plus points of prime order, in varied coordinates.
  */
 TEST(only_points_without_torsion_pass_the_subgroup_test)

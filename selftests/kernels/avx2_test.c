@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "kernels/lanes/avx2.h"
 
-#include "kernels/verify_team.h"
+#include "kernels/verify_lone.h"
 #include "selftests/kernels/arithmetic.h"
 
 TEST_HARNESS_MAIN

@@ -18,9 +18,6 @@
 /* From here on a check is quicker even than combs, so the key cache need not learn its keys. */
 #define MIN_ITEMS_WITHOUT_COMBS 4096
 
-/* Up to this length, a vector's teams verify a lone signature sooner than the scalar unit does. */
-#define MAX_TEAM_MESSAGE 2048
-
 /* One call of verify_on_cpu(). */
 struct slice {
 	struct cpu *cpu;
@@ -63,7 +60,7 @@ static void begin_round(const struct slice *slice)
 static const struct curve_backend *choose_backend(const struct cpu *cpu,
 						  const struct verify_load *load)
 {
-	if (load->new_count == 1 && !load->known_count && load->longest <= MAX_TEAM_MESSAGE)
+	if (load->new_count == 1 && !load->known_count)
 		return cpu->curve;
 	return cpu_curve_for(cpu, load->new_count + load->known_count, load->bytes, load->longest);
 }

@@ -243,18 +243,17 @@ void ptx_assume(struct tracker *tracker, const struct operand *condition, bool t
 struct counter {
 	struct range start;
 	int64_t step, limit;
-	int64_t turns; /* how often conditions on it let the loop go back; INT64_MAX if it has none
-			*/
+	int64_t low, high; /* with which the loop can go back */
+	bool is_tested;
 };
 
-/* How many steps take @counter from its start to the far end of @range. */
-static int64_t steps_within(const struct counter *counter, struct range range)
+/* How often the loop can go back before @counter is out of its range. */
+static int64_t turns_of(const struct counter *counter)
 {
-	__int128 distance = counter->step > 0 ?
-				    (__int128)MIN(range.high, counter->limit) - counter->start.low :
-				    (__int128)counter->start.high - MAX(range.low, -counter->limit);
+	int64_t distance = counter->step > 0 ? counter->high - counter->start.low :
+					       counter->start.high - counter->low;
 
-	return (int64_t)MAX(distance, 0) / llabs(counter->step);
+	return MAX(distance, 0) / llabs(counter->step);
 }
 
 /* The instruction that computes @value, looking through one copy. */
@@ -274,6 +273,7 @@ static bool find_counter(const struct tracker *tracker, const struct phi *phi, u
 {
 	const struct insn *add = origin_of(tracker->state->function, phi->inputs[slot]);
 	const struct bound *after, *tested;
+	struct range next = ANY_NUMBER;
 	struct type type;
 
 	if (!add || add->opcode->op != OP_ADD || add->operand_count != 3 ||
@@ -286,7 +286,6 @@ static bool find_counter(const struct tracker *tracker, const struct phi *phi, u
 		.start = ptx_value_taint(tracker, &tracker->on_edge, phi->inputs[!slot]).range,
 		.step = add->operands[2].number,
 		.limit = type.bits == 32 ? COUNTER_LIMIT_32 : COUNTER_LIMIT_64,
-		.turns = INT64_MAX,
 	};
 	if (type.bits < 32 || !counter->step || counter->step < -MAX_COUNTER_STEP ||
 	    counter->step > MAX_COUNTER_STEP || counter->start.low < -counter->limit / 2 ||
@@ -295,27 +294,33 @@ static bool find_counter(const struct tracker *tracker, const struct phi *phi, u
 	after = find(&tracker->on_edge, add->operands->after);
 	tested = after ?: find(&tracker->on_edge, phi->value);
 	if (tested)
-		counter->turns =
-			steps_within(counter, ptx_range_as(tested->taint.range, type)) + !after;
+		next = ptx_range_as(
+			ptx_add_ranges(tested->taint.range, exactly(after ? 0 : counter->step)),
+			type);
+	counter->is_tested = tested;
+	counter->low = MIN(MAX(next.low, -counter->limit), counter->limit);
+	counter->high = MAX(MIN(next.high, counter->limit), -counter->limit);
 	return true;
+}
+
+static struct range within(struct range range, int64_t low, int64_t high)
+{
+	return ptx_set_limits(range, MAX(range.low, low), MIN(range.high, high));
 }
 
 static void step_counter(struct tracker *tracker, struct taint *taint, struct taint next,
 			 const struct counter *counter, int64_t turns)
 {
-	int64_t distance = MIN(turns, steps_within(counter, ANY_NUMBER)) * counter->step;
-	struct range all;
+	int64_t distance = turns * counter->step;
+	struct range steps = ptx_range(MIN(distance, 0), MAX(distance, 0), llabs(counter->step));
+	struct range exact;
 
-	next.range = ptx_add_ranges(counter->start, ptx_range(MIN(distance, 0), MAX(distance, 0),
-							      llabs(counter->step)));
-	next.range = ptx_set_limits(next.range, MAX(next.range.low, -counter->limit),
-				    MIN(next.range.high, counter->limit));
-	all = ptx_join_taints(*taint, next).range;
+	next.range = within(ptx_add_ranges(counter->start, steps), counter->low, counter->high);
+	exact = ptx_join_taints(*taint, next).range;
 	/* A counter that is not tested grows only as one that is tested does. */
-	ptx_merge_taint(tracker, taint, next, counter->turns != INT64_MAX);
-	taint->range =
-		ptx_set_limits(taint->range, MAX(taint->range.low, MIN(all.low, -counter->limit)),
-			       MIN(taint->range.high, MAX(all.high, counter->limit)));
+	ptx_merge_taint(tracker, taint, next, counter->is_tested);
+	taint->range = within(taint->range, MIN(exact.low, -counter->limit),
+			      MAX(exact.high, counter->limit));
 }
 
 /* Compilers test one counter and index with another, so the tested ones bound all the others. */
@@ -328,7 +333,7 @@ static void pass_values(struct tracker *tracker, const struct block *to, uint32_
 	ptx_spend(tracker->check, to->phis.count);
 	for_each_item(phi, to->phis)
 		if (is_latch && find_counter(tracker, phi, slot, &counter))
-			turns = MIN(turns, counter.turns);
+			turns = MIN(turns, turns_of(&counter));
 	for_each_item(phi, to->phis) {
 		struct taint next = ptx_value_taint(tracker, &tracker->on_edge, phi->inputs[slot]);
 		struct taint *taint = &tracker->state->taints[phi->value];

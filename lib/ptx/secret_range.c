@@ -97,6 +97,8 @@ struct range ptx_compute_range(const struct opcode *opcode, const struct range i
 		return ptx_add_ranges(in[0], in[1]);
 	case OP_SUB:
 		return ptx_add_ranges(in[0], scale(in[1], -1));
+	case OP_NEG:
+		return scale(in[0], -1);
 	case OP_MUL:
 	case OP_MAD:
 		if (opcode->traits & IS_WIDE && opcode->type.bits == 64)

@@ -50,7 +50,23 @@ fields_are_told_apart() {
 	diff expected found
 }
 
+# Bounds take a pass over the kernel for each call in a row, which is more than is allowed here.
+a_leak_is_found_without_bounds() {
+	{
+		printf '.version 7.8\n.target sm_80\n.address_size 64\n'
+		printf '.func f%d() { ret; }\n' {1..4000}
+		echo '.entry k(.param .u32 key) { .reg .b32 %r; ld.param.u32 %r, [key];'
+		printf 'call f%d;\n' {1..4000}
+		echo 'div.u32 %r, 1, %r; }'
+	} >calls.ptx
+	expect_status 1 accel_ptx --json --secret key calls.ptx >report
+	expect_equal '8005 warning secret-division' "$(findings <report)"
+}
+
 tap_test fields_are_told_apart
+tap_test a_leak_is_found_without_bounds
+tap_test "no leak in random kernels is missed" python3 "$ACCEL_SOURCE/selftests/ptx/random_leaks.py" \
+	"$ACCEL_BUILD/bin/accel"
 tap_test signing_is_constant_time
 tap_test "a look-up at a secret index fails" planted secret-address \
 	's/(SECRET_ROW_ENTRIES \+) i\]/\1 digit.magnitude]/'

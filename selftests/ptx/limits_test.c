@@ -186,7 +186,7 @@ TEST(survives_any_failed_allocation)
 	size_t needed;
 
 	allocations = 0;
-	ASSERT_EQ(3, validate(text, strlen(text), &opts));
+	ASSERT_EQ(6, validate(text, strlen(text), &opts));
 	needed = allocations;
 	for (failing_allocation = 1; failing_allocation <= needed; failing_allocation++) {
 		allocations = 0;

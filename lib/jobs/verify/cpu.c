@@ -225,15 +225,18 @@ static bool has_work_for_large_checks(const struct slice *slice)
 static void end_round(const struct slice *slice)
 {
 	struct round *round = slice->round;
+	/* A check that failed has seen to its combs already. */
+	const bool wants_combs = round->decision.method == ONE_BY_ONE ||
+				 (!round->check_failed && !has_work_for_large_checks(slice));
 
 	key_cache_leave(slice->verifier->keys, round->epoch);
 	verify_commit(&round->load, slice->chunk, KACCEL_STAT_CPU_ITEMS);
 	report_method(slice);
-	if (round->decision.method == ONE_BY_ONE ||
-	    (!round->check_failed && !has_work_for_large_checks(slice)))
+	if (wants_combs)
 		key_cache_record(slice->verifier->keys, &round->usage);
 	workspace_release(round->workspace);
-	build_due_combs(slice);
+	if (wants_combs)
+		build_due_combs(slice);
 }
 
 static void step(const struct slice *slice)

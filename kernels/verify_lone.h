@@ -76,9 +76,8 @@ INLINE void lone_precompute(struct team_fe multiples[ODD_MULTIPLES], struct team
 INLINE void lone_straus_multiply(struct team_fe *sum, struct team_fe multiples[2][ODD_MULTIPLES],
 				 const w64 scalars[2][4])
 {
-	const int top = STRAUS_WINDOW * (straus_top_digit(scalars) + 1) - 1;
-	struct sliding_digit digits[2] = { sliding_digit_from(scalars[0], top),
-					   sliding_digit_from(scalars[1], top) };
+	struct sliding_digit digits[2] = { sliding_digit_from(scalars[0], SCALAR_BITS),
+					   sliding_digit_from(scalars[1], SCALAR_BITS) };
 	int which = digits[1].bit > digits[0].bit;
 
 	team_small(sum, BY_ROLE(0, 1, 1, 1));

@@ -357,7 +357,7 @@ TEST(sliding_digits_add_up_to_the_scalar)
 
 	mpz_inits(rest, term, NULL);
 	for (int i = 0; i < ROUNDS; i++) {
-		int above = 256;
+		int above = SCALAR_BITS + 1;
 		w64 scalar[4];
 
 		draw(rest, 1 + i % SCALAR_BITS);

@@ -52,7 +52,7 @@ static bool fits(const struct fact *fact, uint32_t size)
 	       (fact->high >= 0 && fact->low <= (int64_t)fact->base->size - size);
 }
 
-/* The accesses to one variable by one opcode, in the order of the text. */
+/* The loads or stores of one size to one variable, in the order of the text. */
 struct series {
 	/* Of those at an index that is not constant. */
 	const struct insn *first_fit, *last_fit;
@@ -66,7 +66,9 @@ struct series {
 static struct series *series_of(struct check *check, struct map *map, const struct insn *insn,
 				const struct fact *fact)
 {
-	return MAP_GET(&check->scratch, map, (uint64_t)fact->base->index << 32 | insn->opcode->id,
+	uint32_t kind = access_size(insn->opcode) << 8 | insn->opcode->op;
+
+	return MAP_GET(&check->scratch, map, (uint64_t)fact->base->index << 32 | kind,
 		       struct series);
 }
 

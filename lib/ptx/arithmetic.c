@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The interpreter's inner loop: integer arithmetic whose operands the slice has decoded. */
+/* The interpreter's inner loop: arithmetic whose operands the slice has decoded. */
 #include "execution.h"
 
 /* Most steps come down to this. Returns false if the operands need the general treatment. */

@@ -105,7 +105,8 @@ static void access_async(struct run *run, struct thread *thread, struct term add
 {
 	bool is_sized = is_known(size) && size.known <= SHARED_SIZE;
 
-	run->has_partial_writes |= !is_sized && flags & DOES_WRITE;
+	if (!is_sized && flags & DOES_WRITE)
+		run->partly_recorded = ALL_VARIABLES;
 	if (current_insn(thread)->opcode->traits & IS_TENSOR) {
 		size = ptx_tile_size(run, address, flags & DOES_READ);
 		is_sized = is_known(size);

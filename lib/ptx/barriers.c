@@ -42,6 +42,20 @@ static void pass_barrier(struct run *run, const struct tally *tally, struct thre
 	ptx_resume_thread(thread);
 }
 
+/* In practice, whole warps that wait for one barrier at different instructions do meet. */
+static void report_other_barrier(struct run *run, const struct thread *first,
+				 const struct thread *other)
+{
+	const struct thread *leader = other - other->index % WARP_SIZE;
+
+	ptx_report_apart(run, first, other);
+	if (current_insn(first)->opcode == current_insn(other)->opcode &&
+	    current_step(other)->op == OP_BARRIER && current_insn(other)->positions == 1 &&
+	    leader->state == AT_BARRIER && current_insn(leader) == current_insn(other) &&
+	    id_of(run, first) == id_of(run, other))
+		run->is_over = false;
+}
+
 /* Returns whether every thread had exited or was waiting at a barrier of the whole block. */
 bool ptx_release_block(struct run *run)
 {
@@ -61,7 +75,7 @@ bool ptx_release_block(struct run *run)
 		if (thread->state == EXITED)
 			ptx_check_exited(run, first, thread);
 		else if (!is_same_barrier(run, first, thread))
-			ptx_report_apart(run, first, thread);
+			report_other_barrier(run, first, thread);
 		else
 			add_reduction(run, &tally, thread);
 	}

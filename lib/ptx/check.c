@@ -93,8 +93,9 @@ static void check_options(struct check *check)
 		ptx_fail(check, EINVAL, "a reserved option is set, or a list of options is NULL");
 	for (int i = 0; i < 3; i++)
 		threads *= MIN(MAX(opts->block[i], 1), MAX_THREADS + 1);
-	if (threads > MAX_THREADS || (threads > 1 && !opts->block[0]))
-		ptx_fail(check, EINVAL, "a block has from 1 to %d threads", MAX_THREADS);
+	if (threads > MAX_THREADS || (threads > 1 && !opts->block[0]) || opts->block[2] > MAX_DEPTH)
+		ptx_fail(check, EINVAL, "a block has from 1 to %d threads, and at most %d along z",
+			 MAX_THREADS, MAX_DEPTH);
 }
 
 static void run_passes(struct check *check, const char *text, size_t length)

@@ -251,6 +251,18 @@ static bool should_leave_a_loop(const struct run *run, const struct frame *frame
 	return false;
 }
 
+/* Whether a comparison is to split each warp, and warps from each other. */
+static bool splits_threads(const struct run *run, unsigned int flags, uint64_t random)
+{
+	struct explorer *explorer = run->explorer;
+
+	if (explorer->root->summary.flags & COOPERATES)
+		explorer->wanted_runs |= 1 << RAGGED_RUN;
+	if (explorer->probed_from)
+		return flags & IS_ASSUMED;
+	return run->number == RAGGED_RUN || (run->number > RAGGED_RUN && random & 2);
+}
+
 static enum preference preferred_outcome(const struct run *run, const struct thread *thread,
 					 unsigned int flags)
 {
@@ -259,14 +271,12 @@ static enum preference preferred_outcome(const struct run *run, const struct thr
 	const struct step *step = frame->step;
 	const struct flow *flow = slice->function->flow;
 	const struct block *block = &flow->blocks[step->branch_block];
-	uint64_t random = ptx_hash(run->number, step->insn->place.start);
-	/*
-	 * From run 2 on, half of the comparisons split each warp, and warps from each other. A
-	 * probe has only one run, so there all comparisons of data do.
+	enum mode mode = step->insn->opcode->mode;
+	/* The shortest way to an event may assume an input too small to enter the loop around it.
 	 */
-	bool diverges = flags & PER_THREAD &&
-			((run->number >= 2 && random & 2) ||
-			 (run->explorer->probed_from && flags & IS_ASSUMED)) &&
+	bool stays_large = run->number % 4 == 3 && mode != MODE_EQ && mode != MODE_NE;
+	uint64_t random = ptx_hash(run->number, step->insn - slice->function->insns.at);
+	bool diverges = flags & PER_THREAD && splits_threads(run, flags, random) &&
 			(thread->index ^ thread->index / WARP_SIZE) & 1;
 
 	if (step->branch_block) {
@@ -286,12 +296,15 @@ static enum preference preferred_outcome(const struct run *run, const struct thr
 		/* Leaving early is legal, so there is no point in having some threads do it. */
 		diverges &= !order ||
 			    (!ptx_only_leaves(slice, taken) && !ptx_only_leaves(slice, other));
-		if (order)
+		if (order && !(stays_large && MIN(slice->blocks[taken].priority,
+						  slice->blocks[other].priority) > 1))
 			return (step->takes_branch == (order > 0)) ^ diverges;
 	}
 	if (!(flags & IS_ASSUMED) && should_leave_a_loop(run, frame))
 		return PREFER_SMALL;
-	return run->number || flags & IS_ASSUMED ? (random & 1) ^ diverges : PREFER_LARGE;
+	if (flags & IS_ASSUMED || (run->number && run->number != RAGGED_RUN && !stays_large))
+		return (random & 1) ^ diverges;
+	return diverges ? PREFER_SMALL : PREFER_LARGE;
 }
 
 static bool holds(enum mode comparison, bool is_unsigned, int64_t value, int64_t limit, int sign)

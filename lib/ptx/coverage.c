@@ -8,6 +8,11 @@ struct located_step {
 	const struct step *step;
 };
 
+struct copy_group {
+	const struct insn *first;
+	bool was_reached;
+};
+
 struct census {
 	struct explorer *explorer;
 	uint64_t stamp;
@@ -18,6 +23,7 @@ struct census {
 	struct accel_ptx_coverage counts;
 	uint32_t unreached; /* events of any kind */
 	uint32_t unreached_accesses, unreached_barriers;
+	struct copy_group copies, copies_in_loops; /* asynchronous ones; loops that ran */
 	const struct insn *first_sync, *first_access; /* that were not analysed */
 	const struct insn *first_lost_access; /* that was reached, but at no known address */
 	const struct insn *first_cluster_wait;
@@ -91,6 +97,21 @@ static void report_uninitialised(const struct census *census, const struct locat
 			       "this reads shared memory before any thread has written it");
 }
 
+static void add_copy(struct copy_group *group, const struct step *copy)
+{
+	group->first = group->first ?: copy->insn;
+	group->was_reached |= copy->status & WAS_REACHED;
+}
+
+static void count_copy(struct census *census, const struct slice *slice, const struct step *copy)
+{
+	uint32_t loop = slice->function->flow->blocks[copy->block].loop;
+
+	add_copy(&census->copies, copy);
+	if (loop != NONE && slice->blocks[loop].was_entered)
+		add_copy(&census->copies_in_loops, copy);
+}
+
 static void count_step(struct census *census, const struct slice *slice, const struct step *step)
 {
 	struct explorer *explorer = census->explorer;
@@ -103,6 +124,8 @@ static void count_step(struct census *census, const struct slice *slice, const s
 	census->unreached += step->role & IS_EVENT && !is_reached;
 	if (!census->first_cluster_wait && step->op == OP_CLUSTER_WAIT)
 		census->first_cluster_wait = step->insn;
+	if (step->op == OP_ASYNC_COPY || step->op == OP_BULK_COPY)
+		count_copy(census, slice, step);
 	if (step->role & HIDES_EVENTS)
 		add_slice(census, &explorer->slices[callee_of(step->insn)->index]);
 	if (step->role & IS_SYNC) {
@@ -170,12 +193,6 @@ static struct census take_census(struct explorer *explorer)
 	return census;
 }
 
-/* Whether further runs have nothing new to reach. */
-bool ptx_is_covered(struct explorer *explorer)
-{
-	return !take_census(explorer).unreached;
-}
-
 bool ptx_has_analysed_all(struct explorer *explorer)
 {
 	return !take_census(explorer).first_access;
@@ -186,6 +203,29 @@ bool ptx_has_analysed_all(struct explorer *explorer)
 static bool is_too_little(uint32_t analysed, uint32_t total)
 {
 	return 3ULL * analysed < total;
+}
+
+/* A pipeline that never prefetches hides its bugs. Other copies may be in unrolled dead code. */
+static const struct insn *find_missed_copy(const struct census *census)
+{
+	if (!census->copies.was_reached)
+		return census->copies.first;
+	return census->copies_in_loops.was_reached ? NULL : census->copies_in_loops.first;
+}
+
+/*
+ * Whether to search on for events that no run has reached. Once the search has stalled, that is
+ * only while the kernel would count as not checked.
+ */
+bool ptx_needs_more_runs(struct explorer *explorer, bool has_stalled)
+{
+	struct census census = take_census(explorer);
+
+	if (!has_stalled)
+		return census.unreached;
+	return find_missed_copy(&census) ||
+	       is_too_little(census.counts.shared_accesses - census.unreached_accesses,
+			     census.counts.shared_accesses);
 }
 
 static void report_gaps(const struct explorer *explorer, const struct census *census)
@@ -215,6 +255,10 @@ static void report_gaps(const struct explorer *explorer, const struct census *ce
 		ptx_report_unchecked(check, kernel,
 				     "no run got through %u of its %u barriers; one is on line %u",
 				     barriers, counts->barriers, census->first_sync->place.line);
+	else if (find_missed_copy(census))
+		ptx_report_unchecked(check, kernel,
+				     "no run reached the asynchronous copy on line %u",
+				     find_missed_copy(census)->place.line);
 	else if (census->first_lost_access)
 		ptx_report_unchecked(
 			check, kernel,

@@ -17,6 +17,7 @@
 
 #define BARRIER_IDS 16
 #define ALL_LANES UINT32_MAX
+#define ALL_VARIABLES UINT64_MAX
 
 /* A generic address into shared memory is this plus the shared address. */
 #define SHARED_WINDOW (1ULL << 46)
@@ -24,6 +25,17 @@
 /* An inferred block of several dimensions surely has the threads below (4, 2, 2). */
 #define SURE_COLUMNS 4
 #define SURE_ROWS 2
+
+/*
+ * Run 0 assumes a large input. These come next, if the kernel gives cause, and then others that
+ * choose at random.
+ */
+enum purposeful_run {
+	LOW_RUN = 1, /* each parameter with a stated range is at its low end */
+	RAGGED_RUN, /* each condition that can tell threads apart does, as in a last, partial tile
+		     */
+	HIGH_RUN,
+};
 
 /* Work is counted in simple instructions. These are the costs of the other kinds of step. */
 #define MAP_WORK 3
@@ -146,6 +158,8 @@ struct explorer {
 			    */
 	bool tracks_values;
 
+	uint32_t wanted_runs; /* a bit for each enum purposeful_run */
+
 	/* Why a probe is worth a run; see explore.c. */
 	bool has_symbolic_address, has_unwritten_read;
 	bool has_broadcast; /* all threads read one element, which the input chooses */
@@ -194,7 +208,7 @@ struct run {
 	bool has_choices; /* another run could go differently */
 	bool has_read_size;
 	bool maps_addresses; /* so other blocks of a cluster may write or arrive here */
-	bool has_partial_writes; /* some shared bytes were written, but not recorded */
+	uint64_t partly_recorded; /* the variables with writes that were not; see variable_bits() */
 	uint32_t unknown_write_time; /* of the first write to an unknown shared address, or 0 */
 	bool has_colliding_stores;
 	const struct insn *first_unwritten_read; /* of a variable that is partly written */
@@ -276,14 +290,20 @@ static inline uint64_t variable_bits(const struct step *step)
 	const struct symbol *variable = step->variable;
 
 	/* All dynamic arrays are one. */
-	return variable ? 1ULL << (variable->size ? variable->index % 64 : 0) : UINT64_MAX;
+	return variable ? 1ULL << (variable->size ? variable->index % 64 : 0) : ALL_VARIABLES;
+}
+
+/* Whether the variable that @step accesses may have been written in a way that left no record. */
+static inline bool has_unrecorded_writes(const struct run *run, const struct step *step)
+{
+	return run->partly_recorded & variable_bits(step);
 }
 
 /* An atomic update changes memory, but does not initialise it. */
 static inline void note_unknown_write(struct run *run, const struct step *step, bool initialises)
 {
 	run->written_variables |= variable_bits(step);
-	run->has_partial_writes |= initialises;
+	run->partly_recorded |= initialises ? variable_bits(step) : 0;
 	run->unknown_write_time = run->unknown_write_time ?: run->timeline.now;
 }
 
@@ -415,7 +435,7 @@ struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread
 void ptx_note_gap(struct run *run, const struct insn *insn, const char *reason);
 void ptx_note_lost_access(struct run *run, struct step *step);
 void ptx_settle_lost_accesses(struct run *run);
-bool ptx_is_covered(struct explorer *explorer);
+bool ptx_needs_more_runs(struct explorer *explorer, bool has_stalled);
 bool ptx_has_analysed_all(struct explorer *explorer);
 void ptx_report_coverage(struct explorer *explorer);
 

@@ -18,7 +18,7 @@
 #else
 #define KERNEL_LIMIT 100000000
 #endif
-#define MODULE_LIMIT_PER_INSN 5000
+#define MODULE_LIMIT_PER_INSN 20000
 
 /* The search for events that no run has reached ends after this many runs that find none. */
 #define MAX_FRUITLESS_RUNS 10
@@ -59,6 +59,7 @@ struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread
 	bool is_race = bug_class == ACCEL_PTX_SHARED_RACE || bug_class == ACCEL_PTX_GLOBAL_RACE ||
 		       bug_class == ACCEL_PTX_ASYNC_RACE;
 	struct candidate *candidate;
+	size_t length;
 	va_list args;
 
 	if (ptx_has_candidate(run, insn, bug_class, severity) ||
@@ -71,6 +72,12 @@ struct candidate *ptx_add_candidate(struct run *run, const struct thread *thread
 	va_start(args, format);
 	vsnprintf(candidate->message, sizeof(candidate->message), format, args);
 	va_end(args);
+	length = strlen(candidate->message);
+	if (run->number >= RAGGED_RUN &&
+	    (bug_class == ACCEL_PTX_DIVERGENT_BARRIER || bug_class == ACCEL_PTX_DIVERGENT_WARP_OP ||
+	     bug_class == ACCEL_PTX_UNINITIALISED_SHARED))
+		snprintf(candidate->message + length, sizeof(candidate->message) - length,
+			 ", for some input; a fact about a parameter may rule that out");
 	PUSH(&run->check->scratch, explorer->candidates, candidate);
 	return candidate;
 }
@@ -161,10 +168,14 @@ static void explore_paths(struct check *check, void *arg)
 				    fruitless + 1 +
 					    (work_before - check->work_left) / FRUITLESS_RUN_WORK :
 				    0;
-		if (!has_choices || check->work_left < last_resort ||
-		    (check->work_left < stop_at &&
-		     (fruitless >= MAX_FRUITLESS_RUNS || ptx_is_covered(explorer))))
+		if (!has_choices || check->work_left < last_resort)
 			break;
+		if (check->work_left >= stop_at ||
+		    ptx_needs_more_runs(explorer, fruitless >= MAX_FRUITLESS_RUNS))
+			continue;
+		if (number > HIGH_RUN || !(explorer->wanted_runs >> number))
+			break;
+		number += __builtin_ctz(explorer->wanted_runs >> number);
 	}
 	probe(explorer);
 }

@@ -208,7 +208,7 @@ static bool execute_in_line(struct run *run, struct thread *thread, const struct
 	case OP_ASYNC_COPY ... OP_WAIT_GROUP:
 		return ptx_execute_async(run, thread);
 	case OP_OPAQUE_WRITE:
-		run->has_partial_writes = true;
+		run->partly_recorded = ALL_VARIABLES;
 		return !step->role;
 	case OP_UNKNOWN:
 		ptx_note_gap(run, step->insn, "an instruction is not known");
@@ -234,7 +234,8 @@ static bool execute_collective(struct run *run, struct thread *thread, const str
 	}
 	if (step->op == OP_BARRIER || step->op == OP_CLUSTER_WAIT) {
 		/* Other blocks of the cluster may have written to this one. */
-		run->has_partial_writes |= step->op == OP_CLUSTER_WAIT;
+		if (step->op == OP_CLUSTER_WAIT)
+			run->partly_recorded = ALL_VARIABLES;
 		thread->state = AT_BARRIER;
 		return true;
 	}

@@ -9,6 +9,7 @@
 #define NONE UINT32_MAX
 #define WARP_SIZE 32
 #define MAX_THREADS 1024
+#define MAX_DEPTH 64 /* of a block, along z */
 
 /* Where something stands in the text. */
 struct place {

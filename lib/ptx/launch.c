@@ -10,6 +10,8 @@
 
 uint32_t ptx_coordinate(const struct explorer *explorer, uint32_t thread, unsigned int axis)
 {
+	if (is_linear(explorer))
+		return axis ? 0 : thread;
 	for (unsigned int i = 0; i < axis; i++)
 		thread /= explorer->shape[i];
 	return thread % explorer->shape[axis];
@@ -106,42 +108,27 @@ void ptx_choose_shape(struct explorer *explorer)
 	}
 }
 
-/* Combines all that the user has stated about the integer at @offset in @param. */
-static struct assumption assumption_about(struct run *run, const struct symbol *param,
-					  uint64_t offset)
-{
-	struct assumption all = { .low = INT64_MIN, .high = INT64_MAX, .divisor = 1 };
-	struct check *check = run->check;
-
-	for (size_t i = 0; i < check->opts.assumption_count; i++) {
-		const struct assumption *one = &check->assumptions[i];
-
-		ptx_spend(check, MAP_WORK);
-		if (one->where.offset != offset ||
-		    ptx_find_param(check, &one->where, run->explorer->root->function) != param)
-			continue;
-		all.low = MAX(all.low, one->low);
-		all.high = MIN(all.high, one->high);
-		if (all.divisor % one->divisor && all.divisor <= MAX_OFFSET)
-			all.divisor = one->divisor % all.divisor ? all.divisor * one->divisor :
-								   one->divisor;
-	}
-	return all;
-}
-
 /* The value of a kernel's parameter, which is @symbol unless something makes it a number. */
 struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t offset,
 			  struct term symbol)
 {
-	struct assumption stated = assumption_about(run, param, offset);
+	struct assumption stated =
+		ptx_assumption_about(run->check, run->explorer->root->function, param, offset);
 	int64_t threads = run->explorer->thread_count;
 	__int128 value = run->explorer->probe_value;
 
+	ptx_spend(run->check, MAP_WORK * (int64_t)run->check->opts.assumption_count);
 	if (stated.low == stated.high)
 		return known_term(stated.low, 0);
 	if (stated.divisor == 1 && !run->explorer->probed_from) {
-		if (stated.low != INT64_MIN)
-			ptx_constrain(run, symbol, stated.low, stated.high);
+		if (stated.low == INT64_MIN)
+			return symbol;
+		run->explorer->wanted_runs |= 1 << LOW_RUN | 1 << HIGH_RUN;
+		run->has_assumptions = true;
+		if (run->number == LOW_RUN || run->number == HIGH_RUN)
+			return known_term(run->number == LOW_RUN ? stated.low : stated.high,
+					  FROM_INPUT);
+		ptx_constrain(run, symbol, stated.low, stated.high);
 		return symbol;
 	}
 	/* A symbol cannot be a multiple, so each run takes one: a block's worth, or a few. */

@@ -163,8 +163,8 @@ bool ptx_access_shared(struct run *run, const struct thread *thread, struct requ
 		request->variable = find_variable(run, thread, address->known);
 	if (!request->variable || check_bounds(run, thread, request))
 		ptx_record_access(run, thread, request);
-	else
-		run->has_partial_writes |= writes;
+	else if (writes)
+		run->partly_recorded = ALL_VARIABLES;
 	return true;
 }
 
@@ -210,7 +210,8 @@ void ptx_access_matrix(struct run *run, struct thread *thread)
 		return;
 	}
 	request.address = ptx_address_operand(run, thread, address_of(insn)->position);
-	run->has_partial_writes |= opcode->op == OP_MATRIX_TILE && request.flags & DOES_WRITE;
+	if (opcode->op == OP_MATRIX_TILE && request.flags & DOES_WRITE)
+		run->partly_recorded = ALL_VARIABLES;
 	if (ptx_access_shared(run, thread, &request) && opcode->op == OP_MATRIX_ROWS)
 		check_alignment(run, thread, request.address, GRANULE_SIZE);
 }
@@ -267,7 +268,9 @@ static struct term loaded_term(struct run *run, const struct thread *thread, str
 	const struct opcode *opcode = insn->opcode;
 	const struct step *step = current_step(thread);
 	unsigned int flags = address.flags & (PER_THREAD | IS_ASSUMED);
+	uint64_t seed = opcode->type.bits;
 	struct term symbol;
+	uint32_t loop;
 
 	if (opcode->op == OP_ATOMIC)
 		return symbol_term(ptx_hash(5, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
@@ -275,7 +278,11 @@ static struct term loaded_term(struct run *run, const struct thread *thread, str
 		return UNTRACKED;
 	if (is_shared)
 		return ptx_shared_contents(run, thread, address, opcode->type.bits / 8);
-	symbol = symbol_term(hash_term(opcode->type.bits, address),
+	/* Each turn of a loop that polls may find something new. */
+	loop = thread->frame->slice->function->flow->blocks[step->block].loop;
+	if (opcode->traits & IS_STRONG && loop != NONE)
+		seed += (uint64_t)counts_of(thread->frame, loop)->visits << 8;
+	symbol = symbol_term(hash_term(seed, address),
 			     flags & PER_THREAD ? flags | IS_PRIVATE : flags);
 	if (step->variable && step->variable->space == SPACE_PARAM &&
 	    opcode->type.kind != TYPE_FLOAT && !thread->frame->caller)

@@ -62,7 +62,12 @@ static bool is_kernel_named(struct check *check, const struct function *kernel, 
 		return true;
 	plain = ptx_function_name(check, kernel);
 	accept(&plain, "(anonymous namespace)::");
-	return accept(&plain, name) && (!*plain || *plain == '<');
+	for (;; plain++, name++) {
+		plain += strspn(plain, " ");
+		name += strspn(name, " ");
+		if (!*name || *plain != *name)
+			return !*name && (!*plain || *plain == '<');
+	}
 }
 
 const struct symbol *ptx_find_param(struct check *check, const struct param_ref *ref,
@@ -171,12 +176,13 @@ static bool parse_shape(const char *text, uint32_t shape[3])
 		shape[axis] = size;
 		threads *= MIN(size, MAX_THREADS + 1);
 	}
-	return !*text && threads <= MAX_THREADS;
+	return !*text && threads <= MAX_THREADS && shape[2] <= MAX_DEPTH;
 }
 
 /* Gives @shape to the kernels named @name, unless they have one. Returns whether there are any. */
 static bool give_shape(struct check *check, const char *name, const uint32_t shape[3])
 {
+	uint32_t threads = shape[0] * MAX(shape[1], 1) * MAX(shape[2], 1);
 	bool is_matched = false;
 
 	for_each_item(each, check->module.functions) {
@@ -185,6 +191,13 @@ static bool give_shape(struct check *check, const char *name, const uint32_t sha
 		if (!is_kernel_named(check, kernel, name))
 			continue;
 		is_matched = true;
+		if (!kernel->block[0] && kernel->max_threads && threads > kernel->max_threads) {
+			if (!name)
+				continue;
+			ptx_fail(check, EINVAL,
+				 "the block for '" NAME "' is over its launch bound of %u threads",
+				 ptx_function_name(check, kernel), kernel->max_threads);
+		}
 		for (int axis = 0; axis < 3; axis++)
 			kernel->block[axis] = kernel->block[axis] ?: MAX(shape[axis], 1);
 	}
@@ -198,11 +211,60 @@ static void apply_block(struct check *check, const char *option)
 
 	if (!equals || !parse_shape(equals + 1, shape))
 		ptx_fail(check, EINVAL,
-			 "the block '" NAME "' is not KERNEL=X[xY[xZ]], with 1 to %d threads",
-			 option, MAX_THREADS);
+			 "the block '" NAME
+			 "' is not KERNEL=X[xY[xZ]], with 1 to %d threads and Z up to %d",
+			 option, MAX_THREADS, MAX_DEPTH);
 	record_match(check, option,
 		     give_shape(check, ptx_strndup(&check->arena, option, equals - option), shape),
 		     "block", "names no kernel");
+}
+
+/* Combines all that the user has stated about the integer at @offset in @param of @kernel. */
+struct assumption ptx_assumption_about(struct check *check, const struct function *kernel,
+				       const struct symbol *param, uint64_t offset)
+{
+	struct assumption all = { .low = INT64_MIN, .high = INT64_MAX, .divisor = 1 };
+
+	for (size_t i = 0; i < check->opts.assumption_count; i++) {
+		const struct assumption *one = &check->assumptions[i];
+
+		if (one->where.offset != offset ||
+		    ptx_find_param(check, &one->where, kernel) != param)
+			continue;
+		all.low = MAX(all.low, one->low);
+		all.high = MIN(all.high, one->high);
+		if (all.divisor % one->divisor && all.divisor <= MAX_OFFSET)
+			all.divisor = one->divisor % all.divisor ? all.divisor * one->divisor :
+								   one->divisor;
+	}
+	return all;
+}
+
+/* Under facts that cannot hold, a kernel would pass or fail for no reason. */
+static void check_assumptions(struct check *check, const struct function *kernel)
+{
+	for (size_t i = 0; i < check->opts.assumption_count; i++) {
+		const struct param_ref *ref = &check->assumptions[i].where;
+		const struct symbol *param = ptx_find_param(check, ref, kernel);
+		struct assumption all;
+		__int128 least;
+
+		if (!param || ref->offset >= param->size)
+			continue;
+		all = ptx_assumption_about(check, kernel, param, ref->offset);
+		if (param->size - ref->offset < sizeof(int64_t)) {
+			int64_t count = 1LL << 8 * (param->size - ref->offset);
+
+			all.low = MAX(all.low, -count / 2);
+			all.high = MIN(all.high, count - 1);
+		}
+		least = (__int128)all.low + (all.divisor - all.low % all.divisor) % all.divisor;
+		if (least > all.high)
+			ptx_fail(check, EINVAL,
+				 "no value of the parameter meets '" NAME
+				 "' and all else that is assumed of it",
+				 ref->option);
+	}
 }
 
 void ptx_apply_options(struct check *check)
@@ -229,4 +291,6 @@ void ptx_apply_options(struct check *check)
 				text);
 		match_param(check, &check->assumptions[i].where, 1, "assumption");
 	}
+	for_each_item(function, check->module.functions)
+		check_assumptions(check, *function);
 }

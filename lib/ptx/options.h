@@ -36,4 +36,7 @@ struct secret *ptx_parse_secrets(struct check *check);
 const struct symbol *ptx_find_param(struct check *check, const struct param_ref *ref,
 				    const struct function *kernel);
 
+struct assumption ptx_assumption_about(struct check *check, const struct function *kernel,
+				       const struct symbol *param, uint64_t offset);
+
 #endif

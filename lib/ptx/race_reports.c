@@ -166,7 +166,8 @@ void ptx_handle_conflict(const struct attempt *attempt, const struct cell *cell,
 	 * does. */
 	const struct access *reader = access->flags & DOES_WRITE ? earlier : access;
 	bool is_shared = !(access->flags & IS_GLOBAL);
-	bool is_only_source = cell->version == (reader == access) && !run->has_partial_writes &&
+	bool is_only_source = cell->version == (reader == access) &&
+			      !has_unrecorded_writes(run, access->step) &&
 			      reader->thread < MAX(access->thread, earlier->thread) && is_shared;
 	bool both_store =
 		reader->flags & DOES_WRITE && !((access->flags | earlier->flags) & IS_ATOMIC);

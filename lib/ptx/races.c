@@ -37,7 +37,7 @@ static bool conflicts(const struct attempt *attempt, const struct access *earlie
 		return false;
 	/* Data often chooses a single writer, or gives each a slot of its own; see loses_update().
 	 */
-	if (!(both & IS_APPROXIMATE) || both & DOES_WRITE)
+	if (!(both & IS_APPROXIMATE) || both & (DOES_WRITE | IS_GLOBAL))
 		return !(both & IS_APPROXIMATE);
 	if (!(either & HAS_DATA_INDEX))
 		return true;

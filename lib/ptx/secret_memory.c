@@ -146,16 +146,13 @@ static struct taint pointer_at(struct tracker *tracker, const struct symbol *par
 /* The range that the user has stated for the whole of a parameter. */
 static struct range assumed_range(struct tracker *tracker, const struct symbol *param)
 {
-	for (size_t i = 0; i < tracker->check->opts.assumption_count; i++) {
-		const struct assumption *fact = &tracker->check->assumptions[i];
+	struct check *check = tracker->check;
+	struct assumption stated = ptx_assumption_about(check, tracker->kernel, param, 0);
 
-		ptx_spend(tracker->check, tracker->kernel->params.count);
-		if (fact->divisor <= 1 && param->size == param->type.bits / 8U &&
-		    !fact->where.offset &&
-		    ptx_find_param(tracker->check, &fact->where, tracker->kernel) == param)
-			return ptx_range(fact->low, fact->high, 1);
-	}
-	return ANY_NUMBER;
+	ptx_spend(check, (int64_t)check->opts.assumption_count * tracker->kernel->params.count);
+	if (stated.low == INT64_MIN || param->size != param->type.bits / 8U)
+		return ANY_NUMBER;
+	return ptx_range(stated.low, stated.high, 1);
 }
 
 /* What the caller put in bytes [first, end) of a kernel's parameter. */

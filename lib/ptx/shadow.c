@@ -98,13 +98,14 @@ static void access_granule(struct attempt *attempt, uint32_t size)
 
 /*
  * Whether bytes at @address that the run has not seen written are unwritten in a real launch too.
- * The first run is the one that assumes a large input.
+ * Other runs than these two make assumptions that may not fit together.
  */
 static bool knows_contents(const struct run *run, const struct thread *thread, struct term address)
 {
 	const struct explorer *explorer = run->explorer;
 
-	return !run->number && !run->has_partial_writes && !explorer->probed_from &&
+	return (!run->number || run->number == RAGGED_RUN) &&
+	       !has_unrecorded_writes(run, current_step(thread)) && !explorer->probed_from &&
 	       is_unconditional(thread, address) &&
 	       (explorer->is_shape_given ||
 		(is_linear(explorer) &&
@@ -129,7 +130,7 @@ static void note_initialisation(const struct attempt *attempt)
 	bool is_untouched = variable && variable->written_in != run->stamp &&
 			    variable->first_written_phase - 1 >= run->barriers;
 
-	if (attempt->saw_written || !variable || run->has_partial_writes ||
+	if (attempt->saw_written || !variable || has_unrecorded_writes(run, step) ||
 	    (!is_exact && !is_untouched && variable->first_written_phase <= run->barriers)) {
 		step->status |= is_first ? READ_WRITTEN : 0;
 	} else if (attempt->saw_unwritten && !run->explorer->probed_from &&
@@ -143,7 +144,8 @@ static void note_initialisation(const struct attempt *attempt)
 		run->first_unwritten_read = step->insn;
 		run->explorer->wants_values |= !run->explorer->tracks_values;
 	}
-	if (attempt->saw_unwritten && variable && variable->is_dynamic && !run->has_partial_writes)
+	if (attempt->saw_unwritten && variable && variable->is_dynamic &&
+	    !has_unrecorded_writes(run, step))
 		run->explorer->has_unwritten_read = true;
 }
 
@@ -203,8 +205,10 @@ struct term ptx_shared_contents(struct run *run, const struct thread *thread, st
 	if (cell && (!cell->write.step || cell->is_garbage) && run->first_unwritten_read &&
 	    knows_contents(run, thread, address))
 		flags |= FROM_UNWRITTEN;
-	if ((granule->constant_mask & mask) != mask || size > sizeof(number) ||
-	    opcode->traits & IS_STRONG || address.unknown ||
+	if (!cell || !cell->write.step || (granule->constant_mask & mask) != mask ||
+	    size > sizeof(number) ||
+	    (opcode->traits & IS_STRONG && cell->write.step->op != OP_TENSOR_ALLOC) ||
+	    address.unknown ||
 	    (run->unknown_write_time && run->unknown_write_time <= run->timeline.block_synced_at))
 		return symbol_term(
 			hash_term(ptx_hash(ptx_hash(run->barriers, version), size), address),

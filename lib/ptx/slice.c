@@ -232,28 +232,29 @@ static uint32_t slot_of(struct slicer *slicer, const struct operand *operand, en
 
 	if (operand->kind == OPERAND_INTEGER)
 		return add_common(slicer, known_term(operand->number, 0));
+	if (operand->kind == OPERAND_FLOAT)
+		return add_common(slicer, float_term(operand->number));
 	if (operand->kind != OPERAND_REGISTER || slice->levels[operand->symbol->index] > level)
 		return SLOT_UNTRACKED;
 	return slice->slots[operand->symbol->index];
 }
 
-/* Integer arithmetic from whole registers and constants to one register. */
+/* Arithmetic from whole registers and constants to one register. */
 static bool is_plain_arithmetic(const struct insn *insn)
 {
 	const struct opcode *opcode = insn->opcode;
 
-	if (opcode->op < OP_MOV || opcode->op > OP_SELP || opcode->op == OP_CVTA ||
-	    opcode->op == OP_ISSPACEP ||
+	if (opcode->op < OP_MOV || opcode->op > OP_SELP ||
 	    opcode->traits & (READS_CARRY | WRITES_CARRY | IS_INEXACT) ||
-	    !is_integer(opcode->type) || !is_integer(opcode->source) ||
 	    insn->positions > STEP_INPUTS + 1 || !writes_register(insn->operands) ||
-	    !is_integer(insn->operands->symbol->type))
+	    insn->operands->symbol->type.bits > 64)
 		return false;
 	for_each_operand(operand, insn) {
 		if (operand != insn->operands && !operand->position)
 			return false;
 		if (operand->position == POSITION_GUARD ||
-		    (operand->kind == OPERAND_INTEGER && operand->flags == IS_READ))
+		    ((operand->kind == OPERAND_INTEGER || operand->kind == OPERAND_FLOAT) &&
+		     operand->flags == IS_READ))
 			continue;
 		if (operand->kind != OPERAND_REGISTER || operand->number ||
 		    operand->symbol->vector > 1 ||
@@ -274,8 +275,9 @@ static void decode_arithmetic(struct slicer *slicer, struct step *step)
 		step->inputs[i] = i + 1 < insn->positions ?
 					  slot_of(slicer, &insn->operands[i + 1], step->level) :
 					  SLOT_ZERO;
-	/* The interpreter's shortcuts are for the low half of a product. */
-	if (insn->opcode->traits & (IS_WIDE | IS_HIGH))
+	/* The interpreter's shortcuts are for integers, and for the low half of a product. */
+	if (step->op >= OP_ADD && step->op <= OP_MAD &&
+	    (insn->opcode->traits & (IS_WIDE | IS_HIGH) || !is_integer(insn->opcode->type)))
 		step->op = OP_OTHER;
 }
 

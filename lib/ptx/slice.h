@@ -67,7 +67,7 @@ enum status {
 };
 
 enum step_kind {
-	STEP_ARITHMETIC, /* on integers, with its operands decoded */
+	STEP_ARITHMETIC, /* with its operands decoded */
 	STEP_GENERAL,
 	STEP_FALL_THROUGH, /* into the next block */
 };

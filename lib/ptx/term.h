@@ -51,6 +51,12 @@ static inline struct term symbol_term(uint64_t hash, unsigned int flags)
 	};
 }
 
+/* For a constant in the text; see struct constant. */
+static inline struct term float_term(uint64_t value)
+{
+	return value >> 32 ? symbol_term(value, 0) : known_term((int32_t)value, 0);
+}
+
 static inline bool is_known(struct term term)
 {
 	return term.flags & IS_TRACKED && !term.unknown;

@@ -6,6 +6,8 @@
 #define SMALL_GRID 4
 #define LARGE_GRID 100
 #define MAX_RELATED_SHIFT 16
+#define MIN_TILE 16
+#define MAX_TILE 4096
 
 /* Counts for successive runs: one that fills a pipeline, then each remainder of an unrolled loop.
  */
@@ -107,8 +109,7 @@ struct term ptx_read_term(struct run *run, const struct thread *thread,
 	} else if (operand->kind == OPERAND_INTEGER) {
 		term = known_term(0, 0);
 	} else if (operand->kind == OPERAND_FLOAT) {
-		return operand->number >> 32 ? symbol_term(operand->number, 0) :
-					       known_term((int32_t)operand->number, 0);
+		return float_term(operand->number);
 	} else {
 		term = read_other(run, thread, operand);
 	}
@@ -251,8 +252,11 @@ static struct term compare_inputs(struct run *run, const struct thread *thread,
 
 	/* No path is taken that the ranges of the operands rule out. */
 	for (unsigned int i = 0; i < 2; i++) {
-		struct fact fact = in[i].unknown ? fact_at(thread, i + 1) : (struct fact){ 0 };
+		struct fact fact;
 
+		if (!in[i].unknown)
+			continue;
+		fact = fact_at(thread, i + 1);
 		if (fact.is_set && has_proved_range(&fact))
 			ptx_constrain(run, in[i], fact.low, fact.high);
 	}
@@ -274,6 +278,16 @@ static bool is_disjoint_or(const struct thread *thread, const struct term *in)
 
 	return !in[!symbolic].unknown &&
 	       in[!symbolic].known < 1U << __builtin_ctz(fact.bits | 1U << fact.known_bits);
+}
+
+/* A remainder by a small number is of an unrolled loop's count, and by a larger one of a length. */
+static uint64_t tile_of(const struct opcode *opcode, uint64_t constant)
+{
+	uint64_t modulus = constant;
+
+	if (opcode->op == OP_AND)
+		modulus = constant & 1 ? constant + 1 : constant & -constant;
+	return modulus >= MIN_TILE && modulus <= MAX_TILE ? modulus : 1;
 }
 
 /* An operation on a uniform symbol and a constant, done so that the two stay related. */
@@ -302,7 +316,8 @@ static bool relate_to_symbol(struct run *run, const struct opcode *opcode, struc
 	if ((opcode->op == OP_AND || opcode->op == OP_REM) &&
 	    run->explorer->root->summary.flags & IS_PIPELINED)
 		in[0] = ptx_concretize(run, in[0],
-				       in[0].known + counts[run->number % ARRAY_SIZE(counts)]);
+				       in[0].known + counts[run->number % ARRAY_SIZE(counts)] *
+							     tile_of(opcode, constant));
 	return false;
 }
 
@@ -328,6 +343,10 @@ static struct term compute_nonlinear(struct run *run, const struct thread *threa
 	/* As in (n - tid) / 4: giving n a value keeps the threads consistent. A probe tries others.
 	 */
 	run->explorer->has_symbolic_address |= current_step(thread)->level == LEVEL_CONTROL;
+	/* An offset that is divided into warps is taken to be aligned to them. */
+	typical += run->number == RAGGED_RUN &&
+		   in[1].known != (opcode->op == OP_SHR ? 5 : WARP_SIZE) &&
+		   in[1].known != WARP_SIZE - 1;
 	in[0] = ptx_concretize(run, in[0], in[0].known + typical);
 	return fold_terms(opcode, in, &result) ? known_term(result.known, inputs->flags) :
 						 UNTRACKED;
@@ -410,6 +429,11 @@ static struct inputs read_inputs(struct run *run, const struct thread *thread,
 	return inputs;
 }
 
+static bool is_own_data(struct term term)
+{
+	return term.flags & IS_TRACKED && term.flags & (IS_PRIVATE | IS_ASSUMED);
+}
+
 static struct term compute(struct run *run, const struct thread *thread, struct inputs *inputs)
 {
 	const struct insn *insn = current_insn(thread);
@@ -421,8 +445,7 @@ static struct term compute(struct run *run, const struct thread *thread, struct 
 	/* A comparison with the thread's own data can go either way, whatever it is compared with.
 	 */
 	if (opcode->op == OP_SETP && !opcode->combine && !(inputs->flags & IS_TRACKED) &&
-	    inputs->flags & (IS_PRIVATE | IS_ASSUMED) &&
-	    (inputs->at[0].flags | inputs->at[1].flags) & IS_TRACKED)
+	    (is_own_data(inputs->at[0]) || is_own_data(inputs->at[1])))
 		return symbol_term(ptx_hash(6, ++run->explorer->serial), PER_THREAD | IS_PRIVATE);
 	if (!(inputs->flags & IS_TRACKED))
 		return UNTRACKED;
@@ -431,7 +454,8 @@ static struct term compute(struct run *run, const struct thread *thread, struct 
 	if (inputs->are_plain && opcode->op == OP_CVTA)
 		return convert_address(insn, inputs->at[0]);
 	if (opcode->op == OP_MAP_ADDRESS) {
-		run->maps_addresses = run->has_partial_writes = true;
+		run->maps_addresses = true;
+		run->partly_recorded = ALL_VARIABLES;
 		return is_known(inputs->at[1]) && !inputs->at[1].known ? inputs->at[0] : UNTRACKED;
 	}
 	/* Any other pointer that is tracked came from a parameter or from memory. */
@@ -496,6 +520,12 @@ void ptx_compute(struct run *run, const struct thread *thread)
 
 	if ((insn->opcode->traits & (IS_PURE | READS_CARRY)) != IS_PURE) {
 		ptx_write_results(thread, current_step(thread), UNTRACKED);
+		return;
+	}
+	/* Most that come here take the address of a variable, or read a special register. */
+	if (insn->opcode->op == OP_MOV && insn->operand_count == 2) {
+		ptx_write_term(thread, insn->operands,
+			       ptx_read_term(run, thread, insn->operands + 1));
 		return;
 	}
 	if (unpack_number(run, thread, insn))

@@ -43,10 +43,23 @@ matches_its_marks() {
 
 	need nvcc
 	expect_status 1 accel_ptx --json --arch sm_90 "${@:2}" "$source" >report
-	sed -nE 's,^KERNEL (\w+).*//!,\1,p' "$source" >expected
+	sed -nE 's,^KERNEL (\S+\) )?(\w+).*//!,\2,p' "$source" >expected
 	jq -r '.bugs as $bugs | .kernels[] as $kernel |
 		[$kernel] + ([$bugs[] | select(.kernel == $kernel) | .class] | unique) | join(" ")' report |
 		diff expected -
+}
+
+# Runs choose their paths at random, and an edit elsewhere in the file must not change how.
+a_result_does_not_depend_on_layout() {
+	need nvcc
+	nvcc -ptx -arch=sm_90 -o all.ptx "$ACCEL_SOURCE/selftests/ptx/lengths.cu"
+	for file in all.ptx "$ACCEL_BUILD/ptx-corpus/cub.sm90.ptx"; do
+		accel_ptx --json - <"$file" | jq 'del(.bugs[].instruction)' >expected || true
+		sed 's/^\t/   /; s/^\.address_size 64/& .global .u32 unrelated;/' "$file" >edited.ptx
+		accel_ptx --json - <edited.ptx | jq 'del(.bugs[].instruction)' >actual || true
+		expect_match '"analysed": [1-9]' actual
+		diff expected actual
+	done
 }
 
 check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
@@ -55,4 +68,7 @@ check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
 tap_test defects_lead_to_their_cuda_lines
 tap_test "each kernel gets its verdict" matches_its_marks verdicts.cu --block 128
 tap_test "and so with no block size" matches_its_marks inferred.cu
+tap_test "and for awkward lengths" matches_its_marks lengths.cu --block 128 \
+	--assume whole_strides:1%128 --assume shift_in_place:1=1..8
+tap_test a_result_does_not_depend_on_layout
 tap_done

@@ -121,6 +121,27 @@ each_kernel_gets_its_own_facts() {
 	done
 }
 
+impossible_facts_are_refused() {
+	cat >bounded.ptx <<-'EOF'
+		.version 8.0
+		.target sm_80
+		.address_size 64
+		.entry _Z1kIfLi4EEvi(.param .u32 n) .maxntid 64 { ret; }
+	EOF
+	accel_ptx --block 'k<float,4>=64' --assume 0=1..40 --assume 0%32 bounded.ptx
+	while read -r cause words; do
+		read -ra options <<<"$words"
+		expect_status 2 accel_ptx "${options[@]}" bounded.ptx 2>err
+		expect_match "$cause" err
+	done <<-'EOF'
+		launch.bound.of.64 --block k=65
+		along.z --block 1x1x65
+		no.value --assume 0=1..31 --assume 0%32
+		no.value --assume 0=1 --assume 0=2
+		no.value --assume 0=4294967296
+	EOF
+}
+
 a_length_beside_a_secret_stays_public() {
 	local only=(--only 'secret-branch,secret-address')
 
@@ -139,5 +160,6 @@ tap_test a_missing_tool_is_named
 tap_test a_listing_is_split_into_modules
 tap_test binaries_are_read
 tap_test each_kernel_gets_its_own_facts
+tap_test impossible_facts_are_refused
 tap_test a_length_beside_a_secret_stays_public
 tap_done

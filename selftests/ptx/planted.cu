@@ -76,7 +76,7 @@ __global__ void rotate(int *data, int by)
 	extern __shared__ int ring[];
 
 	ring[threadIdx.x] = data[threadIdx.x]; //! shared-race
-	data[threadIdx.x] = ring[(threadIdx.x + by) % blockDim.x];
+	data[threadIdx.x] = ring[(threadIdx.x + by) % blockDim.x]; //! shared-race
 }
 
 __global__ void histogram_cleared_late(int *bins, const unsigned char *data)

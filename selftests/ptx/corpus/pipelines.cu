@@ -347,7 +347,8 @@ KERNEL(THREADS + 32) chained_products(float *out, int count)
 	ASM("fence.proxy.async;");
 	SYNC(NEEDED);
 	for (int i = 0; i < count; i++) {
-		unsigned int stage = i % stages, operand = columns + 16 * stage,
+		unsigned int stage = i % stages,
+			     operand = *(volatile unsigned int *)&columns + 16 * stage,
 			     result = operand + 8;
 
 		if (t == THREADS) {

@@ -13,10 +13,10 @@
 static uint32_t add_op(struct run *run, struct async_op op)
 {
 	ptx_spend(run->check, ASYNC_OP_WORK);
-	if (!run->async_ops.count)
-		PUSH(run->arena, run->async_ops, (struct async_op){ 0 });
-	PUSH(run->arena, run->async_ops, op);
-	return run->async_ops.count - 1;
+	if (++run->async_op_count / PAGE_OPS == run->async_ops.count)
+		PUSH(run->arena, run->async_ops, NEW(run->arena, struct async_op, PAGE_OPS));
+	*async_op_at(run, run->async_op_count) = op;
+	return run->async_op_count;
 }
 
 static struct async_queue *queue_of(struct thread *thread)
@@ -32,11 +32,11 @@ uint32_t ptx_enqueue(struct run *run, struct thread *thread)
 	uint32_t index;
 
 	if (queue->first_unwaited && queue->first_unsignalled &&
-	    run->async_ops.at[queue->last].group == queue->commits)
+	    async_op_at(run, queue->last)->group == queue->commits)
 		return queue->last;
 	index = add_op(run, (struct async_op){ .group = queue->commits });
 	if (queue->last)
-		run->async_ops.at[queue->last].next = index;
+		async_op_at(run, queue->last)->next = index;
 	queue->last = index;
 	queue->first_unwaited = queue->first_unwaited ?: index;
 	queue->first_unsignalled = queue->first_unsignalled ?: index;
@@ -61,8 +61,8 @@ void ptx_signal_ops(struct run *run, struct thread *thread, struct epoch complet
 			MAX(clock->times[first_agent + i], queue->signals[i]);
 	if (*first)
 		queue->signals[completion.agent - first_agent] = completion.time;
-	for (; *first; *first = run->async_ops.at[*first].next)
-		run->async_ops.at[*first].signalled = completion;
+	for (; *first; *first = async_op_at(run, *first)->next)
+		async_op_at(run, *first)->signalled = completion;
 }
 
 /* Whether the thread may have operations in flight, or phases to keep count of. */
@@ -94,9 +94,9 @@ static bool wait_for_groups(struct run *run, struct thread *thread)
 	if (insn->opcode->queue == QUEUE_WGMMA)
 		ptx_acquire_epoch(run, thread,
 				  (struct epoch){ warpgroup_agent(run, thread), complete });
-	for (; *first && run->async_ops.at[*first].group < complete;
-	     *first = run->async_ops.at[*first].next)
-		run->async_ops.at[*first].waited = ptx_epoch_of(run, thread);
+	for (; *first && async_op_at(run, *first)->group < complete;
+	     *first = async_op_at(run, *first)->next)
+		async_op_at(run, *first)->waited = ptx_epoch_of(run, thread);
 	return true;
 }
 

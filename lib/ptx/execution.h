@@ -72,7 +72,7 @@ struct control_region {
 	uint32_t end;
 };
 
-/* A thread's asynchronous operations of one kind, as indices into run.async_ops. 0 is none. */
+/* A thread's asynchronous operations of one kind, as indices for async_op_at(). 0 is none. */
 struct async_queue {
 	uint32_t first_unwaited, first_unsignalled, last;
 	uint32_t commits;
@@ -194,7 +194,8 @@ struct run {
 	struct map mbarriers;
 	uint32_t mbarrier_count;
 	uint32_t timeouts; /* in a row */
-	VECTOR(struct async_op) async_ops;
+	VECTOR(struct async_op *) async_ops; /* in pages, as there can be millions */
+	uint32_t async_op_count;
 	uint32_t tensor_columns; /* allocated so far */
 	struct map frames, identities, arguments, constraints, granules, skipped_regions;
 	struct granule **shared_pages;
@@ -235,6 +236,13 @@ static inline const struct insn *current_insn(const struct thread *thread)
 static inline struct block_counts *counts_of(const struct frame *frame, uint32_t block)
 {
 	return &frame->counts[frame->slice->blocks[block].counts_index];
+}
+
+#define PAGE_OPS 256
+
+static inline struct async_op *async_op_at(const struct run *run, uint32_t index)
+{
+	return &run->async_ops.at[index / PAGE_OPS][index % PAGE_OPS];
 }
 
 static inline bool is_linear(const struct explorer *explorer)

@@ -40,7 +40,7 @@ static enum accel_ptx_class class_of(unsigned int flags)
 
 static const char *missing_order(const struct run *run, const struct access *access)
 {
-	const struct async_op *op = &run->async_ops.at[access->time];
+	const struct async_op *op = async_op_at(run, access->time);
 
 	if (op->waited.time && op->waited.agent == access->thread)
 		return "no barrier follows the wait for it";

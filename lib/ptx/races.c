@@ -18,7 +18,7 @@ static bool is_ordered(const struct attempt *attempt, const struct access *earli
 	if (earlier->flags & IN_TENSOR_MEMORY && earlier->thread == thread->index &&
 	    earlier->step->op == attempt->access.step->op)
 		return true;
-	op = &run->async_ops.at[earlier->time];
+	op = async_op_at(run, earlier->time);
 	return ptx_is_after(run, thread, op->waited) || ptx_is_after(run, thread, op->signalled) ||
 	       run->has_lost_async;
 }

@@ -315,12 +315,14 @@ static inline void note_unknown_write(struct run *run, const struct step *step, 
 	run->unknown_write_time = run->unknown_write_time ?: run->timeline.now;
 }
 
-/* terms.c */
+/* registers.c */
 struct term ptx_read_term(struct run *run, const struct thread *thread,
 			  const struct operand *operand);
 struct term ptx_operand_term(struct run *run, const struct thread *thread, unsigned int position);
 void ptx_write_term(const struct thread *thread, const struct operand *operand, struct term term);
 void ptx_write_results(const struct thread *thread, const struct step *step, struct term term);
+
+/* terms.c */
 void ptx_compute(struct run *run, const struct thread *thread);
 struct term ptx_compute_symbolic(struct run *run, const struct thread *thread,
 				 const struct term in[STEP_INPUTS]);

@@ -286,10 +286,9 @@ void ptx_report_coverage(struct explorer *explorer)
 
 	if (!function->is_kernel) {
 		if (flags & USES_SHARED)
-			report_note(explorer->check, AT_FUNCTION(function), NOT_ANALYSED,
-				    "no kernel here calls '" NAME
-				    "', so its shared accesses were not checked for races",
-				    ptx_function_name(explorer->check, function));
+			ptx_report_unchecked(
+				explorer->check, function,
+				"it uses shared memory, and no kernel in this module calls it directly");
 		return;
 	}
 	if (flags & (USES_SHARED | HAS_BARRIER))

@@ -130,6 +130,18 @@ an_unchecked_kernel_does_not_pass() {
 	accel_ptx opaque.ptx
 }
 
+a_function_for_another_module_is_not_checked() {
+	cat >helper.ptx <<-'EOF'
+		.version 8.0
+		.target sm_80
+		.address_size 64
+		.visible .func helper() { .shared .u32 slot; st.shared.u32 [slot], 1; ret; }
+	EOF
+	expect_status 2 accel_ptx helper.ptx >out
+	expect_match "'helper' was not checked: .*no kernel" out
+	accel_ptx --allow-unchecked helper.ptx
+}
+
 classes_can_be_switched() {
 	write_race
 	accel_ptx --disable carry,shared-race race.ptx >out
@@ -208,6 +220,7 @@ tap_test text_stays_text
 tap_test input_past_a_limit_is_refused
 tap_test what_is_not_ptx_is_no_syntax_error
 tap_test an_unchecked_kernel_does_not_pass
+tap_test a_function_for_another_module_is_not_checked
 tap_test classes_can_be_switched
 tap_test a_comment_suppresses_a_finding
 tap_test options_that_match_nothing_are_refused

@@ -79,7 +79,19 @@ a_cid_file_is_compared_with_its_car() {
 	cp other 7/epoch-70.cid
 	audit 2 7
 	expect_json '[["gap","7/epoch-70.cid"]]' '.doubts | map([.kind, .file])'
-	mv 7/epoch-70.cid 7/epoch-7.cid
+	cp 7/epoch-7.sha256 7/epoch-70.car.sha256
+	audit 2 7
+	cp 7/epoch-7.cid 7/epoch-70.cid
+	audit 2 7
+	cat other >>7/epoch-70.cid
+	refused 'epoch-70.cid: has more than one CID' audit 7
+	rm 7/epoch-70.*
+	mv 7/epoch-7.car 7/renamed.car
+	audit 0 7
+	mv 7/renamed.car 7/epoch-7.car
+	cp other 7/epoch-7.car.cid
+	audit 1 7
+	mv 7/epoch-7.car.cid 7/epoch-7.cid
 	audit 1 7
 	expect_equal cid "$(kinds failures)"
 	mv 7/epoch-7.car 7/epoch-7-1.car

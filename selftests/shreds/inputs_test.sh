@@ -55,13 +55,17 @@ more_captures_than_can_stay_open() {
 }
 
 # The pipe is opened once the capture has been scanned.
-a_capture_that_shrinks_is_not_checked() {
+a_capture_that_changes_is_not_checked() {
 	capture $SLOT 1
 	cp made.pcap copy
 	mkfifo pipe
 	{ truncate -s 5000 made.pcap && cat copy; } >pipe &
 	audit 2 made.pcap pipe
 	expect_reason 'cannot be read again: ends early'
+	cp copy made.pcap
+	{ tr '\0-\377' '\1-\377\0' <copy >made.pcap && cat copy; } >pipe &
+	audit 2 made.pcap pipe
+	expect_reason 'cannot be read again: it changed'
 }
 
 bare_in_each_length() {
@@ -178,7 +182,7 @@ tap_test "indented JSON" repacked to_json 4
 tap_test bare_in_each_length
 tap_test a_long_capture_is_read_as_libpcap_reads_it
 tap_test more_captures_than_can_stay_open
-tap_test a_capture_that_shrinks_is_not_checked
+tap_test a_capture_that_changes_is_not_checked
 tap_test a_folder_and_a_capture_share_a_slot
 tap_test a_shred_that_starts_like_gzip
 tap_test damaged_files_are_named

@@ -64,7 +64,7 @@ a_title_hides_no_error_and_no_transaction() {
 	sed 's/^/1,/; 1i slot,tx' line >table
 	for title in 'Error: connection refused' '429 Too Many Requests' 'Transaction not found' \
 		'Fehler: Verbindung abgelehnt' 'Export fehlgeschlagen' 'Ошибка сервера' '请求超时' 'Oops' \
-		'Error: connection refused,' \
+		'Error: connection refused,' '429,Zu viele Anfragen,' \
 		"tx $(oracle to_byte_lists <line)" "$(base64 -d line | od -An -v -tx1 | xargs)" \
 		"$(fold -w 32 line)"; do
 		{ echo Export && echo "$title" && cat table; } | refused 'line [2-9]: may be' verify -
@@ -74,6 +74,7 @@ a_title_hides_no_error_and_no_transaction() {
 	sed '1i Solana transactions, exported 2026-05-01T12:00:00Z' table | run 0 verify -
 	sed '1s/.*/Höhe,交易/' table | run 0 verify -
 	sed '1i Überweisungen im Mai,' table | run 0 verify -
+	sed '1i "Q3 treasury payouts",""' table | run 0 verify -
 	sed '1i # Failed transactions' table | run 0 verify -
 	sed "1i Transactions of 1 May\\n$(printf -- '-%.0s' {1..200})" table | run 0 verify -
 }

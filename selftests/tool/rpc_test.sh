@@ -253,6 +253,7 @@ only_what_a_node_wrote_is_left_in_meta() {
 		2 .result = null
 		0 .logMessages += ["Program data: " + $bad, "Program log: {\"error\": 1}"]
 		0 .innerInstructions = [{ instructions: [{ data: $bad, stackHeight: null }] }]
+		0 .innerInstructions = [{ instructions: [{ parsed: $bad }, { parsed: { info: { bytes: $bad } } }] }]
 		0 .returnData = { data: [$bad, "base64"] }
 		0 .err = { InstructionError: [0, { Custom: 1 }] } | .status = { Err: .err }
 		0 . + { future: null, signature: "1", flag: true, totals: [1, { a: null }], error: null }
@@ -274,6 +275,7 @@ a_failed_fetch_beside_a_reply_is_an_error() {
 		2 { a: ., b: null }
 		2 { b: null, a: $block }
 		2 { block: $block, b: null }
+		0 { transactions: $block.result.transactions, nextPageToken: null, next_page_token: null }
 		2 { a: ., b: [null] }
 		2 { a: ., b: $other }
 		2 { a: $block, missing: [$other] }

@@ -111,14 +111,22 @@ const char *file_name(const char *path)
 	return name;
 }
 
+static const struct side_file *side_file_named(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(side_files); i++)
+		if (!fnmatch(side_files[i].pattern, file_name(path), FNM_EXTMATCH))
+			return &side_files[i];
+	return NULL;
+}
+
+bool has_side_file_name(const char *path)
+{
+	return side_file_named(path);
+}
+
 const char *recognise_side_file(struct input *input)
 {
-	const char *name = file_name(input->path);
+	const struct side_file *kind = side_file_named(input->path);
 
-	for (size_t i = 0; i < ARRAY_SIZE(side_files); i++)
-		if (!fnmatch(side_files[i].pattern, name, FNM_EXTMATCH))
-			return side_files[i].has_its_content(input) && !*input->error ?
-				       side_files[i].what :
-				       NULL;
-	return NULL;
+	return kind && kind->has_its_content(input) && !*input->error ? kind->what : NULL;
 }

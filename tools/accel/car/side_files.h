@@ -13,6 +13,8 @@
  */
 const char *recognise_side_file(struct input *input);
 
+bool has_side_file_name(const char *path);
+
 /* The last part of the path of a file, or of a member of an archive. */
 const char *file_name(const char *path);
 

@@ -29,7 +29,7 @@ static const char *const triple_words[] = { " key pubkey publickey signer addres
 	" error errors err fail fails failed failure fatal exception traceback panic panicked " \
 	"warning timeout timed refused denied unauthorized forbidden unavailable unreachable "  \
 	"invalid not no cannot unable busy exceeded aborted killed truncated incomplete retry " \
-	"again curl too bad limit reset skipped "
+	"again curl too bad limit limited reset skipped "
 
 /* Words end at anything but a letter or digit, and where camelCase starts another. */
 static size_t count_words(struct field name, const char *among)
@@ -276,8 +276,17 @@ static bool reads_as_title(struct field line)
 /* A spreadsheet fills a title's row with empty cells, as no program that prints an error does. */
 static bool is_spreadsheet_title(struct field line, char delimiter)
 {
-	return line.length && line.text[line.length - 1] == delimiter &&
-	       !count_words(line, ERROR_WORDS);
+	const char *text = line.text;
+	struct csv_row row;
+	bool is_padded;
+
+	csv_row_open(&row, delimiter);
+	csv_row_read(&row, &text, text + line.length);
+	is_padded = csv_field_count(&row) > 1;
+	for (size_t i = 1; i < csv_field_count(&row); i++)
+		is_padded &= !csv_field(&row, i).length;
+	csv_row_close(&row);
+	return is_padded && !count_words(line, ERROR_WORDS);
 }
 
 /* Byte values, spaced hex and folded base64 have no long word, so they pass for names. */

@@ -54,6 +54,12 @@ void take_stray_transactions(struct batch *batch, const struct token *meta)
 	const struct token *key = meta + 1, *end = meta + meta->span;
 
 	for (const struct token *token = key; token < end; token++) {
+		/* In jsonParsed, this holds what the node has decoded of an instruction's bytes. */
+		if (token->type == TOKEN_STRING && token->length == strlen("parsed") &&
+		    !memcmp(token->text, "parsed", token->length) && token + 1 < end) {
+			token += token[1].span;
+			continue;
+		}
 		if (token->length < MIN_ENCODED_TRANSACTION || token->type != TOKEN_STRING ||
 		    is_programs_output(token))
 			continue;

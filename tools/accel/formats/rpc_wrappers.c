@@ -22,6 +22,7 @@ static const char *const annotation_names[] = {
 	"note", "notes", "memo", "comment", "description", "tag", "tags", "source", "url",
 	"endpoint", "cluster", "network", "commitment", "status", "next", "prev", "previous",
 	"cursor", "nextcursor", "before", "after", "until", "page", "nextpage", "paginationtoken",
+	"pagetoken", "nextpagetoken", "nexttoken", "continuationtoken",
 	"rewards", "numrewardpartitions", "warning", "warnings", "msg", "reason",
 	NULL,
 };

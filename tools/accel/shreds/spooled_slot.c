@@ -20,7 +20,17 @@ struct __attribute__((packed)) record {
 struct __attribute__((packed)) place {
 	const struct input *file;
 	uint64_t offset;
+	uint64_t head; /* the start of the shred's signature, which shows if the file is overwritten
+			*/
 };
+
+static uint64_t head_of(const void *packet, size_t length)
+{
+	uint64_t head = 0;
+
+	memcpy(&head, packet, MIN(length, sizeof(head)));
+	return head;
+}
 
 static const struct place *place_of(const struct record *record)
 {
@@ -42,7 +52,8 @@ size_t append_record(struct bytes *records, const void *packet, size_t length,
 		mempcpy(bytes_extend(records, record_size(&record)), &record, sizeof(record));
 
 	if (origin.file) {
-		*(struct place *)room = (struct place){ origin.file, origin.offset };
+		*(struct place *)room =
+			(struct place){ origin.file, origin.offset, head_of(packet, length) };
 		return record_size(&record) + length;
 	}
 	room = mempcpy(room, packet, length);
@@ -105,6 +116,13 @@ static size_t read_stretch(struct spooled_slot *slot, size_t first, struct bytes
 	room->length += end - start.offset;
 	if (!input_read_at(start.file, bytes, end - start.offset, start.offset, slot->error))
 		slot->unreadable = start.file;
+	for (size_t i = first; i < next && !slot->unreadable; i++) {
+		if (head_of(slot->packets[i].bytes, slot->packets[i].length) !=
+		    place_of(record_at(slot, i))->head) {
+			snprintf(slot->error, sizeof(slot->error), "it changed while it was read");
+			slot->unreadable = start.file;
+		}
+	}
 	return next;
 }
 

@@ -100,6 +100,50 @@ binaries_are_read() {
 	done
 }
 
+# cuobjdump would skip the second member of each, and succeed.
+a_damaged_archive_is_refused() {
+	printf '#!/bin/sh\nprintf "Fatbin ptx code:\\n\\n.version 7.8\\n.target sm_80\\n"\n' >cuobjdump
+	chmod +x cuobjdump
+	export CUOBJDUMP=./cuobjdump
+	mkdir lib
+	for name in first a_long_name_for_the_second; do
+		"${CC:-cc}" -c -x c -o "lib/$name.o" - <<<"int $name;"
+	done
+	second=lib/$name.o
+	ar rc whole.a lib/first.o "$second"
+	ar rcT thin.a lib/first.o "$second"
+	accel_ptx whole.a thin.a
+	(cd lib && expect_status 2 accel_ptx ../thin.a) 2>err
+	expect_match 'only from the folder that it is in' err
+	size=$(stat -c %s "$second")
+	head -c -2 whole.a >in_member.a
+	head -c -$((size + 30)) whole.a >in_header.a
+	head -c -$((size + 60)) whole.a >between_members.a
+	truncate -s -2 "$second"
+	ar rcS of_cut_object.a lib/first.o "$second"
+	for file in in_member.a in_header.a between_members.a of_cut_object.a thin.a; do
+		expect_status 2 accel_ptx --allow-unchecked $file 2>err
+		expect_match "$file: .* cut short" err
+	done
+	ar rcS nested.a lib/first.o whole.a
+	expect_status 2 accel_ptx nested.a 2>err
+	expect_match 'no object file' err
+	accel_ptx --allow-unchecked nested.a
+}
+
+a_secret_that_names_its_kernel_may_be_in_any_file() {
+	local header='.version 7.8 .target sm_80 .address_size 64'
+
+	echo "$header .entry good(.param .u32 key) { .reg .b32 %r; ld.param.u32 %r, [key]; }" >good.ptx
+	echo "$header .entry other() { ret; }" >other.ptx
+	accel_ptx --secret good:0 good.ptx other.ptx
+	accel_ptx --secret good:0 other.ptx good.ptx
+	expect_status 2 accel_ptx --secret good:0 --secret god:0 good.ptx other.ptx 2>err
+	expect_match "the secret 'god:0' is not in any" err
+	expect_status 2 accel_ptx --secret 0 good.ptx other.ptx 2>err
+	expect_match "other.ptx: the secret '0' is not in any" err
+}
+
 # kernels_with_findings OPTION...
 kernels_with_findings() {
 	accel_ptx --json "$@" "$facts" >report || (($? == 1))
@@ -159,6 +203,8 @@ tap_test cuda_source_is_compiled
 tap_test a_missing_tool_is_named
 tap_test a_listing_is_split_into_modules
 tap_test binaries_are_read
+tap_test a_damaged_archive_is_refused
+tap_test a_secret_that_names_its_kernel_may_be_in_any_file
 tap_test each_kernel_gets_its_own_facts
 tap_test impossible_facts_are_refused
 tap_test a_length_beside_a_secret_stays_public

@@ -99,13 +99,20 @@ static void check_module(const struct ptx_module *module, void *arg)
 	accel_ptx_free(result);
 }
 
-/* An option that applied to nothing is most likely misspelt. */
+/*
+ * An option that applied to nothing is most likely misspelt. A secret that names no kernel must
+ * match in the file at @path, or that would pass with nothing proved. The other options must match
+ * in some file, and are checked at the end, with no @path.
+ */
 static void require_matches(struct session *session, struct option_list *list, const char *path,
 			    const char *kind, const char *fault)
 {
 	for (size_t i = 0; i < list->count; i++) {
+		bool is_for_each_file = list == &session->secrets && !strchr(list->values[i], ':');
 		char cause[256];
 
+		if (is_for_each_file != !!path)
+			continue;
 		snprintf(cause, sizeof(cause), "the %s '%.160s' %s", kind, list->values[i], fault);
 		if (!list->is_matched[i] && !(session->has_unread_text && session->worst))
 			fail(session, path, cause);
@@ -127,11 +134,11 @@ static void check_files(struct session *session, char **paths, int count)
 			fail(session, paths[i], failure);
 		session->has_unread_text |= !!failure;
 		free(failure);
-		/* Each file must have every secret, or it would pass with nothing proved. */
 		require_matches(session, &session->secrets, paths[i], "secret", no_parameter);
 		has_unread_text |= session->has_unread_text;
 	}
 	session->has_unread_text = has_unread_text;
+	require_matches(session, &session->secrets, NULL, "secret", no_parameter);
 	require_matches(session, &session->blocks, NULL, "block", "names no kernel");
 	require_matches(session, &session->assumptions, NULL, "assumption", no_parameter);
 }

@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "archive.h"
 #include "cli.h"
 
 #define TOOLKIT_BIN "/usr/local/cuda/bin/"
@@ -344,10 +345,13 @@ static char *read_open_file(FILE *file, const char *path, const struct read_opti
 	reserve(&text, BUFSIZ);
 	text.length = module.origin == FROM_TEXT ? fread(text.bytes, 1, MAGIC_SIZE, file) : 0;
 	if (is_binary(&text)) {
+		const char *cause =
+			is_regular && file != stdin ?
+				check_archive(fileno(file), path, opts->allows_machine_code) :
+				"a binary must be given by its name, for cuobjdump";
+
 		free(text.bytes);
-		return is_regular && file != stdin ?
-			       extract(path, opts, visit, arg) :
-			       format_text("a binary must be given by its name, for cuobjdump");
+		return cause ? format_text("%s", cause) : extract(path, opts, visit, arg);
 	}
 	if (module.origin == FROM_CUDA_SOURCE)
 		failure = compile(path, opts, &text);

@@ -11,6 +11,9 @@
 /* After a report of overruns, the analysis starts again without them, up to this many times. */
 #define MAX_RESTARTS 8
 
+/* A number below this is an index: 32 bits, times the size of an element. */
+#define MAX_INDEX (1LL << 40)
+
 #define report_unproved(tracker, ...) \
 	report_warning((tracker)->check, (tracker)->site, SECRET_UNPROVED, __VA_ARGS__)
 
@@ -23,7 +26,7 @@ static struct function_state *state_of(struct tracker *tracker, const struct fun
 	if (!state->function) {
 		state->function = function;
 		state->taints = NEW(arena, struct taint, function->flow->values.count);
-		state->taints[UNDEFINED_VALUE] = number_in(ANY_NUMBER);
+		state->taints[UNDEFINED_VALUE] = UNDEFINED_TAINT;
 		state->on_entry = NEW(arena, struct bounds, function->flow->block_count);
 		state->ranks = NEW(arena, uint32_t, function->flow->block_count);
 		for (uint32_t i = 0; i < function->flow->order.count; i++)
@@ -47,17 +50,20 @@ static struct taint taint_in(struct tracker *tracker, const struct bounds *bound
 	if (operand->kind == OPERAND_REGISTER) {
 		taint = ptx_value_taint(tracker, bounds, operand->before);
 	} else if (operand->kind == OPERAND_INTEGER) {
-		return number_in(exactly(operand->number));
+		taint.range = exactly(operand->number);
+		taint.may_be_foreign = operand->number > UINT32_MAX;
+		return taint;
 	} else if (is_symbol(operand, SYMBOL_VARIABLE)) {
 		taint.regions = ptx_region_bit(tracker, ptx_region_of(tracker, operand->symbol));
 		taint.range = exactly(0);
+		taint.may_be_index = false;
 	} else if (is_symbol(operand, SYMBOL_SPECIAL) && operand->symbol->space == SPACE_REG) {
 		report_unproved(tracker, "a register that functions share is not followed");
 	} else if (is_symbol(operand, SYMBOL_SPECIAL)) {
 		struct fact fact = ptx_fact_of(tracker->site.function, operand);
 
 		return has_proved_range(&fact) ? number_in(ptx_range(fact.low, fact.high, 1)) :
-						 taint;
+						 FOREIGN_TAINT;
 	}
 	if (operand->flags & (IS_INDEXED | IS_PART))
 		return moved(taint, ANY_NUMBER);
@@ -101,22 +107,100 @@ static bool is_source(const struct operand *operand)
 	       operand->position != POSITION_GUARD;
 }
 
-static struct taint join_sources(struct tracker *tracker)
+/* Whether the result is the source at @position, moved by the other sources. */
+static bool keeps_pointer(const struct opcode *opcode, unsigned int position)
 {
+	if (opcode->op == OP_MOV || opcode->op == OP_CVTA || opcode->op == OP_SUB)
+		return position == 1;
+	return opcode->op == OP_ADD || (opcode->op == OP_MAD && position == 3);
+}
+
+static bool is_product(const struct insn *insn)
+{
+	const struct operand *shift = insn->opcode->op == OP_SHL ? operand_at(insn, 2) : NULL;
+
+	/* A shift by a byte or more may be putting a pointer together. */
+	return !guard_of(insn) && (insn->opcode->op == OP_MUL ||
+				   (shift && shift->kind == OPERAND_INTEGER && shift->number < 8));
+}
+
+/* Whether a term of a sum is a product, or too small to be a 64-bit pointer. */
+static bool is_offset(const struct tracker *tracker, const struct operand *term, struct taint taint)
+{
+	const struct opcode *sum = tracker->site.insn->opcode;
+	const struct insn *origin =
+		reads_register(term) ? definition_of(tracker->site.function, term->before) : NULL;
+
+	if (sum->op == OP_MAD && term->position < 3)
+		return true;
+	return (sum->op == OP_ADD || sum->op == OP_SUB) &&
+	       ((origin && is_product(origin)) ||
+		(sum->type.bits == 64 && !taint.regions && taint.range.low > -MAX_INDEX &&
+		 taint.range.high < MAX_INDEX));
+}
+
+/*
+ * The regions of the source that the instruction moves, if that is surely a pointer. There are none
+ * if another source may cancel it, as in p - q and p + (q - p).
+ */
+static uint64_t find_base(struct tracker *tracker)
+{
+	const struct insn *insn = tracker->site.insn;
+	uint64_t base = 0, others = 0;
+
+	for_each_operand(operand, insn) {
+		bool is_kept = keeps_pointer(insn->opcode, operand->position);
+		struct taint source;
+
+		if (!is_source(operand) || operand->flags & IN_VECTOR)
+			continue;
+		source = taint_of(tracker, operand);
+		if (insn->opcode->op == OP_SUB && !is_kept &&
+		    (source.regions || source.may_be_foreign) &&
+		    !is_offset(tracker, operand, source))
+			return 0;
+		*(is_kept && !source.may_be_index ? &base : &others) |= source.regions;
+	}
+	return base & others ? 0 : base;
+}
+
+/* What is added to @base is an index, wherever it came from. */
+static struct taint source_of(struct tracker *tracker, const struct operand *operand, uint64_t base)
+{
+	struct taint source = taint_of(tracker, operand);
+
+	if (!base || !source.may_be_index || source.regions & tracker->secret_bits)
+		return source;
+	source.range = source.regions ? ANY_NUMBER : source.range;
+	source.regions = 0;
+	source.may_be_foreign = false;
+	return source;
+}
+
+static struct taint join_sources(struct tracker *tracker, uint64_t base)
+{
+	const struct opcode *opcode = tracker->site.insn->opcode;
 	struct taint taint = { 0 };
-	bool has_foreign_base = false;
+	bool has_pointer_term = false, has_foreign_term = false;
 
 	for_each_operand(operand, tracker->site.insn) {
-		struct taint source =
-			is_source(operand) ? taint_of(tracker, operand) : (struct taint){ 0 };
+		struct taint source;
 
-		has_foreign_base |= source.regions && source.may_be_foreign;
+		if (!is_source(operand))
+			continue;
+		source = source_of(tracker, operand, base);
 		taint = ptx_join_taints(taint, source);
+		if (base || !is_offset(tracker, operand, source)) {
+			has_pointer_term |= source.regions;
+			has_foreign_term |= source.may_be_foreign;
+		}
 	}
-	/* What is added to a pointer is an index, wherever it came from. */
-	if (taint.regions && tracker->site.insn->opcode->op >= OP_ADD &&
-	    tracker->site.insn->opcode->op <= OP_MAD)
-		taint.may_be_foreign = has_foreign_base;
+	if (has_pointer_term)
+		taint.may_be_foreign = has_foreign_term;
+	taint.may_be_index = !base && !(opcode->op == OP_CVTA && taint.regions);
+	/* Such as alloca, whose result does not come from its operands. */
+	if (opcode->op <= OP_OTHER && !(opcode->traits & IS_PURE))
+		taint = ptx_join_taints(taint, FOREIGN_TAINT);
 	return taint;
 }
 
@@ -133,20 +217,11 @@ static struct taint select_one(struct tracker *tracker, struct taint sources)
 	return either;
 }
 
-/* Whether the result is the source at @position, moved by the other sources. */
-static bool keeps_pointer(const struct opcode *opcode, unsigned int position)
-{
-	if (opcode->op == OP_MOV || opcode->op == OP_CVTA || opcode->op == OP_SUB)
-		return position == 1;
-	return opcode->op == OP_ADD || (opcode->op == OP_MAD && position == 3);
-}
-
 /* Finds the range of the result, given @result as the join of the sources. */
-static struct taint compute(struct tracker *tracker, struct taint result)
+static struct taint compute(struct tracker *tracker, struct taint result, uint64_t base)
 {
 	const struct insn *insn = tracker->site.insn;
 	struct range in[FOLD_INPUTS] = { ANY_NUMBER, ANY_NUMBER, ANY_NUMBER, ANY_NUMBER };
-	const struct operand *base = NULL;
 	uint64_t regions = 0;
 
 	result.range = ANY_NUMBER;
@@ -154,29 +229,21 @@ static struct taint compute(struct tracker *tracker, struct taint result)
 	    (result.secret && !result.regions) ||
 	    (insn->opcode->op == OP_MIN && insn->positions > 3))
 		return result;
-	for_each_operand(operand, insn) {
+	for_each_operand(operand, insn)
 		if (operand->flags & IN_VECTOR)
 			return result;
-		if (insn->opcode->op == OP_ADD && is_source(operand) &&
-		    ptx_fact_of(tracker->site.function, operand).space)
-			base = operand;
-	}
 	if (insn->opcode->op == OP_SELP)
 		return select_one(tracker, result);
 	for (unsigned int position = 1; position < MIN(insn->positions, FOLD_INPUTS); position++) {
 		const struct operand *operand = operand_at(insn, position);
-		struct taint source = operand ? taint_of(tracker, operand) : number_in(ANY_NUMBER);
+		struct taint source =
+			operand ? source_of(tracker, operand, base) : number_in(ANY_NUMBER);
 
-		/* Every 64-bit parameter counts as a pointer, except when added to a known one. */
-		if (source.regions && base && !(source.regions & tracker->secret_bits) &&
-		    !ptx_fact_of(tracker->site.function, operand).space)
-			continue;
 		if (source.regions && (regions || !keeps_pointer(insn->opcode, position)))
 			return result;
 		regions |= source.regions;
 		in[position - 1] = source.range;
 	}
-	result.regions = regions ?: result.regions;
 	result.range = ptx_compute_range(insn->opcode, in);
 	return result;
 }
@@ -191,6 +258,19 @@ static struct region *locate(struct tracker *tracker, const struct operand *addr
 	}
 	*at = number_in(exactly(address->number));
 	return ptx_region_of(tracker, address->symbol);
+}
+
+/* The addresses of tensor memory are plain numbers, and a tensor map or texture hides a pointer. */
+static struct region *locate_any(struct tracker *tracker, const struct operand *address,
+				 struct taint *at)
+{
+	const struct opcode *opcode = tracker->site.insn->opcode;
+	struct region *region = locate(tracker, address, at);
+
+	at->may_be_foreign |= address->flags & IS_INDEXED && !(address->flags & IS_ELEMENT);
+	return opcode->op == OP_ASYNC_MMA || opcode->op == OP_TENSOR_ACCESS ?
+		       ptx_tensor_memory(tracker) :
+		       region;
 }
 
 static void store(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
@@ -257,15 +337,19 @@ static struct taint mix_with_memory(struct tracker *tracker, struct taint taint)
 
 	if (!first ? tracker->site.insn->positions > 1 : !size && taint.secret)
 		report_unproved(tracker, "what this does with memory is not modelled");
+	/* A matrix descriptor may lead to any shared memory, and is not itself data. */
+	if (opcode->op == OP_ASYNC_MMA)
+		taint = ptx_join_taints((struct taint){ .secret = taint.secret },
+					tracker->stored_to_shared);
 	for_each_operand(operand, tracker->site.insn) {
 		if (operand->flags & IN_ADDRESS && operand->kind <= OPERAND_SYMBOL &&
 		    opcode->traits & READS_MEMORY) {
-			region = locate(tracker, operand, &at);
+			region = locate_any(tracker, operand, &at);
 			taint = ptx_join_taints(taint, ptx_load_taint(tracker, region, at, size));
 		}
 	}
 	if (first && opcode->traits & WRITES_MEMORY) {
-		region = locate(tracker, first, &at);
+		region = locate_any(tracker, first, &at);
 		ptx_store_taint(tracker, region, at, size, moved(taint, ANY_NUMBER));
 	}
 	return taint;
@@ -324,6 +408,7 @@ static void visit(struct tracker *tracker)
 {
 	const struct opcode *opcode = tracker->site.insn->opcode;
 	struct taint taint;
+	uint64_t base;
 
 	if (tracker->stage != PROPAGATING)
 		ptx_find_leaks(tracker);
@@ -337,10 +422,14 @@ static void visit(struct tracker *tracker)
 	}
 	if (opcode->op == OP_UNKNOWN)
 		report_unproved(tracker, "an instruction that is not known may leak");
-	taint = join_sources(tracker);
+	base = find_base(tracker);
+	taint = join_sources(tracker, base);
+	if (opcode->op == OP_CVTA && opcode->space == SPACE_SHARED && !taint.regions &&
+	    !(opcode->traits & IS_TO_SPACE) && tracker->stage == REPORTING_LEAKS)
+		report_unproved(tracker, "this shared address is not seen to come from a variable");
 	if (opcode->traits & (READS_MEMORY | WRITES_MEMORY))
 		taint = mix_with_memory(tracker, taint);
-	taint = compute(tracker, taint);
+	taint = compute(tracker, taint, base);
 	for_each_operand(operand, tracker->site.insn) {
 		if (writes_register(operand))
 			write_register(tracker, operand, taint);
@@ -364,7 +453,7 @@ static void sweep(struct tracker *tracker, struct function_state *state)
 			ptx_merge_taint(
 				tracker, &state->taints[i],
 				ptx_join_taints(
-					number_in(ANY_NUMBER),
+					UNDEFINED_TAINT,
 					ptx_region_of(tracker, function->registers.at[value->reg])
 						->anywhere),
 				false);
@@ -402,6 +491,7 @@ static void track(struct check *check, void *arg)
 		uint32_t known = spared.count;
 
 		tracker.spared = &spared;
+		ptx_restore_secrets(&tracker);
 		propagate(&tracker);
 		if (tracker.indexed_stores.count && !tracker.is_coarse && restarts < MAX_RESTARTS) {
 			tracker.stage = REPORTING_OVERRUNS;
@@ -410,6 +500,7 @@ static void track(struct check *check, void *arg)
 		if (spared.count == known) {
 			tracker.stage = REPORTING_LEAKS;
 			propagate(&tracker);
+			ptx_keep_secrets(&tracker);
 			return;
 		}
 		ptx_recycle(&check->scratch);
@@ -450,29 +541,41 @@ static void check_used(struct check *check, const struct secret *secret)
 	}
 }
 
+static void check_kernel(struct tracker tracker, int64_t *fine_work, int64_t *coarse_work)
+{
+	const struct function *kernel = tracker.kernel;
+
+	if (!kernel->is_kernel || !kernel->has_body ||
+	    !(tracker.kept->all.count || has_secret(&tracker)) ||
+	    (kernel->flow && track_within(&tracker, fine_work)))
+		return;
+	tracker.is_coarse = true;
+	if (!kernel->flow || !track_within(&tracker, coarse_work))
+		report_warning(tracker.check, AT_FUNCTION(kernel), SECRET_UNPROVED,
+			       "the secrets of '" NAME "' could not be followed to the end",
+			       ptx_function_name(tracker.check, kernel));
+}
+
 void ptx_check_secrets(struct check *check)
 {
 	struct secret *secrets = ptx_parse_secrets(check);
 	int64_t fine_work = BASE_WORK + WORK_PER_INSN * check->module.insn_count;
 	int64_t coarse_work = fine_work;
+	struct kept_secrets kept = { 0 };
+	struct tracker tracker = {
+		.check = check,
+		.secrets = secrets,
+		.secret_count = check->opts.secret_count,
+		.kept = &kept,
+	};
 
-	for_each_item(function, check->module.functions) {
-		struct tracker tracker = {
-			.check = check,
-			.kernel = *function,
-			.secrets = secrets,
-			.secret_count = check->opts.secret_count,
-		};
-
-		if (!has_secret(&tracker) ||
-		    ((*function)->flow && track_within(&tracker, &fine_work)))
-			continue;
-		tracker.is_coarse = true;
-		if (!(*function)->flow || !track_within(&tracker, &coarse_work))
-			report_warning(check, AT_FUNCTION(*function), SECRET_UNPROVED,
-				       "the secrets of '" NAME "' could not be followed to the end",
-				       ptx_function_name(check, *function));
-	}
+	do {
+		kept.has_grown = false;
+		for_each_item(function, check->module.functions) {
+			tracker.kernel = *function;
+			check_kernel(tracker, &fine_work, &coarse_work);
+		}
+	} while (kept.has_grown);
 	for (size_t i = 0; i < check->opts.secret_count; i++)
 		check_used(check, &secrets[i]);
 }

@@ -31,7 +31,9 @@ struct taint {
 	struct range range; /* its offsets in them or, if there are none, its value */
 	const struct trace *secret; /* how one that it may depend on got here */
 	uint8_t growths; /* how often the range has been due for widening */
-	bool may_be_foreign; /* it may also be a pointer that the host left in memory */
+	bool may_be_foreign; /* it may be a pointer of unknown origin, such as one that was loaded
+			      */
+	bool may_be_index; /* it may be no pointer at all, even if it has regions */
 	bool is_set;
 };
 
@@ -39,6 +41,7 @@ struct taint {
 struct region {
 	uint64_t key;
 	const struct symbol *variable;
+	enum space space;
 	uint32_t number; /* from 1 */
 	struct region *sharing_bit;
 	uint64_t bit; /* 0 until its address is taken */
@@ -50,6 +53,9 @@ struct region {
 	uint32_t word_count;
 	bool *is_assigned; /* by word: it is given a public value at a constant offset */
 	bool has_spared_words;
+	bool is_records;
+	bool may_be_aliased; /* stores through foreign pointers reach it */
+	struct region *records; /* behind a pointer: the same memory, modulo the size of a record */
 };
 
 /* What holds at one place, on every path to it, for an SSA value or for a word of local memory. */
@@ -81,7 +87,25 @@ struct spared_fields {
 	uint32_t count;
 };
 
+/* A secret that a kernel leaves in bytes [first, end) of a variable, for later launches to find. */
+struct kept_secret {
+	const struct symbol *variable; /* NULL for memory that a variable points to */
+	int64_t first, end;
+	struct trace source, store;
+};
+
+struct kept_secrets {
+	struct map by_variable;
+	VECTOR(struct kept_secret *) all;
+	bool has_grown;
+};
+
 #define REGION_BITS 64
+
+#define for_each_region(region, tracker, set)                                       \
+	for (uint64_t left = (set); left; left &= left - 1)                         \
+		for ((region) = (tracker)->by_bit[__builtin_ctzll(left)]; (region); \
+		     (region) = (region)->sharing_bit)
 
 /* The analysis of one kernel, with the functions that it calls. */
 struct tracker {
@@ -89,12 +113,16 @@ struct tracker {
 	const struct function *kernel;
 	struct secret *secrets;
 	size_t secret_count;
+	struct kept_secrets *kept;
 	struct map regions;
+	VECTOR(struct region *) global_variables;
 	struct region *by_bit[REGION_BITS];
 	uint32_t bits_given;
 	uint64_t secret_bits;
 	struct taint stored_anywhere; /* through pointers of unknown origin */
 	struct taint stored_to_global; /* to any global memory that was not named as a secret */
+	struct taint stored_anywhere_in_shared, stored_to_shared; /* the same for shared memory */
+	bool loads_pointer_variable;
 	struct map states; /* by function */
 	VECTOR(struct function_state *) functions;
 	struct function_state *state; /* of the function being visited */
@@ -115,9 +143,18 @@ struct tracker {
 	bool changed;
 };
 
+/* What is read before any write. Unlike a number, it leaves a pointer that it meets as it is. */
+#define UNDEFINED_TAINT ((struct taint){ .range = ANY_NUMBER, .is_set = true })
+
+#define FOREIGN_TAINT                            \
+	((struct taint){ .range = ANY_NUMBER,    \
+			 .may_be_foreign = true, \
+			 .may_be_index = true,   \
+			 .is_set = true })
+
 static inline struct taint number_in(struct range range)
 {
-	return (struct taint){ .range = range, .is_set = true };
+	return (struct taint){ .range = range, .may_be_index = true, .is_set = true };
 }
 
 static inline bool is_public_number(struct taint taint)
@@ -127,6 +164,10 @@ static inline bool is_public_number(struct taint taint)
 
 /* secret_report.c */
 void ptx_find_leaks(struct tracker *tracker);
+
+/* secret_launches.c */
+void ptx_restore_secrets(struct tracker *tracker);
+void ptx_keep_secrets(struct tracker *tracker);
 
 /* secret_bounds.c */
 struct taint ptx_value_taint(const struct tracker *tracker, const struct bounds *bounds,
@@ -155,6 +196,7 @@ struct taint ptx_join_taints(struct taint a, struct taint b);
 /* Every cycle of dependences must have a merge that @widens, so that the analysis ends. */
 void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint more, bool widens);
 struct region *ptx_region_of(struct tracker *tracker, const struct symbol *variable);
+struct region *ptx_tensor_memory(struct tracker *tracker);
 uint64_t ptx_region_bit(struct tracker *tracker, struct region *region);
 bool ptx_is_spared(const struct tracker *tracker, uint64_t region_key, int64_t word);
 

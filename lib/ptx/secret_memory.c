@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What memory may hold. The order of accesses is ignored, which also covers other threads. */
+#include <string.h>
+
 #include "secret.h"
 
 #define POINTER 8
@@ -7,6 +9,13 @@
 
 /* Behind a pointer parameter, this many words are told apart: enough for a context structure. */
 #define POINTEE_WORDS 128
+#define MAX_RECORD_WORDS 1024
+
+/* The keys of the regions that are not a variable or a parameter's. */
+enum {
+	DYNAMIC_SHARED_KEY,
+	TENSOR_MEMORY_KEY,
+};
 
 static struct trace *new_trace(struct tracker *tracker, struct secret *secret,
 			       const struct trace *previous)
@@ -32,6 +41,7 @@ struct taint ptx_join_taints(struct taint a, struct taint b)
 	both.regions = a.regions | b.regions;
 	both.secret = a.secret ?: b.secret;
 	both.may_be_foreign = a.may_be_foreign || b.may_be_foreign;
+	both.may_be_index = a.may_be_index || b.may_be_index;
 	return both;
 }
 
@@ -49,10 +59,10 @@ void ptx_merge_taint(struct tracker *tracker, struct taint *taint, struct taint 
 		taint->growths += old.growths < UINT8_MAX;
 		taint->range = ptx_widen_range(tracker, old.range, taint->range, old.growths);
 	}
-	tracker->changed |= taint->regions != old.regions || taint->secret != old.secret ||
-			    taint->is_set != old.is_set ||
-			    taint->may_be_foreign != old.may_be_foreign ||
-			    !same_range(old.range, taint->range);
+	tracker->changed |=
+		taint->regions != old.regions || taint->secret != old.secret ||
+		taint->is_set != old.is_set || taint->may_be_foreign != old.may_be_foreign ||
+		taint->may_be_index != old.may_be_index || !same_range(old.range, taint->range);
 }
 
 /* Numbers in memory have ranges only where secret_bounds.c follows the order of accesses. */
@@ -96,11 +106,40 @@ struct region *ptx_region_of(struct tracker *tracker, const struct symbol *varia
 	struct region *region;
 
 	/* All dynamic shared arrays start at one address. */
-	if (variable->is_extern && variable->space == SPACE_SHARED)
-		return find_region(tracker, 0, 0);
+	if (variable->is_extern && variable->space == SPACE_SHARED) {
+		region = find_region(tracker, DYNAMIC_SHARED_KEY, 0);
+		region->space = SPACE_SHARED;
+		return region;
+	}
 	region = find_region(tracker, (uintptr_t)variable, howmany(variable->size, WORD));
+	if (!region->variable && variable->space == SPACE_GLOBAL) {
+		PUSH(&tracker->check->scratch, tracker->global_variables, region);
+		region->may_be_aliased = true;
+	}
 	region->variable = variable;
+	region->space = variable->space;
 	return region;
+}
+
+struct region *ptx_tensor_memory(struct tracker *tracker)
+{
+	return find_region(tracker, TENSOR_MEMORY_KEY, 0);
+}
+
+static struct region *pointee_of(struct tracker *tracker, const struct symbol *param,
+				 uint64_t offset)
+{
+	struct region *region =
+		find_region(tracker, ptx_hash((uintptr_t)param, offset), POINTEE_WORDS);
+
+	region->space = SPACE_GLOBAL;
+	return region;
+}
+
+static void allow_aliases(struct tracker *tracker, struct region *region)
+{
+	tracker->changed |= !region->may_be_aliased;
+	region->may_be_aliased = true;
 }
 
 /* When the bits run out, regions share them, which can only add findings. */
@@ -128,8 +167,7 @@ static void add_secret_part(struct tracker *tracker, struct region *region, stru
 static struct taint pointer_at(struct tracker *tracker, const struct symbol *param, uint64_t offset,
 			       struct secret *declared)
 {
-	struct region *region =
-		find_region(tracker, ptx_hash((uintptr_t)param, offset), POINTEE_WORDS);
+	struct region *region = pointee_of(tracker, param, offset);
 	uint64_t bit = ptx_region_bit(tracker, region);
 
 	if (declared && declared->length) {
@@ -140,7 +178,7 @@ static struct taint pointer_at(struct tracker *tracker, const struct symbol *par
 		declared->is_used |= region->declared != declared;
 	}
 	tracker->secret_bits |= declared ? bit : 0;
-	return (struct taint){ .regions = bit, .is_set = true };
+	return (struct taint){ .regions = bit, .may_be_index = !declared, .is_set = true };
 }
 
 /* The range that the user has stated for the whole of a parameter. */
@@ -184,6 +222,14 @@ static struct taint load_argument(struct tracker *tracker, const struct symbol *
 	     at += POINTER) {
 		ptx_spend(tracker->check, 1);
 		taint = ptx_join_taints(taint, pointer_at(tracker, param, at, NULL));
+	}
+	if (end - first == POINTER && taint.regions && !(taint.regions & ~tracker->secret_bits))
+		taint.may_be_index = false;
+	/* This may be a piece of a pointer, which other loads may get whole. */
+	if (!is_number && (first | end) % POINTER) {
+		taint.may_be_foreign = true;
+		if (param->size >= POINTER)
+			allow_aliases(tracker, pointee_of(tracker, param, first - first % POINTER));
 	}
 	return taint;
 }
@@ -244,7 +290,7 @@ static struct secret *declared_secret(const struct region *region, struct range 
 
 static bool is_public_global(const struct region *region)
 {
-	return !region->declared && (!region->variable || region->variable->space == SPACE_GLOBAL);
+	return !region->declared && region->space == SPACE_GLOBAL;
 }
 
 /* A load at a constant offset has one trace for each word and store that the secret came from. */
@@ -262,45 +308,81 @@ static const struct trace *trace_load(struct tracker *tracker, const struct trac
 	return *trace;
 }
 
+/* The offsets of an access within a record. Unless they are one, they may be any. */
+static struct range within_record(const struct region *records, struct range at, uint32_t size)
+{
+	int64_t period = size_of(records), offset = (at.low % period + period) % period;
+
+	return at.stride % period || offset + size > period ? ANY_NUMBER : exactly(offset);
+}
+
+static struct taint load_words(struct tracker *tracker, struct region *region, struct range at,
+			       uint32_t size)
+{
+	struct taint taint = region->everywhere;
+	int64_t first, end;
+
+	if (!find_span(region, at, size, &first, &end) ||
+	    !(region->variable || stays_inside(region, at, size)))
+		return region->anywhere;
+	ptx_spend(tracker->check, (end - first) / WORD);
+	for (int64_t word = first / WORD; word * WORD < end; word++)
+		taint = ptx_join_taints(taint, region->words[word]);
+	if (taint.secret && !at.stride)
+		taint.secret = trace_load(tracker, taint.secret, region, first, size);
+	return taint;
+}
+
+/* The first load that skips bytes sets the size of a record. Any size would be sound. */
+static bool is_in_record(struct tracker *tracker, struct region *region, struct range at,
+			 uint32_t size)
+{
+	if (region->variable || !is_public_global(region) || !size || at.stride <= size)
+		return false;
+	if (!region->records && !(at.stride % WORD) && at.stride / WORD <= MAX_RECORD_WORDS) {
+		region->records =
+			find_region(tracker, ptx_hash(region->key, at.stride), at.stride / WORD);
+		region->records->is_records = true;
+		tracker->changed = true;
+	}
+	return region->records && !within_record(region->records, at, size).stride;
+}
+
 static struct taint load_from(struct tracker *tracker, struct region *region, struct range at,
 			      uint32_t size)
 {
 	struct secret *declared = declared_secret(region, at, size);
-	struct taint taint = region->anywhere;
+	struct taint taint = load_words(tracker, region, at, size);
 	int64_t first, end;
 
 	ptx_spend(tracker->check, 1);
-	if (find_span(region, at, size, &first, &end) &&
-	    (region->variable || stays_inside(region, at, size))) {
-		taint = region->everywhere;
-		ptx_spend(tracker->check, (end - first) / WORD);
-		for (int64_t word = first / WORD; word * WORD < end; word++)
-			taint = ptx_join_taints(taint, region->words[word]);
-		if (taint.secret && !at.stride)
-			taint.secret = trace_load(tracker, taint.secret, region, first, size);
-	}
-	if (is_argument(tracker, region->variable))
+	if (is_argument(tracker, region->variable)) {
+		find_span(region, at, size, &first, &end);
 		return load_argument(tracker, region->variable, first, end);
-	taint.may_be_foreign |= !region->variable || region->variable->space == SPACE_GLOBAL ||
-				region->variable->space == SPACE_CONST;
+	}
+	if (taint.secret && is_in_record(tracker, region, at, size))
+		taint = load_words(tracker, region->records,
+				   within_record(region->records, at, size), size);
+	if (region->space == SPACE_GLOBAL || region->space == SPACE_CONST) {
+		taint = ptx_join_taints(taint, FOREIGN_TAINT);
+		tracker->loads_pointer_variable |= region->variable && !(size % POINTER);
+	}
 	if (declared)
 		taint.secret = new_trace(tracker, declared, NULL);
-	if (is_public_global(region))
+	if (region->may_be_aliased && !region->declared)
 		taint = ptx_join_taints(taint, tracker->stored_anywhere);
-	return ptx_join_taints(taint, number_in(ANY_NUMBER));
+	if (region->space == SPACE_SHARED)
+		taint = ptx_join_taints(taint, tracker->stored_anywhere_in_shared);
+	return ptx_join_taints(taint, UNDEFINED_TAINT);
 }
 
-static void store_to(struct tracker *tracker, struct region *region, struct range at, uint32_t size,
-		     struct taint value)
+static void store_words(struct tracker *tracker, struct region *region, struct range at,
+			uint32_t size, struct taint value)
 {
 	int64_t first, end;
 	bool has_span = find_span(region, at, size, &first, &end);
 
-	ptx_spend(tracker->check, 1);
-	declared_secret(region, at, size);
 	ptx_forget(tracker, region, first, has_span ? end : MAX_OFFSET);
-	if (is_public_global(region))
-		add_to_memory(tracker, &tracker->stored_to_global, value);
 	add_to_memory(tracker, &region->anywhere, value);
 	if (has_span && value.secret && at.stride)
 		*MAP_GET(&tracker->check->scratch, &tracker->indexed_stores,
@@ -318,6 +400,23 @@ static void store_to(struct tracker *tracker, struct region *region, struct rang
 	}
 }
 
+static void store_to(struct tracker *tracker, struct region *region, struct range at, uint32_t size,
+		     struct taint value)
+{
+	ptx_spend(tracker->check, 1);
+	declared_secret(region, at, size);
+	if (is_public_global(region)) {
+		add_to_memory(tracker, &tracker->stored_to_global, value);
+		allow_aliases(tracker, region);
+	} else if (region->space == SPACE_SHARED) {
+		add_to_memory(tracker, &tracker->stored_to_shared, value);
+	}
+	if (region->records)
+		store_words(tracker, region->records, within_record(region->records, at, size),
+			    size, value);
+	store_words(tracker, region, at, size, value);
+}
+
 bool ptx_may_be_overrun(const struct tracker *tracker, const struct trace *load)
 {
 	const struct range *stored =
@@ -325,15 +424,18 @@ bool ptx_may_be_overrun(const struct tracker *tracker, const struct trace *load)
 	const struct region *region = ptx_map_find(&tracker->regions, load->field.region_key);
 	int64_t word = load->field.offset / WORD;
 
+	if (!load->field.size || !stored ||
+	    (region->is_records && !within_record(region, *stored, 1).stride))
+		return false;
 	/* The word at which an array starts is surely a part of it. */
-	return load->field.size && stored && stored->low / WORD != word &&
+	return stored->low / WORD != word &&
 	       (region->is_assigned[word] || !stays_inside(region, *stored, 1));
 }
 
-#define for_each_region(region, tracker, set)                                       \
-	for (uint64_t left = (set); left; left &= left - 1)                         \
-		for ((region) = (tracker)->by_bit[__builtin_ctzll(left)]; (region); \
-		     (region) = (region)->sharing_bit)
+static bool names_shared_space(const struct tracker *tracker)
+{
+	return tracker->site.insn && strstr(tracker->site.insn->opcode->text, ".shared");
+}
 
 struct taint ptx_load_taint(struct tracker *tracker, struct region *region, struct taint at,
 			    uint32_t size)
@@ -344,11 +446,13 @@ struct taint ptx_load_taint(struct tracker *tracker, struct region *region, stru
 		return load_from(tracker, region, at.range, size);
 	if (!at.regions || at.may_be_foreign) {
 		taint = ptx_join_taints(tracker->stored_anywhere, tracker->stored_to_global);
-		taint.may_be_foreign = true;
+		taint = ptx_join_taints(taint, FOREIGN_TAINT);
+		if (names_shared_space(tracker))
+			taint = ptx_join_taints(taint, tracker->stored_to_shared);
 	}
 	for_each_region(region, tracker, at.regions)
 		taint = ptx_join_taints(taint, load_from(tracker, region, at.range, size));
-	return ptx_join_taints(taint, number_in(ANY_NUMBER));
+	return taint;
 }
 
 void ptx_store_taint(struct tracker *tracker, struct region *region, struct taint at, uint32_t size,
@@ -358,8 +462,13 @@ void ptx_store_taint(struct tracker *tracker, struct region *region, struct tain
 		store_to(tracker, region, at.range, size, value);
 		return;
 	}
-	if (!at.regions || at.may_be_foreign)
+	if (!at.regions || at.may_be_foreign) {
 		add_to_memory(tracker, &tracker->stored_anywhere, value);
+		if (names_shared_space(tracker)) {
+			add_to_memory(tracker, &tracker->stored_anywhere_in_shared, value);
+			add_to_memory(tracker, &tracker->stored_to_shared, value);
+		}
+	}
 	for_each_region(region, tracker, at.regions)
 		store_to(tracker, region, at.range, size, value);
 }

@@ -5,7 +5,6 @@
 . "$(dirname "$0")/../tap.sh"
 . "$ACCEL_SOURCE/selftests/ptx/helpers.sh"
 
-kernels=$ACCEL_SOURCE/selftests/ptx/secrets.cu
 sign=$ACCEL_BUILD/ptx/sign.ptx
 [ -f "$sign" ] || tap_skip_all "no nvcc"
 
@@ -35,19 +34,38 @@ planted() {
 	expect_match "\[$1\]" report
 }
 
-# Prints each kernel of secrets.cu with the secret- classes that it gets.
-verdicts() {
-	nvcc -ptx -arch=sm_80 -o secrets.ptx "$kernels"
-	expect_status 1 accel_ptx --json --secret '*0' --assume assumed:1=0..16 \
-		--assume assumed_one_over:1=0..17 secrets.ptx >report
+# verdicts_are_as_marked FILE OPTION...: compares each kernel's secret- classes with its comment.
+verdicts_are_as_marked() {
+	local source=$ACCEL_SOURCE/selftests/ptx/$1
+
+	sed -nE 's,^(KERNEL\(|\.entry )(\w+).*//!,\2,p' "$source" >expected
+	expect_status 1 accel_ptx --json --secret '*0' "${@:2}" "$source" >report
 	jq -r '.bugs as $bugs | .kernels[] as $kernel | [$kernel] +
-		([$bugs[] | select(.kernel == $kernel) | .class | scan("^secret-(.*)")[0]] | unique) | join(" ")' report
+		([$bugs[] | select(.kernel == $kernel) | .class | scan("^secret-(.*)")[0]] | unique) | join(" ")' report >found
+	diff expected found
 }
 
-fields_are_told_apart() {
-	sed -nE 's,^KERNEL\((\w+).*//!,\1,p' "$kernels" >expected
-	verdicts >found
-	diff expected found
+a_buffer_behind_a_variable_is_followed_between_kernels() {
+	cat >buffer.cu <<-'END'
+		__device__ int *schedule;
+		__global__ void look_up(int *table) { *table = table[schedule[3]]; }
+		__global__ void expand(const int *key) { schedule[threadIdx.x] = *key; }
+	END
+	expect_status 1 accel_ptx --secret '*expand:0' buffer.cu >report
+	expect_match 'buffer.cu:2: .*\[secret-address\]' report
+	cat >alias.cu <<-'END'
+		__device__ int words[8], *alias = words;
+		__global__ void look_up(int *table, size_t i) { *table = table[alias[i]]; }
+		__global__ void expand(const int *key) { words[1] = *key; }
+	END
+	expect_status 1 accel_ptx --secret '*expand:0' alias.cu >report
+	expect_match 'alias.cu:2: .*\[secret-address\]' report
+}
+
+a_path_leads_through_the_matrix_descriptor() {
+	verdicts_are_as_marked secret_spaces.ptx
+	expect_equal 'ld.global st.shared tcgen05.cp tcgen05.ld' "$(jq -r '[.bugs[] |
+		select(.kernel == "copied_to_tensor_memory") | .path[]?.instruction | scan("^\\w+\\.\\w+")] | join(" ")' report)"
 }
 
 # Bounds take a pass over the kernel for each call in a row, which is more than is allowed here.
@@ -63,7 +81,12 @@ a_leak_is_found_without_bounds() {
 	expect_equal '8005 warning secret-division' "$(findings <report)"
 }
 
-tap_test fields_are_told_apart
+tap_test "fields are told apart" verdicts_are_as_marked secrets.cu --assume assumed:1=0..16 \
+	--assume assumed_one_over:1=0..17
+tap_test "pointers are followed" verdicts_are_as_marked secret_pointers.cu
+tap_test "variables are followed between kernels" verdicts_are_as_marked secret_variables.cu
+tap_test a_buffer_behind_a_variable_is_followed_between_kernels
+tap_test a_path_leads_through_the_matrix_descriptor
 tap_test a_leak_is_found_without_bounds
 tap_test "no leak in random kernels is missed" python3 "$ACCEL_SOURCE/selftests/ptx/random_leaks.py" \
 	"$ACCEL_BUILD/bin/accel"

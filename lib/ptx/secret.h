@@ -162,6 +162,20 @@ static inline bool is_public_number(struct taint taint)
 	return !taint.regions && !taint.secret;
 }
 
+/* secret.c */
+struct taint ptx_operand_taint(struct tracker *tracker, const struct bounds *bounds,
+			       const struct operand *operand);
+
+static inline struct taint taint_of(struct tracker *tracker, const struct operand *operand)
+{
+	return ptx_operand_taint(tracker, &tracker->here, operand);
+}
+
+/* secret_arithmetic.c */
+uint64_t ptx_find_base(struct tracker *tracker);
+struct taint ptx_join_sources(struct tracker *tracker, uint64_t base);
+struct taint ptx_compute_taint(struct tracker *tracker, struct taint result, uint64_t base);
+
 /* secret_report.c */
 void ptx_find_leaks(struct tracker *tracker);
 

@@ -16,7 +16,7 @@
  *  - The library never keeps descriptors 0 to 2. If the program closes the library's descriptors,
  *    as close_range() does, contexts, queues and buffers keep working and leave those numbers
  *    alone; accel_queue_fd() and accel_buf_fd() then return -EBADF. Counter sets must be destroyed.
- *    NVIDIA's driver takes no such care, so once a GPU has started, do that only after fork().
+ *    NVIDIA's driver takes no such care, so once a GPU is starting, do that only after fork().
  */
 #ifndef ACCEL_ACCEL_H
 #define ACCEL_ACCEL_H

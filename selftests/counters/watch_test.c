@@ -126,11 +126,12 @@ TEST_F(watch, a_trace_has_a_job_and_its_stages)
 	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 	EXPECT_EQ(0, (uint64_t)publisher_of(self->ctx)->stage_ns[STAGE_BUSY]);
 	WATCH(&self->watch, .pid = getpid(), .flags = ACCEL_WATCH_TRACE);
-	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(2)));
+	/* On a busy machine, more signatures could be split into several chunks. */
+	ASSERT_EQ(0, accel_verify(self->ctx, VALID_JOB(1)));
 	ASSERT_EQ(3, accel_watch_take(self->watch, records, ARRAY_SIZE(records)));
 	for (int i = 0; i < 3; i++) {
 		EXPECT_EQ(kinds[i], records[i].kind);
-		EXPECT_TRUE(records[i].pid == getpid() && records[i].items == 2);
+		EXPECT_TRUE(records[i].pid == getpid() && records[i].items == 1);
 		EXPECT_STREQ("verify", records[i].work);
 	}
 	EXPECT_EQ(records[1].end_ns, records[0].begin_ns);

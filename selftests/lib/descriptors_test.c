@@ -38,11 +38,14 @@ FIXTURE_TEARDOWN(handles)
 	workload_free(&self->work);
 }
 
+/* It waits for the GPU to start, since no program can close what another thread is still opening.
+ */
 static bool open_handles(FIXTURE_DATA(handles) * self, const char *backend)
 {
 	const struct accel_event_opts overflows = { sizeof(overflows), .threshold = NS_PER_S };
 
 	return !open_context((struct accel_ctx_opts){ .backend = backend }, &self->ctx) &&
+	       accel_ctx_start_gpus(self->ctx) >= 0 &&
 	       !accel_queue_create(self->ctx, &self->queue) &&
 	       !accel_buf_alloc(self->ctx, 4096, NULL, &self->buf) &&
 	       !accel_buf_import(self->ctx, accel_buf_fd(self->buf), NULL, &self->imported) &&

@@ -131,9 +131,12 @@ struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t 
 		ptx_constrain(run, symbol, stated.low, stated.high);
 		return symbol;
 	}
-	/* A symbol cannot be a multiple, so each run takes one: a block's worth, or a few. */
+	/* A symbol cannot be a multiple, so each run takes one: a block's worth, one more, or a
+	 * few. */
 	if (!run->explorer->probed_from)
-		value = (__int128)stated.divisor * (run->number ?: threads);
+		value = (__int128)stated.divisor * (run->number == RAGGED_RUN ? threads + 1 :
+						    run->number		      ?:
+										threads);
 	value = MIN(MAX(value, stated.low), stated.high);
 	value += (stated.divisor - value % stated.divisor) % stated.divisor;
 	if (value > stated.high)

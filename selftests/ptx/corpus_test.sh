@@ -62,6 +62,26 @@ a_result_does_not_depend_on_layout() {
 	done
 }
 
+# Small cases of faults in other projects, which lie beside the test data.
+reported_cases_get_their_status() {
+	local cases=${ACCEL_TEST_DATA-}/../cases/ptx options
+
+	need nvcc
+	[[ -n ${ACCEL_TEST_DATA-} && -d $cases ]] || skip "there are no cases beside ACCEL_TEST_DATA"
+	for file in "$cases"/buggy-*; do
+		expect_status 1 accel_ptx "$file"
+	done
+	for file in "$cases"/correct-*; do
+		case $file in
+		*-small-block-mask.cu) options=(--block small=16 --block big=256) ;;
+		*-row-per-warp.cu) options=(--block 32x4 --assume 2%8) ;;
+		*-secret-ctx.cu) options=(--secret '*0') ;;
+		*) options=() ;;
+		esac
+		accel_ptx "${options[@]}" "$file"
+	done
+}
+
 check_all "our kernels" "$ACCEL_BUILD"/ptx/*.ptx
 check_all "nvcc's output" "$ACCEL_BUILD"/ptx-corpus/!(facts).{sm75,sm90,debug,rdc}.ptx
 check_all "clang's output" "$ACCEL_BUILD"/ptx-corpus/*.clang?.ptx
@@ -71,4 +91,5 @@ tap_test "and so with no block size" matches_its_marks inferred.cu
 tap_test "and for awkward lengths" matches_its_marks lengths.cu --block 128 \
 	--assume whole_strides:1%128 --assume shift_in_place:1=1..8
 tap_test a_result_does_not_depend_on_layout
+tap_test reported_cases_get_their_status
 tap_done

@@ -23,7 +23,8 @@ struct census {
 	struct accel_ptx_coverage counts;
 	uint32_t unreached; /* events of any kind */
 	uint32_t unreached_accesses, unreached_barriers;
-	struct copy_group copies, copies_in_loops; /* asynchronous ones; loops that ran */
+	struct copy_group copies; /* all asynchronous ones */
+	struct copy_group copies_in_loops; /* those of them in a loop that some run entered */
 	const struct insn *first_sync, *first_access; /* that were not analysed */
 	const struct insn *first_lost_access; /* that was reached, but at no known address */
 	const struct insn *first_cluster_wait;

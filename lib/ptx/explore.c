@@ -102,7 +102,8 @@ static void start_again(struct explorer *explorer)
 /*
  * A probe is one more run, with each parameter set to the size of the block and, if an inferred
  * block read dynamic memory that it never wrote, with the largest block. Those values may be ones
- * that the kernel is not meant for, so a probe reports only a read that races with its only source.
+ * that the kernel is not meant for, so a probe reports only some races; see
+ * handle_probe_conflict().
  */
 static void probe(struct explorer *explorer)
 {

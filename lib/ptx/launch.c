@@ -108,13 +108,22 @@ void ptx_choose_shape(struct explorer *explorer)
 	}
 }
 
+/* A symbol cannot be made a multiple of a divisor, so each run takes one such multiple. */
+static uint32_t multiplier_of(const struct run *run)
+{
+	uint32_t threads = run->explorer->thread_count;
+
+	if (run->number == RAGGED_RUN)
+		return threads + 1;
+	return run->number ?: threads;
+}
+
 /* The value of a kernel's parameter, which is @symbol unless something makes it a number. */
 struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t offset,
 			  struct term symbol)
 {
 	struct assumption stated =
 		ptx_assumption_about(run->check, run->explorer->root->function, param, offset);
-	int64_t threads = run->explorer->thread_count;
 	__int128 value = run->explorer->probe_value;
 
 	ptx_spend(run->check, MAP_WORK * (int64_t)run->check->opts.assumption_count);
@@ -131,12 +140,8 @@ struct term ptx_parameter(struct run *run, const struct symbol *param, uint64_t 
 		ptx_constrain(run, symbol, stated.low, stated.high);
 		return symbol;
 	}
-	/* A symbol cannot be a multiple, so each run takes one: a block's worth, one more, or a
-	 * few. */
 	if (!run->explorer->probed_from)
-		value = (__int128)stated.divisor * (run->number == RAGGED_RUN ? threads + 1 :
-						    run->number		      ?:
-										threads);
+		value = (__int128)stated.divisor * multiplier_of(run);
 	value = MIN(MAX(value, stated.low), stated.high);
 	value += (stated.divisor - value % stated.divisor) % stated.divisor;
 	if (value > stated.high)

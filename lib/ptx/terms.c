@@ -185,6 +185,14 @@ static bool relate_to_symbol(struct run *run, const struct opcode *opcode, struc
 	return false;
 }
 
+/* As "x / 32", "x >> 5" and "x & 31" do. */
+static bool finds_warp_or_lane(const struct opcode *opcode, uint64_t constant)
+{
+	uint64_t whole_warp = opcode->op == OP_SHR ? __builtin_ctz(WARP_SIZE) : WARP_SIZE;
+
+	return constant == whole_warp || constant == WARP_SIZE - 1;
+}
+
 static struct term compute_nonlinear(struct run *run, const struct thread *thread,
 				     struct inputs *inputs)
 {
@@ -208,9 +216,7 @@ static struct term compute_nonlinear(struct run *run, const struct thread *threa
 	 */
 	run->explorer->has_symbolic_address |= current_step(thread)->level == LEVEL_CONTROL;
 	/* An offset that is divided into warps is taken to be aligned to them. */
-	typical += run->number == RAGGED_RUN &&
-		   in[1].known != (opcode->op == OP_SHR ? 5 : WARP_SIZE) &&
-		   in[1].known != WARP_SIZE - 1;
+	typical += run->number == RAGGED_RUN && !finds_warp_or_lane(opcode, in[1].known);
 	in[0] = ptx_concretize(run, in[0], in[0].known + typical);
 	return fold_terms(opcode, in, &result) ? known_term(result.known, inputs->flags) :
 						 UNTRACKED;

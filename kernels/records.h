@@ -12,14 +12,21 @@
 #define DEVICE_ALIGN 16
 #define DEVICE_OVERREAD 32
 
+struct ALIGNED(16) verify_key {
+	u8 bytes[32];
+};
+
+/* Keys are in a table of their own, so that one which repeats can cross the bus just once. */
 struct ALIGNED(16) verify_record {
 	u8 r[32];
 	u8 s[32];
-	u8 key[32];
 	u64 message;
 	u32 length;
-	u32 comb; /* for a known key, the number of its comb */
+	u16 key; /* an index into the batch's keys */
+	u16 comb; /* for a known key, the number of its comb */
 };
+
+#define MAX_VERIFY_RECORDS UINT16_MAX
 
 /* A signature's outcome is VERIFY_VALID or a set of flaws, so that zeroed memory is neither. */
 enum verify_outcome {
@@ -47,6 +54,7 @@ enum verify_policy {
 /* Verifies records[order[i]] for each i below @count, into outcomes[order[i]]. */
 struct verify_batch {
 	const struct verify_record *records;
+	const struct verify_key *keys;
 	const u32 *order;
 	u8 *outcomes;
 	const struct comb_entry *base_comb;

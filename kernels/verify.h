@@ -15,9 +15,10 @@
 #include "kernels/sha512.h"
 #include "kernels/straus.h"
 
-/* Each lane's record and message, and the number of its key's comb. */
+/* Each lane's record, key and message, and the number of its key's comb. */
 struct verify_lanes {
 	w64 record;
+	w64 key;
 	w64 message;
 	w64 length;
 	w64 comb;
@@ -29,15 +30,21 @@ struct challenge {
 	w64 flaws;
 };
 
+INLINE const struct verify_record *verify_lane_record(const struct verify_batch *batch, u32 first,
+						      int lane)
+{
+	return &batch->records[batch->order[lane_item(first, lane, batch->count)]];
+}
+
 INLINE void verify_load_lanes(struct verify_lanes *lanes, const struct verify_batch *batch,
 			      u32 first)
 {
-	lanes->record = lanes->message = lanes->length = lanes->comb = w64_splat(0);
+	lanes->record = lanes->key = lanes->message = lanes->length = lanes->comb = w64_splat(0);
 	for_each_lane(lane) {
-		const struct verify_record *record =
-			&batch->records[batch->order[lane_item(first, lane, batch->count)]];
+		const struct verify_record *record = verify_lane_record(batch, first, lane);
 
 		LANE(lanes->record, lane) = (u64)record;
+		LANE(lanes->key, lane) = (u64)&batch->keys[record->key];
 		LANE(lanes->message, lane) = record->message;
 		LANE(lanes->length, lane) = record->length;
 		LANE(lanes->comb, lane) = record->comb;
@@ -65,7 +72,7 @@ ROUTINE void verify_challenge(struct challenge *challenge, const struct verify_l
 	lane_mask s_in_range;
 
 	lanes_load(r_and_key, lanes->record + offsetof(struct verify_record, r));
-	lanes_load(r_and_key + 4, lanes->record + offsetof(struct verify_record, key));
+	lanes_load(r_and_key + 4, lanes->key);
 	if (policy != POLICY_ZIP215)
 		flaws = w64_where(encoding_has_small_order(r_and_key + 4), FLAW_KEY_SMALL_ORDER) |
 			w64_where(encoding_has_small_order(r_and_key), FLAW_R_SMALL_ORDER) |
@@ -117,7 +124,7 @@ INLINE void verify_split(struct verify_work *work, const struct challenge *chall
 	const lane_mask negative = verify_split_scalars(work, challenge);
 	w64 key[4];
 
-	lanes_load(key, lanes->record + offsetof(struct verify_record, key));
+	lanes_load(key, lanes->key);
 	key[3] ^= w64_where(negative, 1ULL << 63);
 	UNROLL
 	for (int i = 0; i < 4; i++)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-NEEDS_CUDA := $(filter-out %/absent.c %/self_test.c %/staging.c,$(wildcard lib/engine/cuda/*.c))
+NEEDS_CUDA := $(filter-out %/absent.c %/messages.c %/self_test.c %/staging.c,$(wildcard lib/engine/cuda/*.c))
 LIB_SOURCES := $(filter-out lib/dropin/% lib/monitor/% $(if $(NVCC),lib/engine/cuda/absent.c,$(NEEDS_CUDA)), \
 	$(wildcard lib/*/*.c lib/*/*/*.c))
 NEEDS_CUPTI := lib/profile/query/cupti.c lib/profile/query/profiler.c

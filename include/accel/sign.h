@@ -51,6 +51,8 @@ struct accel_sign_job {
 	accel_describe_items_fn describe;
 	void *describe_arg;
 	uint8_t *signatures; /* @count times ACCEL_SIGNATURE_SIZE bytes */
+	/* Optional: a GPU reads the messages that lie in it in place. It must need no snapshot. */
+	struct accel_buf *buf;
 };
 
 /*

@@ -44,7 +44,10 @@ struct accel_sig_offsets {
 typedef void (*accel_describe_sigs_fn)(void *arg, size_t first, size_t count,
 				       struct accel_sig *sigs);
 
-/* Give one of: @sigs; @describe; @buf and @offsets. */
+/*
+ * Give one of: @sigs; @describe; @buf and @offsets. The first two may come with a @buf that needs
+ * no snapshot: a GPU then reads those of the messages that lie in it in place.
+ */
 struct accel_verify_job {
 	size_t size;
 	size_t count;

@@ -105,12 +105,11 @@ struct combined_sums {
 
 /*
  * Signature i is records[order[i]] of @batch. Its outcome becomes its flaws, or VERIFY_UNDECIDED if
- * it has none and so depends on the check. Keys are numbered from 1; key 0 is -B.
+ * it has none and so depends on the check. The batch's keys each have a term. Records refer to them
+ * from 1, since term 0 is -B.
  */
 struct combined_check {
 	struct verify_batch batch;
-	const u32 *key_numbers; /* for each signature */
-	const u32 *key_records; /* for each key, the number of a record that has it */
 	struct combined_secret secret;
 	struct combined_sums *sums;
 

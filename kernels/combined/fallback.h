@@ -38,11 +38,13 @@ INLINE void recheck_load(struct recheck *recheck, const struct combined_check *c
 
 	for_each_lane(lane) {
 		const u32 number = numbers[lane_item(first, lane, count)];
+		const struct verify_record *record =
+			&check->batch.records[check->batch.order[number]];
 
 		recheck->order[lane] = check->batch.order[number];
-		LANE(s, lane) = (u64)check->batch.records[recheck->order[lane]].s;
+		LANE(s, lane) = (u64)record->s;
 		LANE(k, lane) = (u64)&check->challenges[number];
-		LANE(key, lane) = (u64)&check->keys.points[check->key_numbers[number]];
+		LANE(key, lane) = (u64)&check->keys.points[record->key];
 		LANE(p, lane) = (u64)&check->signatures.points[number];
 	}
 	lanes_load(recheck->challenge.s, s);

@@ -46,12 +46,9 @@ INLINE void load_key_encoding(w64 words[4], const struct combined_check *check, 
 	const lane_mask is_base = w64_is_zero(lane_numbers() + first);
 	w64 address = w64_splat(0), base[4];
 
-	for_each_lane(lane) {
-		const u32 key = lane_item(first, lane, check->keys.count);
-
+	for_each_lane(lane)
 		LANE(address, lane) =
-			(u64)check->batch.records[key ? check->key_records[key] : 0].key;
-	}
+			(u64)&check->batch.keys[lane_item(first, lane, check->keys.count)];
 	lanes_load(words, address);
 	words_splat(base, base_point_y);
 	base[3] |= 1ULL << 63;
@@ -151,7 +148,7 @@ ROUTINE void finish_signature(const struct combined_check *check, u32 first, str
 	lane_mask takes_part;
 
 	for_each_lane(lane) {
-		const u32 number = check->key_numbers[lane_item(first, lane, batch->count)];
+		const u32 number = verify_lane_record(batch, first, lane)->key;
 
 		LANE(key, lane) = number;
 		LANE(flaws, lane) = check->key_on_curve[number] ? 0 : FLAW_KEY_OFF_CURVE;

@@ -215,6 +215,14 @@ int accel_buf_import(struct accel_ctx *ctx, int fd, const struct accel_buf_opts 
 	return map_draft(&draft) ?: finish_draft(&draft, buf);
 }
 
+int buffer_check_direct_use(struct accel_ctx *ctx, const struct accel_buf *buf)
+{
+	if (buf && (buf->ctx != ctx || buf->needs_snapshot))
+		return log_error(&ctx->log, -EINVAL,
+				 "the buffer belongs to another context, or needs a snapshot");
+	return 0;
+}
+
 int snapshot_begin(const struct accel_buf *buf, struct accel_buf **copy)
 {
 	struct accel_buf draft = { .ctx = buf->ctx,

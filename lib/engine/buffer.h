@@ -33,6 +33,17 @@ static inline struct accel_buf *buffer_get(struct accel_buf *buf)
 	return buf;
 }
 
+/* As buffer_get(), for a job that is to read it. */
+static inline struct accel_buf *buffer_get_for_job(struct accel_buf *buf)
+{
+	buf->pin.jobs++;
+	return buffer_get(buf);
+}
+
+/* For a job that points into @buf, and so can have no snapshot. NULL is allowed. It logs why not.
+ */
+int buffer_check_direct_use(struct accel_ctx *ctx, const struct accel_buf *buf);
+
 /* begin() makes an empty snapshot. add() copies a span into it, unless that is outside @buf. */
 int snapshot_begin(const struct accel_buf *buf, struct accel_buf **copy);
 void snapshot_add(struct accel_buf *copy, const struct accel_buf *buf, uint64_t offset,

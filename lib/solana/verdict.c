@@ -14,7 +14,6 @@
 #include "lib/base/util.h"
 #include "lib/engine/buffer.h"
 #include "lib/engine/engine.h"
-#include "lib/jobs/verify/job.h"
 #include "lib/solana/transaction.h"
 
 /* Parsing this many in the caller's thread costs less than a second job would. */
@@ -114,17 +113,12 @@ static int verify_described(struct accel_ctx *ctx, struct bulk *bulk,
 		.count = count,
 		.describe = describe,
 		.describe_arg = bulk,
+		.buf = bulk->args.buf,
 		.reasons = reasons,
 		.policy = bulk->args.policy,
 	};
-	struct job *job;
-	int error = verify_job_create(ctx, &args, &job);
 
-	if (error)
-		return error;
-	if (bulk->args.buf)
-		verify_job_read_in_place(job, bulk->args.buf);
-	return sched_run(&ctx->sched, job);
+	return accel_verify(ctx, &args);
 }
 
 /* Verifies the signatures from index @first on. A transaction keeps the reason it has, if bad. */
@@ -239,13 +233,10 @@ static int check_args(struct accel_ctx *ctx, const struct accel_transactions_job
 	    (args->data_length && !args->data))
 		return log_error(&ctx->log, -EINVAL,
 				 "a transactions job needs one of: transactions; data and offsets");
-	if (args->buf && (args->buf->ctx != ctx || args->buf->needs_snapshot))
-		return log_error(&ctx->log, -EINVAL,
-				 "the buffer belongs to another context, or needs a snapshot");
 	if (args->count > ACCEL_MAX_ITEMS)
 		return log_error(&ctx->log, -E2BIG, "a job of %zu items is over the limit of %u",
 				 args->count, ACCEL_MAX_ITEMS);
-	return 0;
+	return buffer_check_direct_use(ctx, args->buf);
 }
 
 int accel_verify_transactions(struct accel_ctx *ctx, const struct accel_transactions_job *job)

@@ -285,13 +285,15 @@ static void prepare_equation(struct verify_work *work, int number, bool spoiled)
 	u8 secret[32], nonce[32], wide[64], k[32], s[32];
 	struct challenge challenge = { 0 };
 	struct verify_record record;
-	struct verify_lanes lanes = { .record = w64_splat((u64)&record) };
+	struct verify_key key;
+	struct verify_lanes lanes = { .record = w64_splat((u64)&record),
+				      .key = w64_splat((u64)&key) };
 	mpz_t value;
 
 	random_bytes(wide, sizeof(wide));
 	crypto_core_ed25519_scalar_reduce(secret, wide);
 	crypto_core_ed25519_scalar_mul(nonce, secret, secret);
-	if (crypto_scalarmult_ed25519_base_noclamp(record.key, secret) ||
+	if (crypto_scalarmult_ed25519_base_noclamp(key.bytes, secret) ||
 	    crypto_scalarmult_ed25519_base_noclamp(record.r, nonce))
 		abort();
 
@@ -312,11 +314,13 @@ static void prepare_equation(struct verify_work *work, int number, bool spoiled)
 TEST(only_simd0376_refuses_a_key_for_its_encoding)
 {
 	struct verify_record record = { 0 };
-	const struct verify_lanes lanes = { .record = w64_splat((u64)&record) };
+	struct verify_key key;
+	const struct verify_lanes lanes = { .record = w64_splat((u64)&record),
+					    .key = w64_splat((u64)&key) };
 
 	memcpy(record.r, base_point_y, sizeof(record.r));
-	memcpy(record.key, field_prime, sizeof(record.key));
-	record.key[0] += 3;
+	memcpy(key.bytes, field_prime, sizeof(key.bytes));
+	key.bytes[0] += 3;
 	for (u32 policy = POLICY_STRICT; policy <= POLICY_SIMD0376; policy++) {
 		struct challenge challenge;
 

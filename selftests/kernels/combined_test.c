@@ -34,7 +34,8 @@ struct trial {
 	struct combined_check check;
 	struct combined_sums sums;
 	struct verify_record records[MAX_COUNT];
-	u32 order[MAX_COUNT], key_numbers[MAX_COUNT], key_records[1 + MAX_COUNT];
+	struct verify_key keys[1 + MAX_COUNT];
+	u32 order[MAX_COUNT];
 	u8 outcomes[MAX_COUNT];
 	void *scratch;
 	u8 (*messages)[MAX_LENGTH + DEVICE_OVERREAD];
@@ -139,13 +140,11 @@ static u32 load_records(struct trial *trial)
 			record->message =
 				(u64)memcpy(trial->messages[i], sig->message, sig->message_length);
 		memcpy(record, sig->signature, ACCEL_SIGNATURE_SIZE);
-		memcpy(record->key, sig->key, ACCEL_KEY_SIZE);
-		while (key <= keys && memcmp(trial->records[trial->key_records[key]].key, sig->key,
-					     ACCEL_KEY_SIZE))
+		while (key <= keys && memcmp(&trial->keys[key], sig->key, ACCEL_KEY_SIZE))
 			key++;
 		if (key > keys)
-			trial->key_records[++keys] = i;
-		trial->key_numbers[i] = key;
+			memcpy(&trial->keys[++keys], sig->key, ACCEL_KEY_SIZE);
+		record->key = key;
 		trial->order[i] = i;
 		trial->outcomes[i] = 0;
 	}
@@ -160,14 +159,13 @@ static bool passes(struct trial *trial, enum accel_policy policy)
 	size_t size;
 
 	trial->check = (struct combined_check){ .batch = { .records = trial->records,
+							   .keys = trial->keys,
 							   .order = trial->order,
 							   .outcomes = trial->outcomes,
 							   .base_comb = base_comb,
 							   .base_window = CPU_BASE_WINDOW,
 							   .count = trial->batch.count,
 							   .policy = policy },
-						.key_numbers = trial->key_numbers,
-						.key_records = trial->key_records,
 						.sums = &trial->sums };
 	random_bytes(&trial->check.secret, sizeof(trial->check.secret));
 	size = combined_plan(&trial->check, keys, trial->coefficient_bits, mode, NULL);

@@ -14,7 +14,7 @@
 #define THREADS 4
 #define ENOUGH 1000
 
-static struct verify_record signers[SIGNERS];
+static struct verify_key signers[SIGNERS];
 static u8 combs[CAPACITY][32];
 static atomic_uint built, found, wrong;
 
@@ -29,18 +29,18 @@ static int find(struct key_cache *cache, u32 signer)
 {
 	u64 hash;
 
-	return key_cache_find(cache, signers[signer].key, &hash);
+	return key_cache_find(cache, signers[signer].bytes, &hash);
 }
 
 /* Draws signers whose hashes agree in the top bits, which choose the bucket. */
 static void draw_colliding_signers(struct key_cache *cache)
 {
-	for (struct verify_record *signer = signers; signer < signers + SIGNERS; signer++) {
+	for (struct verify_key *signer = signers; signer < signers + SIGNERS; signer++) {
 		u64 hash;
 
 		do {
-			random_bytes(signer->key, sizeof(signer->key));
-			key_cache_find(cache, signer->key, &hash);
+			random_bytes(signer->bytes, sizeof(signer->bytes));
+			key_cache_find(cache, signer->bytes, &hash);
 		} while (hash >> 54);
 	}
 }
@@ -49,12 +49,13 @@ static void note(struct key_cache *cache, u32 signer, u8 outcome)
 {
 	u32 order[KEY_ADMISSION] = { 0 };
 	u64 hashes[KEY_ADMISSION];
+	const struct verify_record record = { .key = signer };
 	const struct key_usage usage = {
-		&signers[signer], &outcome, order, hashes, KEY_ADMISSION, 0
+		&record, signers, &outcome, order, hashes, KEY_ADMISSION, 0
 	};
 
 	for (int i = 0; i < KEY_ADMISSION; i++)
-		key_cache_find(cache, signers[signer].key, &hashes[i]);
+		key_cache_find(cache, signers[signer].bytes, &hashes[i]);
 	key_cache_record(cache, &usage);
 }
 
@@ -80,7 +81,7 @@ static void *churn(void *cache)
 			/* Now and then, the others get time to evict it. */
 			if (found++ % 16 == 0)
 				sched_yield();
-			wrong += memcmp(combs[comb], signers[signer].key, sizeof(combs[0])) != 0;
+			wrong += memcmp(combs[comb], signers[signer].bytes, sizeof(combs[0])) != 0;
 		}
 		key_cache_leave(cache, epoch);
 		if (comb < 0)
@@ -158,7 +159,7 @@ TEST(traffic_that_wastes_combs_loses_a_fiftieth)
 	struct key_cache *cache = must(key_cache_create(CAPACITY, build_cost));
 
 	for (u32 round = 0; round < rounds; round++) {
-		random_bytes(signers[0].key, sizeof(signers[0].key));
+		random_bytes(signers[0].bytes, sizeof(signers[0].bytes));
 		note(cache, 0, VERIFY_VALID);
 		build_due(cache);
 	}
@@ -186,22 +187,24 @@ static void run_chunk(struct traffic *traffic, u32 burst)
 {
 	struct comb_request requests[CHUNK];
 	struct verify_record records[CHUNK];
+	struct verify_key keys[CHUNK];
 	u8 outcomes[CHUNK];
 	u64 hashes[CHUNK];
 	u32 order[CHUNK], count;
-	struct key_usage usage = { records, outcomes, order, hashes, 0, 0 };
+	struct key_usage usage = { records, keys, outcomes, order, hashes, 0, 0 };
 
 	for (u32 i = 0; i < CHUNK; i++) {
 		const bool is_regular = !random_below(10);
 
 		if (!is_regular && traffic->stranger_signatures++ % burst == 0)
 			random_bytes(traffic->stranger, sizeof(traffic->stranger));
-		memcpy(records[i].key,
+		memcpy(keys[i].bytes,
 		       is_regular ? traffic->regulars[random_below(REGULARS)] : traffic->stranger,
 		       32);
+		records[i].key = i;
 		outcomes[i] = VERIFY_VALID;
 		traffic->regular_signatures += is_regular;
-		if (key_cache_find(traffic->cache, records[i].key, &hashes[usage.count]) >= 0) {
+		if (key_cache_find(traffic->cache, keys[i].bytes, &hashes[usage.count]) >= 0) {
 			usage.known++;
 			continue;
 		}

@@ -159,26 +159,27 @@ TEST(keys_share_a_number_only_if_all_their_bytes_are_equal)
 		COUNT = 600
 	};
 	static struct verify_record records[COUNT];
-	u32 order[COUNT], numbers[COUNT], firsts[COUNT + 1];
+	static struct verify_key keys[COUNT], distinct[1 + COUNT];
+	u32 order[COUNT];
 	AUTO_FREE u32 *table = zeroed(1, key_groups_table_size(COUNT));
-	struct key_groups groups = { .numbers = numbers, .records = firsts, .table = table };
+	struct key_groups groups = { .keys = distinct, .table = table };
 
 	/*
 	 * Keys that differ only in their last bytes all collide. Then come random ones, twice each.
 	 */
 	for (u32 i = 0; i < COUNT; i++) {
-		order[i] = i;
-		records[i].key[31 - i % 8] = (u8)(i % 32);
+		order[i] = records[i].key = i;
+		keys[i].bytes[31 - i % 8] = (u8)(i % 32);
 		if (i >= 200)
-			random_bytes(records[i].key, sizeof(records[i].key));
+			random_bytes(&keys[i], sizeof(keys[i]));
 		if (i >= 400)
-			records[i] = records[i - 200];
+			keys[i] = keys[i - 200];
 	}
 	key_groups_begin(&groups, COUNT);
-	key_groups_extend(&groups, records, order, COUNT);
+	key_groups_extend(&groups, records, keys, order, COUNT);
 	for (u32 i = 0; i < COUNT; i++) {
-		ASSERT_EQ(0, memcmp(records[i].key, records[firsts[numbers[i]]].key, 32));
-		ASSERT_NE(0, numbers[i]);
+		ASSERT_EQ(0, memcmp(&keys[i], &distinct[records[i].key], sizeof(keys[i])));
+		ASSERT_NE(0, records[i].key);
 	}
 	EXPECT_GE(405, groups.distinct);
 }

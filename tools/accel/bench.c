@@ -22,6 +22,7 @@ static const struct operation *const operations[] = {
 	&poh_chains_operation,
 	&poh_slot_operation,
 	&sign_operation,
+	&sign_buf_operation,
 	&sample_operation,
 	&latency_operation,
 	&dropin_verify_operation,
@@ -435,6 +436,7 @@ const struct command bench_command = {
 		"                        poh-chains    chains of equal length\n"
 		"                        poh-slot      whole entries; a size counts slots\n"
 		"                        sign          distinct messages, with one key\n"
+		"                        sign-buf      the same, with the messages in a buffer\n"
 		"                        sample        ChaCha sampling of 8 KiB; a size counts lanes\n"
 		"                        and only if named:\n"
 		"                        latency       small verify calls, under each kind of load\n"

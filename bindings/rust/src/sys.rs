@@ -1124,6 +1124,7 @@ pub struct accel_sign_job {
     pub describe: accel_describe_items_fn,
     pub describe_arg: *mut ::std::os::raw::c_void,
     pub signatures: *mut u8,
+    pub buf: *mut accel_buf,
 }
 impl Default for accel_sign_job {
     fn default() -> Self {

@@ -7,15 +7,16 @@ static bool test_gather(struct gpu_thread *thread, const u8 data[SELF_TEST_BYTES
 {
 	const u32 skew = 3, length = SELF_TEST_BYTES - skew;
 	struct staging *staging = &thread->staging;
-	struct gather_record *record = staging_take(staging, sizeof(*record));
 	u8 *source = memcpy(staging_keep(staging, SELF_TEST_BYTES), data, SELF_TEST_BYTES);
-	u8 *copy = memset(staging_take(staging, length), 0, length);
 	CUdeviceptr mapped;
-	bool passed = GPU_TRY(thread, cuMemHostGetDevicePointer, &mapped, source, 0);
+	bool passed = GPU_TRY(thread, cuMemHostGetDevicePointer, &mapped, source, 0) &&
+		      staging_reserve_gathers(staging, 1);
 
 	if (passed) {
-		*record = (struct gather_record){ mapped + skew, copy - staging->host, length };
-		staging_gather(staging, record, 1);
+		u8 *copy = staging->host +
+			   (staging_gather(staging, mapped + skew, length) - staging->device);
+
+		staging_launch_gathers(staging);
 		staging->results = staging_region(staging, copy, length);
 		passed = staging->submit(staging) && !memcmp(copy, data + skew, length);
 	}

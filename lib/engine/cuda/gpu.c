@@ -66,8 +66,7 @@ static bool do_chunk(struct gpu_thread *thread, const struct gpu_job_ops *ops)
 	staging->timed = chunk->timed;
 	staging->skips_kernels = chunk->skips_kernels;
 	do {
-		chunk->counts[KACCEL_STAT_BYTES_TO_GPU] +=
-			staging->used + staging->secrets.size + staging->gathered;
+		chunk->counts[KACCEL_STAT_BYTES_TO_GPU] += staging_bytes_in(staging);
 		if (!submit_under_watchdog(thread))
 			return false;
 	} while (ops->follow_up && !chunk->skips_kernels && ops->follow_up(staging, chunk));

@@ -7,6 +7,9 @@
 #define GATHER_THREADS 256 /* for each multiprocessor: enough to keep the bus busy */
 #define POINTS_PER_INVERSION 16
 
+/* Uploading fewer bytes than this is quicker than a second copy that leaves them out. */
+#define MIN_UNFILLED_BYTES (64 << 10)
+
 void staging_wipe(struct staging *staging)
 {
 	explicit_bzero(staging->host + staging->secrets.offset, staging->secrets.size);
@@ -45,14 +48,28 @@ void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, c
 	staging->launch_count++;
 }
 
-void staging_gather(struct staging *staging, const struct gather_record *records, u32 count)
+void staging_leave_unfilled(struct staging *staging, const void *host, size_t size)
 {
+	if (size >= MIN_UNFILLED_BYTES)
+		staging->unfilled = staging_region(staging, host, size);
+}
+
+bool staging_reserve_gathers(struct staging *staging, u32 count)
+{
+	if (!staging->gathers)
+		staging->gathers = staging_take(staging, count * sizeof(*staging->gathers));
+	return staging->gathers;
+}
+
+void staging_launch_gathers(struct staging *staging)
+{
+	const u32 count = staging->gather_count;
 	const u32 most = staging->gpu->multiprocessors * GATHER_THREADS;
 	struct gather_args args = { .destination = (u8 *)staging->device, .count = count };
 
 	if (!count)
 		return;
-	args.records = staging_on_device(staging, records);
+	args.records = staging_on_device(staging, staging->gathers);
 	STAGING_LAUNCH(staging, KERNEL_GATHER, MIN(count * GATHER_THREADS_PER_RECORD, most), args);
 }
 

@@ -55,6 +55,9 @@ struct staging {
 	/* staging_reset() clears all from here on. */
 	size_t used; /* bytes from the start, which are uploaded */
 	size_t kept; /* bytes from the end, which are not */
+	struct region unfilled; /* a part of the @used bytes that is not uploaded after all */
+	struct gather_record *gathers;
+	u32 gather_count;
 	size_t gathered; /* bytes that the device reads from buffers */
 	u64 upload_to; /* if set, where the @used bytes go instead of to @device */
 	struct region results;
@@ -156,8 +159,39 @@ static inline void *staging_results(const struct staging *staging)
 void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, const void *args,
 		    size_t size);
 
-/* Has the device copy from pinned buffers into its staging memory, before other kernels run. */
-void staging_gather(struct staging *staging, const struct gather_record *records, u32 count);
+/* Says that @size bytes which were taken have not been filled. At most once for a submission. */
+void staging_leave_unfilled(struct staging *staging, const void *host, size_t size);
+
+/* Makes room for @count calls of staging_gather(), unless that has been done. False if it cannot.
+ */
+bool staging_reserve_gathers(struct staging *staging, u32 count);
+
+/*
+ * Has the device copy @size bytes of pinned memory, which it sees at @source, into its staging
+ * memory. Returns the address of that copy, or 0 if there is no room.
+ */
+static inline u64 staging_gather(struct staging *staging, u64 source, size_t size)
+{
+	struct gather_record *record = &staging->gathers[staging->gather_count];
+	const u8 *place = staging_keep(staging, size);
+
+	if (!place)
+		return 0;
+	staging_prefetch(record, sizeof(*record));
+	*record = (struct gather_record){ source, place - staging->host, size };
+	staging->gather_count++;
+	staging->gathered += size;
+	return (u64)staging_on_device(staging, place);
+}
+
+/* After the last staging_gather(). The copies are made before other kernels run. */
+void staging_launch_gathers(struct staging *staging);
+
+/* How many bytes a submission moves to the device. */
+static inline size_t staging_bytes_in(const struct staging *staging)
+{
+	return staging->used - staging->unfilled.size + staging->secrets.size + staging->gathered;
+}
 
 /* Copies a table to the device at once, through the staging memory, which must be empty. */
 bool staging_upload(struct staging *staging, u64 destination, const void *source, size_t size);

@@ -21,6 +21,17 @@ static bool copy_up(struct gpu_thread *thread, struct region region)
 		       staging->host + region.offset, region.size, thread->stream->handle);
 }
 
+static bool upload(struct gpu_thread *thread)
+{
+	const struct staging *staging = &thread->staging;
+	const struct region unfilled = staging->unfilled;
+	const size_t rest = unfilled.offset + unfilled.size;
+
+	return copy_up(thread, (struct region){ 0, unfilled.offset }) &&
+	       copy_up(thread, (struct region){ rest, staging->used - rest }) &&
+	       copy_up(thread, staging->secrets);
+}
+
 static bool copy_down(struct gpu_thread *thread, struct region region)
 {
 	const struct staging *staging = &thread->staging;
@@ -85,9 +96,7 @@ static bool queue_work(struct gpu_thread *thread)
 {
 	const struct staging *staging = &thread->staging;
 
-	return timing_record(thread, MARK_BEGUN) &&
-	       copy_up(thread, (struct region){ 0, staging->used }) &&
-	       copy_up(thread, staging->secrets) && launch_all(thread, true) &&
+	return timing_record(thread, MARK_BEGUN) && upload(thread) && launch_all(thread, true) &&
 	       timing_record(thread, MARK_UPLOADED) &&
 	       (staging->skips_kernels || launch_all(thread, false)) &&
 	       timing_record(thread, MARK_COMPUTED) && copy_down(thread, staging->results) &&

@@ -49,6 +49,7 @@ static void pack(struct staging *staging, struct chunk *chunk)
 	load.outputs = staging_keep(staging, room * sizeof(*load.outputs));
 	load.records = staging_take(staging, room * sizeof(*load.records));
 	sign_load(&load, chunk);
+	staging_launch_gathers(staging);
 
 	args.batch = (struct sign_batch){ .keys = staging_on_device(staging, load.keys),
 					  .records = staging_on_device(staging, load.records),

@@ -3,12 +3,17 @@
 
 #include <errno.h>
 
-#include "lib/engine/cuda/staging.h"
+#include "lib/engine/cuda/messages.h"
 #include "lib/engine/engine.h"
 #include "lib/engine/sched/queue.h"
 
 #define FETCH_ITEMS 128
 #define PREFETCH_ITEMS 24
+
+static void release(struct job *job)
+{
+	accel_buf_free(((struct sign_job *)job)->args.buf);
+}
 
 const struct job_type sign_job_type = {
 	.name = "sign",
@@ -17,6 +22,7 @@ const struct job_type sign_job_type = {
 		 .scratch = sizeof(struct sign_scratch),
 		 .run = sign_on_cpu },
 	.gpu = &sign_gpu_ops,
+	.release = release,
 };
 
 static bool can_sign(const struct accel_sign_job *args, const struct accel_sign_item *item)
@@ -26,15 +32,14 @@ static bool can_sign(const struct accel_sign_job *args, const struct accel_sign_
 }
 
 /* Keys are told apart by their addresses: comparing secrets would not be constant-time. */
-static bool load_record(struct sign_load *load, const struct accel_sign_item *item,
-			const struct signing_key *key, const struct signing_key **last_key)
+static bool load_record(struct sign_load *load, struct message_source *source,
+			const struct accel_sign_item *item, const struct signing_key *key,
+			const struct signing_key **last_key)
 {
 	struct sign_record *record = &load->records[load->count];
 
-	record->message = load->staging ?
-				  staging_copy(load->staging, item->message, item->message_length) :
-				  (u64)item->message;
-	if (load->staging && !record->message)
+	staging_prefetch(record, sizeof(*record));
+	if (!message_address(source, item->message, item->message_length, &record->message))
 		return false;
 	if (key != *last_key)
 		load->keys[load->key_count++] = *key;
@@ -50,6 +55,7 @@ static bool load_piece(struct sign_load *load, const struct chunk *chunk, struct
 {
 	const struct accel_sign_job *args = &((struct sign_job *)piece->job)->args;
 	const struct signing_key *last_key = NULL;
+	struct message_source source = message_source_open(load->staging, args->buf, chunk->items);
 
 	while (piece->done_end < piece->end) {
 		const u32 count = MIN(piece->end - piece->done_end, FETCH_ITEMS);
@@ -66,7 +72,7 @@ static bool load_piece(struct sign_load *load, const struct chunk *chunk, struct
 			const struct accel_sign_item *item = &items[i];
 			bool possible = can_sign(args, item);
 
-			for (; ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
+			for (; !source.device && ahead < MIN(i + PREFETCH_ITEMS, count); ahead++)
 				prefetch_message(items[ahead].message, items[ahead].message_length);
 			if (!piece_takes(chunk, piece, piece->done_end,
 					 possible && item->message_length > LONG_MESSAGE))
@@ -75,7 +81,8 @@ static bool load_piece(struct sign_load *load, const struct chunk *chunk, struct
 				memset(output, 0, ACCEL_SIGNATURE_SIZE);
 				continue;
 			}
-			if (!load_record(load, item, &args->keys->keys[item->key], &last_key))
+			if (!load_record(load, &source, item, &args->keys->keys[item->key],
+					 &last_key))
 				return false;
 			load->outputs[load->count++] = output;
 			piece->good++;
@@ -108,10 +115,14 @@ int sign_job_create(struct accel_ctx *ctx, const struct accel_sign_job *theirs, 
 	if (args.count && (!args.keys || !args.signatures || !args.items == !args.describe))
 		return log_error(&ctx->log, -EINVAL,
 				 "a sign job needs keys, signatures, and either items or describe");
-	error = job_create(ctx, &sign_job_type, args.count, sizeof(struct sign_job), job);
-	if (!error)
-		((struct sign_job *)*job)->args = args;
-	return error;
+	error = buffer_check_direct_use(ctx, args.buf) ?:
+			job_create(ctx, &sign_job_type, args.count, sizeof(struct sign_job), job);
+	if (error)
+		return error;
+	((struct sign_job *)*job)->args = args;
+	if (args.buf)
+		buffer_get_for_job(args.buf);
+	return 0;
 }
 
 int accel_sign(struct accel_ctx *ctx, const struct accel_sign_job *args)

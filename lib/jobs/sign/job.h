@@ -17,7 +17,7 @@ struct accel_keys {
 
 struct sign_job {
 	struct job job;
-	struct accel_sign_job args;
+	struct accel_sign_job args; /* the job holds a reference to @args.buf */
 };
 
 extern const struct job_type sign_job_type;

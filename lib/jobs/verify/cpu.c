@@ -41,14 +41,16 @@ static void begin_round(const struct slice *slice)
 	*round = (struct round){ .load = { .records = scratch->records,
 					   .order = scratch->order,
 					   .outcomes = scratch->outcomes,
+					   .keys = scratch->keys,
 					   .key_hashes = scratch->key_hashes,
 					   .room = MIN(scratch->items_left, SMALL_ROUND_ITEMS),
-					   .keys = slice->verifier->keys },
+					   .cache = slice->verifier->keys },
 				 .epoch = key_cache_enter(slice->verifier->keys) };
 	round_take_workspace(round, slice->verifier, scratch->items_left);
 	scratch->items_left -= round->load.room;
 	round->check.batch =
 		(struct verify_batch){ .records = round->load.records,
+				       .keys = round->load.keys,
 				       .order = round->load.order,
 				       .outcomes = round->load.outcomes,
 				       .base_comb = base_comb,
@@ -129,7 +131,8 @@ static bool build_due_combs(const struct slice *slice)
 static bool find_comb(const struct slice *slice, struct verify_record *record)
 {
 	u64 hash;
-	const int comb = key_cache_find(slice->verifier->keys, record->key, &hash);
+	const int comb = key_cache_find(slice->verifier->keys,
+					slice->round->load.keys[record->key].bytes, &hash);
 
 	record->comb = comb;
 	return comb >= 0;

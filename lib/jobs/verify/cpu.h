@@ -60,6 +60,7 @@ struct verify_scratch {
 	struct round round;
 	u32 items_left; /* that no round has taken */
 	struct verify_record records[SMALL_ROUND_ITEMS];
+	struct verify_key keys[SMALL_ROUND_ITEMS];
 	u64 key_hashes[SMALL_ROUND_ITEMS];
 	u32 order[SMALL_ROUND_ITEMS];
 	u8 outcomes[SMALL_ROUND_ITEMS];

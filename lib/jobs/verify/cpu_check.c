@@ -40,14 +40,14 @@ bool round_take_workspace(struct round *round, struct cpu_verifier *verifier, u3
 	load->records = take(round, room * sizeof(*load->records));
 	load->order = take(round, room * sizeof(*load->order));
 	load->outcomes = take(round, room);
+	load->keys = take(round, room * sizeof(*load->keys));
 	load->key_hashes = take(round, room * sizeof(*load->key_hashes));
 	return true;
 }
 
 static void begin_groups(struct round *round, struct key_groups *groups)
 {
-	groups->numbers = take(round, round->total * sizeof(u32));
-	groups->records = take(round, (round->total + 1) * sizeof(u32));
+	groups->keys = take(round, (1 + round->total) * sizeof(*groups->keys));
 	groups->table = take(round, key_groups_table_size(round->total));
 	key_groups_begin(groups, round->total);
 }
@@ -55,7 +55,7 @@ static void begin_groups(struct round *round, struct key_groups *groups)
 /* The cost of checking the first @count signatures, and verifying the rest with their combs. */
 static u64 cost_with_check(const struct round *round, struct key_groups *groups, u32 count)
 {
-	key_groups_extend(groups, round->load.records, round->load.order, count);
+	key_groups_extend(groups, round->load.records, round->load.keys, round->load.order, count);
 	return combined_cost(count, groups->distinct, round->check.batch.policy) +
 	       (u64)(round->total - count) * COST_OF_KNOWN_KEY;
 }
@@ -83,6 +83,9 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	distinct = groups.distinct;
 	decision->repeats = round->new_count - distinct;
 	of_all = cost_with_check(round, &groups, round->total);
+	/* Every record now refers to the table of distinct keys, whichever method is chosen. */
+	round->load.keys = groups.keys;
+	round->usage.keys = check->batch.keys = groups.keys;
 	check->batch.count = of_new < of_all ? round->new_count : round->total;
 	distinct = of_new < of_all ? distinct : groups.distinct;
 
@@ -94,8 +97,6 @@ bool round_plan_check(struct round *round, struct cpu_verifier *verifier)
 	if (decision->method != COMBINED)
 		return false;
 
-	check->key_numbers = groups.numbers;
-	check->key_records = groups.records;
 	check->sums = take(round, sizeof(*check->sums));
 	take(round, combined_plan(check, distinct, COEFFICIENT_BITS, SMALL_PASSES, round->unused));
 	used = round->unused - round->workspace->bytes;

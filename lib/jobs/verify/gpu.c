@@ -31,14 +31,6 @@ static const struct gpu_kernel kernels[] = {
 	COMBINED_KERNELS(COMBINED_KERNEL)
 };
 
-static bool has_buffer(struct chunk *chunk)
-{
-	for_each_piece(piece, chunk)
-		if (verify_job_of(piece->job)->args.buf)
-			return true;
-	return false;
-}
-
 /* The chunk's signatures with new keys, at the device's addresses. */
 struct verify_batch gpu_batch(const struct staging *staging)
 {
@@ -46,6 +38,7 @@ struct verify_batch gpu_batch(const struct staging *staging)
 	const struct packed_chunk *packed = staging->packed;
 
 	return (struct verify_batch){ .records = staging_on_device(staging, packed->load.records),
+				      .keys = staging_on_device(staging, packed->load.keys),
 				      .order = staging_on_device(staging, packed->load.order),
 				      .outcomes = staging_on_device(staging, packed->load.outcomes),
 				      .base_comb = verifier->base_comb,
@@ -99,7 +92,7 @@ static void pack(struct staging *staging, struct chunk *chunk)
 {
 	struct packed_chunk *packed = staging_keep(staging, sizeof(*packed));
 	struct verify_load *load = &packed->load;
-	const size_t room = chunk->items;
+	const size_t room = MIN(chunk->items, MAX_VERIFY_RECORDS);
 	bool has_check;
 
 	*packed = (struct packed_chunk){ .load = { .room = room, .staging = staging },
@@ -111,15 +104,14 @@ static void pack(struct staging *staging, struct chunk *chunk)
 	load->order = staging_take(staging, room * sizeof(*load->order));
 	packed->records_end = staging->used;
 	load->key_hashes = staging_keep(staging, room * sizeof(*load->key_hashes));
-	if (has_buffer(chunk))
-		load->gathers = staging_take(staging, room * sizeof(*load->gathers));
+	load->keys = staging_take(staging, (1 + room) * sizeof(*load->keys));
 	if (has_check)
 		gpu_check_take_groups(staging);
 	else
-		load->keys = enter_key_cache(staging);
+		load->cache = enter_key_cache(staging);
 
 	verify_load(load, chunk, room);
-	staging_gather(staging, load->gathers, load->gather_count);
+	staging_launch_gathers(staging);
 	if (has_check && gpu_check_launch(staging))
 		return;
 	if (has_check)
@@ -127,7 +119,8 @@ static void pack(struct staging *staging, struct chunk *chunk)
 	launch_one_by_one(staging, chunk);
 }
 
-/* After a check that failed. The messages are still on the device, so only the records go again. */
+/* After a check that failed. The keys and messages are still on the device, so only the records go
+ * again. */
 static bool follow_up(struct staging *staging, struct chunk *chunk)
 {
 	struct packed_chunk *packed = staging->packed;
@@ -136,6 +129,7 @@ static bool follow_up(struct staging *staging, struct chunk *chunk)
 		return false;
 	verify_load_look_up(&packed->load, enter_key_cache(staging));
 	staging->used = packed->records_end;
+	staging->unfilled = (struct region){ 0 };
 	staging->gathered = staging->launch_count = 0;
 	launch_one_by_one(staging, chunk);
 	return true;

@@ -26,7 +26,7 @@ bool gpu_check_fits(const struct staging *staging)
 void gpu_check_open(struct staging *staging)
 {
 	struct gpu_verifier *verifier = staging->state;
-	const u32 items = MIN(staging->size / STAGING_PER_ITEM, KEY_GROUPS_MAX_ITEMS);
+	const u32 items = MIN(staging->size / STAGING_PER_ITEM, MAX_VERIFY_RECORDS);
 
 	method_chooser_init(&verifier->chooser,
 			    (struct method_settings){ .workers = MAX_GPU_WORKERS,
@@ -42,13 +42,14 @@ static bool choose_check(struct staging *staging, const struct chunk *chunk)
 	struct gpu_verifier *verifier = staging->state;
 	struct packed_chunk *packed = staging->packed;
 	struct method_decision *decision = &packed->decision;
+	const u32 items = packed->load.room;
 
-	if (chunk->items < MIN_CHECK_ITEMS || chunk->items > KEY_GROUPS_MAX_ITEMS ||
+	if (items < MIN_CHECK_ITEMS ||
 	    chunk->backlog < (u64)staging->gpu->multiprocessors * MIN_BACKLOG)
 		return false;
 	packed->started_at = now_ns();
-	decision->costs[ONE_BY_ONE] = (u64)chunk->items * COST_OF_NEW_KEY;
-	decision->costs[COMBINED] = combined_cost(chunk->items, chunk->items, packed->policy);
+	decision->costs[ONE_BY_ONE] = (u64)items * COST_OF_NEW_KEY;
+	decision->costs[COMBINED] = combined_cost(items, items, packed->policy);
 	decision->waste = decision->costs[COMBINED];
 	method_choose(&verifier->chooser, decision);
 	return decision->method == COMBINED;
@@ -73,8 +74,7 @@ void gpu_check_take_groups(struct staging *staging)
 	struct key_groups *groups = &packed->groups;
 	const size_t room = packed->load.room;
 
-	groups->numbers = staging_take(staging, room * sizeof(u32));
-	groups->records = staging_take(staging, (room + 1) * sizeof(u32));
+	groups->keys = packed->load.keys;
 	groups->table = staging_keep(staging, key_groups_table_size(room));
 	key_groups_begin(groups, room);
 	packed->load.groups = groups;
@@ -84,16 +84,15 @@ bool gpu_check_launch(struct staging *staging)
 {
 	struct packed_chunk *packed = staging->packed;
 	struct combined_check *check = &packed->check;
+	const u32 distinct = packed->groups.distinct;
 
-	*check = (struct combined_check){
-		.batch = gpu_batch(staging),
-		.key_numbers = staging_on_device(staging, packed->groups.numbers),
-		.key_records = staging_on_device(staging, packed->groups.records),
-		.sums = staging_on_device(staging, packed->sums)
-	};
+	staging_leave_unfilled(staging, packed->load.keys + 1 + distinct,
+			       (packed->load.room - distinct) * sizeof(*packed->load.keys));
+	*check = (struct combined_check){ .batch = gpu_batch(staging),
+					  .sums = staging_on_device(staging, packed->sums) };
 	if (!check->batch.count ||
-	    combined_plan(check, packed->groups.distinct, COEFFICIENT_BITS, ONE_PASS,
-			  staging->scratch) > staging->scratch_size ||
+	    combined_plan(check, distinct, COEFFICIENT_BITS, ONE_PASS, staging->scratch) >
+		    staging->scratch_size ||
 	    !check_draw_secret(check)) {
 		packed->decision.method = ONE_BY_ONE;
 		return false;

@@ -34,13 +34,15 @@ const struct job_type verify_job_type = {
 
 static int check_args(struct accel_ctx *ctx, const struct accel_verify_job *args)
 {
-	int inputs = !!args->sigs + !!args->describe + (args->buf || args->offsets);
+	int inputs = !!args->sigs + !!args->describe + !!args->offsets;
 
 	if (args->policy > ACCEL_SIMD0376 || args->reserved)
 		return log_error(&ctx->log, -EINVAL, "unknown policy, or a reserved member is set");
-	if (inputs > 1 || (args->count && (!inputs || !args->buf != !args->offsets)))
+	if (inputs > 1 || (args->count && (!inputs || (args->offsets && !args->buf))))
 		return log_error(&ctx->log, -EINVAL,
 				 "a verify job needs one of: sigs; describe; buf and offsets");
+	if (args->sigs || args->describe)
+		return buffer_check_direct_use(ctx, args->buf);
 	if (args->buf && args->buf->ctx != ctx)
 		return log_error(&ctx->log, -EINVAL, "the buffer belongs to another context");
 	if (args->buf && args->buf->needs_snapshot && !args->snapshot)
@@ -67,23 +69,17 @@ static int take_snapshot(const struct accel_verify_job *args, struct accel_buf *
 /* Leaves the job with a reference to the buffer that it is to read. */
 static int hold_buffer(struct accel_verify_job *args)
 {
-	if (args->buf->needs_snapshot) {
-		int error = take_snapshot(args, args->snapshot);
+	int error;
 
-		args->buf = *args->snapshot;
-		if (error)
-			return error;
-	} else {
-		args->buf->pin.jobs++;
+	if (!args->buf->needs_snapshot) {
+		buffer_get_for_job(args->buf);
+		return 0;
 	}
-	buffer_get(args->buf);
-	return 0;
-}
-
-void verify_job_read_in_place(struct job *job, struct accel_buf *buf)
-{
-	verify_job_of(job)->args.buf = buf;
-	hold_buffer(&verify_job_of(job)->args);
+	error = take_snapshot(args, args->snapshot);
+	args->buf = *args->snapshot;
+	if (!error)
+		buffer_get(args->buf);
+	return error;
 }
 
 int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *theirs,

@@ -27,7 +27,4 @@ static inline struct verify_job *verify_job_of(struct job *job)
 
 int verify_job_create(struct accel_ctx *ctx, const struct accel_verify_job *args, struct job **job);
 
-/* For a job that is described: all its messages lie in @buf, which needs no snapshot. */
-void verify_job_read_in_place(struct job *job, struct accel_buf *buf);
-
 #endif

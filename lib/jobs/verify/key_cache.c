@@ -288,7 +288,8 @@ void key_cache_record(struct key_cache *cache, const struct key_usage *usage)
 		/* Either outcome proves that the key is on the curve, as a comb needs. */
 		if ((outcome == VERIFY_VALID || outcome == VERIFY_UNDECIDED) &&
 		    key_sketch_add(&cache->sketch, usage->hashes[i]) >= KEY_ADMISSION)
-			admit(cache, usage->records[usage->order[i]].key, usage->hashes[i]);
+			admit(cache, usage->keys[usage->records[usage->order[i]].key].bytes,
+			      usage->hashes[i]);
 	}
 	pthread_mutex_unlock(&cache->lock);
 }

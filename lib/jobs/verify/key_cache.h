@@ -35,6 +35,7 @@ int key_cache_find(struct key_cache *cache, const u8 key[32], u64 *hash);
 /* A chunk's @count signatures whose keys were not found; @known others were. */
 struct key_usage {
 	const struct verify_record *records;
+	const struct verify_key *keys;
 	const u8 *outcomes;
 	const u32 *order; /* the record of each */
 	const u64 *hashes; /* from key_cache_find() */

@@ -10,7 +10,7 @@
 #define MAX_PROBES 8
 
 /* An entry of the table has some bits of the key's hash, and below them its number. 0 is empty. */
-#define NUMBER_MASK KEY_GROUPS_MAX_ITEMS
+#define NUMBER_MASK MAX_VERIFY_RECORDS
 
 /* From a quarter to half full. */
 static u32 table_bits(u32 items)
@@ -26,13 +26,13 @@ size_t key_groups_table_size(u32 items)
 void key_groups_begin(struct key_groups *groups, u32 items)
 {
 	groups->table_bits = table_bits(items);
-	groups->count = groups->distinct = groups->records[0] = 0;
+	groups->count = groups->distinct = 0;
+	memset(groups->keys, 0, sizeof(*groups->keys));
 	memset(groups->table, 0, key_groups_table_size(items));
 }
 
-static u32 number_of(struct key_groups *groups, const struct verify_record *records, u32 record)
+static u32 number_of(struct key_groups *groups, const struct verify_key *key)
 {
-	const u8 *key = records[record].key;
 	u32 *entry, tag;
 	u64 hash;
 
@@ -42,17 +42,19 @@ static u32 number_of(struct key_groups *groups, const struct verify_record *reco
 	tag = (u32)(hash >> 12) & ~NUMBER_MASK;
 	for (const u32 *last = entry + MAX_PROBES - 1; *entry && entry < last; entry++)
 		if ((*entry & ~NUMBER_MASK) == tag &&
-		    !memcmp(records[groups->records[*entry & NUMBER_MASK]].key, key,
-			    sizeof(records->key)))
+		    !memcmp(&groups->keys[*entry & NUMBER_MASK], key, sizeof(*key)))
 			return *entry & NUMBER_MASK;
-	groups->records[++groups->distinct] = record;
+	groups->keys[++groups->distinct] = *key;
 	*entry = tag | groups->distinct;
 	return groups->distinct;
 }
 
-void key_groups_extend(struct key_groups *groups, const struct verify_record *records,
-		       const u32 *order, u32 end)
+void key_groups_extend(struct key_groups *groups, struct verify_record *records,
+		       const struct verify_key *keys, const u32 *order, u32 end)
 {
-	for (; groups->count < end; groups->count++)
-		groups->numbers[groups->count] = number_of(groups, records, order[groups->count]);
+	for (; groups->count < end; groups->count++) {
+		struct verify_record *record = &records[order[groups->count]];
+
+		record->key = number_of(groups, &keys[record->key]);
+	}
 }

@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Numbers the distinct keys of a combined check, so that repeated ones share a term. */
+/* Makes a table of distinct keys, so that in a combined check repeated ones share a term. */
 #ifndef LIB_JOBS_VERIFY_KEY_GROUPS_H
 #define LIB_JOBS_VERIFY_KEY_GROUPS_H
 
 #include "kernels/records.h"
 
-#define KEY_GROUPS_MAX_ITEMS 65535
-
 struct key_groups {
-	u32 *numbers; /* for each signature, the number of its key, from 1 */
-	u32 *records; /* for each number, a record with that key; with room for one more than items
-		       */
+	struct verify_key *keys; /* from index 1, so it needs room for one more than the items */
 	u32 *table; /* of key_groups_table_size() */
 	u32 table_bits;
 	u32 count; /* of signatures */
@@ -20,11 +16,14 @@ struct key_groups {
 /* In bytes, for up to @items signatures. */
 size_t key_groups_table_size(u32 items);
 
-/* The three arrays must be set. */
+/* The two arrays must be set. */
 void key_groups_begin(struct key_groups *groups, u32 items);
 
-/* Takes the signatures records[order[i]], for each i from @groups->count up to @end. */
-void key_groups_extend(struct key_groups *groups, const struct verify_record *records,
-		       const u32 *order, u32 end);
+/*
+ * Takes the signatures records[order[i]], for each i from @groups->count up to @end. They refer to
+ * @keys before, and to @groups->keys afterwards.
+ */
+void key_groups_extend(struct key_groups *groups, struct verify_record *records,
+		       const struct verify_key *keys, const u32 *order, u32 end);
 
 #endif

@@ -6,7 +6,7 @@
 #include "lib/jobs/verify/records.h"
 
 #include "lib/engine/buffer.h"
-#include "lib/engine/cuda/staging.h"
+#include "lib/engine/cuda/messages.h"
 
 #define FETCH_ITEMS 128
 #define PREFETCH_ITEMS 24
@@ -64,73 +64,19 @@ static void prefetch(const struct accel_sig *sig, bool message)
 		prefetch_message(sig->message, sig->message_length);
 }
 
-/* Where the messages of one piece are. */
-struct source {
-	const u8 *host;
-	u64 device; /* where the GPU sees @host; 0 if messages must be copied */
-	struct accel_sig last; /* the signatures of a transaction share their message */
-	u64 last_address;
-};
-
-/* A pinned buffer is read in place. One that is used a second time is worth pinning. */
-static struct source open_source(struct staging *staging, struct accel_buf *buf)
-{
-	struct source source = { 0 };
-
-	if (!staging || !buf)
-		return source;
-	source.host = buf->data;
-	source.device = buf->pin.addresses[staging->gpu->number];
-	if (source.device)
-		staging->buffers[staging->buffer_count++] = buffer_get(buf);
-	else if (!staging->to_pin && pin_is_wanted(&buf->pin))
-		staging->to_pin = buffer_get(buf);
-	return source;
-}
-
-static u64 gather_message(struct verify_load *load, u64 source, u32 length)
-{
-	struct staging *staging = load->staging;
-	const u8 *place = staging_keep(staging, length);
-
-	if (!place)
-		return 0;
-	staging->gathered += length;
-	load->gathers[load->gather_count++] =
-		(struct gather_record){ source, place - staging->host, length };
-	return (u64)staging_on_device(staging, place);
-}
-
-/* Returns the device's address of the message, or 0 if there is no room. */
-static u64 stage_message(struct verify_load *load, struct source *source,
-			 const struct accel_sig *sig)
-{
-	if (source->last_address && sig->message == source->last.message &&
-	    sig->message_length == source->last.message_length)
-		return source->last_address;
-	source->last = *sig;
-	if (source->device)
-		source->last_address = gather_message(
-			load, source->device + (sig->message - source->host), sig->message_length);
-	else
-		source->last_address =
-			staging_copy(load->staging, sig->message, sig->message_length);
-	return source->last_address;
-}
-
-static bool load_record(struct verify_load *load, struct source *source,
-			const struct accel_sig *sig)
+static bool load_record(struct verify_load *load, struct message_source *source,
+			const struct accel_sig *sig, struct verify_key *keys, u32 key)
 {
 	struct verify_record *record = &load->records[load->count];
 
 	staging_prefetch(record, sizeof(*record));
-	record->message = load->staging ? stage_message(load, source, sig) : (u64)sig->message;
-	if (load->staging && !record->message)
+	if (!message_address(source, sig->message, sig->message_length, &record->message))
 		return false;
 	record->length = sig->message_length;
+	record->key = key;
 	memcpy(record->r, sig->signature, sizeof(record->r));
 	memcpy(record->s, sig->signature + sizeof(record->r), sizeof(record->s));
-	memcpy(record->key, sig->key, sizeof(record->key));
+	memcpy(&keys[key], sig->key, sizeof(*keys));
 	load->bytes += sig->message_length;
 	load->longest = MAX(load->longest, sig->message_length);
 	return true;
@@ -145,14 +91,12 @@ static void sort_by_key(struct verify_load *load, u32 first)
 
 		if (load->outcomes[i] & OUTCOME_NO_RECORD)
 			continue;
-		if (load->keys)
-			comb = key_cache_find(load->keys, record->key,
+		if (load->cache)
+			comb = key_cache_find(load->cache, load->keys[record->key].bytes,
 					      &load->key_hashes[load->new_count]);
 		record->comb = comb;
 		load->order[comb < 0 ? load->new_count++ : load->room - ++load->known_count] = i;
 	}
-	if (load->groups)
-		key_groups_extend(load->groups, load->records, load->order, load->new_count);
 }
 
 static bool is_long(const struct chunk *chunk, const struct piece *piece,
@@ -167,10 +111,12 @@ static bool is_long(const struct chunk *chunk, const struct piece *piece,
 
 /* Loads the next @count items of @piece. Returns false if the staging memory is full. */
 static bool load_items(struct verify_load *load, const struct chunk *chunk, struct piece *piece,
-		       struct source *source, u32 count)
+		       struct message_source *source, u32 count)
 {
 	const bool reads_messages =
 		load->staging ? !source->device : load->room <= MAX_PREFETCHED_ITEMS;
+	const u32 first = load->count;
+	struct verify_key ungrouped[FETCH_ITEMS], *keys = load->groups ? ungrouped : load->keys;
 	struct accel_sig sigs[FETCH_ITEMS];
 
 	fetch(&verify_job_of(piece->job)->args, piece->done_end, count, sigs);
@@ -181,27 +127,31 @@ static bool load_items(struct verify_load *load, const struct chunk *chunk, stru
 			prefetch(&sigs[ahead], reads_messages);
 		if (!piece_takes(chunk, piece, piece->done_end, is_long(chunk, piece, &sigs[i])))
 			outcome = OUTCOME_PASSED_OVER;
-		if (!outcome && !load_record(load, source, &sigs[i]))
-			return false;
+		if (!outcome &&
+		    !load_record(load, source, &sigs[i], keys, load->groups ? i : load->count))
+			break;
 		load->outcomes[load->count++] = outcome;
 	}
-	return true;
+	sort_by_key(load, first);
+	if (load->groups)
+		key_groups_extend(load->groups, load->records, ungrouped, load->order,
+				  load->new_count);
+	return load->count == first + count;
 }
 
 static bool load_piece(struct verify_load *load, const struct chunk *chunk, struct piece *piece,
 		       u32 count)
 {
-	struct source source = open_source(load->staging, verify_job_of(piece->job)->args.buf);
-	bool has_room = true;
+	struct message_source source =
+		message_source_open(load->staging, verify_job_of(piece->job)->args.buf, load->room);
 
-	while (has_room && piece->done_end < piece->end && load->count < count) {
-		const u32 first = load->count,
-			  left = MIN(piece->end - piece->done_end, count - first);
+	while (piece->done_end < piece->end && load->count < count) {
+		const u32 left = MIN(piece->end - piece->done_end, count - load->count);
 
-		has_room = load_items(load, chunk, piece, &source, MIN(left, FETCH_ITEMS));
-		sort_by_key(load, first);
+		if (!load_items(load, chunk, piece, &source, MIN(left, FETCH_ITEMS)))
+			return false;
 	}
-	return has_room && load->count < count;
+	return load->count < count;
 }
 
 void verify_load(struct verify_load *load, struct chunk *chunk, u32 count)
@@ -218,11 +168,11 @@ void verify_load(struct verify_load *load, struct chunk *chunk, u32 count)
 	}
 }
 
-void verify_load_look_up(struct verify_load *load, struct key_cache *keys)
+void verify_load_look_up(struct verify_load *load, struct key_cache *cache)
 {
 	const u32 count = load->new_count;
 
-	load->keys = keys;
+	load->cache = cache;
 	load->groups = NULL;
 	load->new_count = 0;
 	for (u32 i = 0; i < count; i++)
@@ -233,6 +183,7 @@ void verify_load_look_up(struct verify_load *load, struct key_cache *keys)
 struct key_usage verify_load_key_usage(const struct verify_load *load)
 {
 	return (struct key_usage){ .records = load->records,
+				   .keys = load->keys,
 				   .order = load->order,
 				   .outcomes = load->outcomes,
 				   .hashes = load->key_hashes,

@@ -16,17 +16,19 @@ struct verify_load {
 	struct verify_record *records;
 	u32 *order;
 	u8 *outcomes;
+	struct verify_key *keys;
 	u64 *key_hashes; /* of the new keys */
-	u32 room; /* in each of the four */
+	u32 room; /* in each of the five; at most MAX_VERIFY_RECORDS */
 
-	/* Keys are either looked up in @keys, or all taken as new and numbered in @groups. */
-	struct key_cache *keys;
+	/*
+	 * Either each record's key is looked up in @cache; or all are taken as new, and @keys is
+	 * the table of @groups.
+	 */
+	struct key_cache *cache;
 	struct key_groups *groups;
 
 	/* For a GPU; without it, records point to the caller's messages. */
 	struct staging *staging;
-	struct gather_record *gathers;
-	u32 gather_count;
 
 	u32 first_piece, first_item; /* where it starts in the chunk */
 	u32 count, new_count, known_count;
@@ -40,7 +42,7 @@ struct verify_load {
 void verify_load(struct verify_load *load, struct chunk *chunk, u32 count);
 
 /* For a load that was made with @groups: blanks its outcomes, and looks its keys up after all. */
-void verify_load_look_up(struct verify_load *load, struct key_cache *keys);
+void verify_load_look_up(struct verify_load *load, struct key_cache *cache);
 
 /* For the key cache, once the outcomes are there. Call it before verify_load_treat_as_new(). */
 struct key_usage verify_load_key_usage(const struct verify_load *load);

@@ -11,7 +11,7 @@
 #define MAX_ITEMS 32768 /* larger checks gain under 2% */
 
 /* Upper bounds. A check that would not fit is not made. */
-#define BYTES_PER_ITEM 600
+#define BYTES_PER_ITEM 624
 #define FIXED_BYTES (1U << 20)
 
 bool workspaces_init(struct workspaces *all, unsigned int threads, u64 budget)

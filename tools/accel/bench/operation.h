@@ -67,7 +67,7 @@ extern const struct operation verify_operation, verify_buf_operation, verify_mix
 extern const struct operation shreds_operation;
 extern const struct operation poh_chains_operation, poh_slot_operation;
 extern const struct operation latency_operation;
-extern const struct operation sign_operation, sample_operation;
+extern const struct operation sign_operation, sign_buf_operation, sample_operation;
 extern const struct operation module_alloc_operation, module_register_operation,
 	module_read_operation;
 extern const struct operation counters_on_operation, counters_timed_operation,

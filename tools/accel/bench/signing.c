@@ -16,6 +16,7 @@ struct signing {
 	uint8_t *expected, *signatures;
 	struct accel_sign_item *items;
 	struct accel_keys *keys; /* while attached */
+	struct accel_buf *buf; /* a copy of @records, while attached */
 };
 
 static void make_message(void *state, size_t index)
@@ -93,6 +94,32 @@ static void detach_keys(void *inputs)
 	accel_keys_destroy(((struct signing *)inputs)->keys);
 }
 
+static void point_items_into(struct signing *all, const uint8_t *records)
+{
+	for (size_t i = 0; i < all->count; i++)
+		all->items[i].message = records + (1 + i) * all->stride + all->offset;
+}
+
+static void attach_buffer(void *inputs, struct accel_ctx *ctx)
+{
+	struct signing *all = inputs;
+	const size_t length = (1 + all->count) * all->stride;
+
+	attach_keys(all, ctx);
+	checked(accel_buf_alloc(ctx, length, NULL, &all->buf), "allocate a buffer");
+	point_items_into(all, memcpy(accel_buf_data(all->buf), all->records, length));
+}
+
+static void detach_buffer(void *inputs)
+{
+	struct signing *all = inputs;
+
+	point_items_into(all, all->records);
+	accel_buf_free(all->buf);
+	all->buf = NULL;
+	detach_keys(all);
+}
+
 static struct sample check_signatures(const struct signing *all, size_t size, double seconds,
 				      const char *maker)
 {
@@ -110,6 +137,7 @@ static struct sample run_sign(void *inputs, struct accel_ctx *ctx, size_t size)
 		.keys = all->keys,
 		.items = all->items,
 		.signatures = memset(all->signatures, STALE, size * ACCEL_SIGNATURE_SIZE),
+		.buf = all->buf,
 	};
 	double start = now_seconds();
 
@@ -163,18 +191,23 @@ static void list_memory(void *inputs, struct iovec *ranges)
 
 static const uint64_t sizes[] = { 1, 16, 256, 1 << 12, 1 << 15, 1 << 18, 0 };
 
+#define SIGNING_OPERATION                                                                \
+	.unit = "sig", .peer = "libsodium", .default_sizes = sizes, .max_size = 1 << 24, \
+	.prepare = prepare_messages, .release = free_signing, .run = run_sign,           \
+	.run_peer = run_libsodium
+
 const struct operation sign_operation = {
+	SIGNING_OPERATION,
 	.name = "sign",
-	.unit = "sig",
-	.peer = "libsodium",
-	.default_sizes = sizes,
-	.max_size = 1 << 24,
-	.prepare = prepare_messages,
-	.release = free_signing,
 	.attach = attach_keys,
 	.detach = detach_keys,
-	.run = run_sign,
-	.run_peer = run_libsodium,
+};
+
+const struct operation sign_buf_operation = {
+	SIGNING_OPERATION,
+	.name = "sign-buf",
+	.attach = attach_buffer,
+	.detach = detach_buffer,
 };
 
 const struct operation dropin_sign_operation = {

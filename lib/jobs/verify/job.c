@@ -41,8 +41,8 @@ static int check_args(struct accel_ctx *ctx, const struct accel_verify_job *args
 	if (inputs > 1 || (args->count && (!inputs || (args->offsets && !args->buf))))
 		return log_error(&ctx->log, -EINVAL,
 				 "a verify job needs one of: sigs; describe; buf and offsets");
-	if (args->sigs || args->describe)
-		return buffer_check_direct_use(ctx, args->buf);
+	if ((args->sigs || args->describe) && buffer_check_direct_use(ctx, args->buf))
+		return -EINVAL;
 	if (args->buf && args->buf->ctx != ctx)
 		return log_error(&ctx->log, -EINVAL, "the buffer belongs to another context");
 	if (args->buf && args->buf->needs_snapshot && !args->snapshot)

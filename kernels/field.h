@@ -148,13 +148,23 @@ INLINE void fe_square_n_mul(struct fe *r, const struct fe *a, int squarings, con
 }
 
 /*
+ * fe_square_n_mul_twins() does the same for one element of magnitude 1 whose lanes are twins: of
+ * each four, the last two repeat the first two. A back end may then share the work between twins.
+ */
+#ifdef FE_TWINS_HEADER
+#include FE_TWINS_HEADER
+#else
+#define fe_square_n_mul_twins(r, a, squarings, b) fe_square_n_mul(r, a, squarings, b, 1)
+#endif
+
+/*
  * r = a^((p - 5) / 8) = a^(2^252 - 3), for @ways carried elements at once, since a single chain of
- * squarings leaves a vector multiplier half idle.
+ * squarings leaves a vector multiplier half idle. With @twins, @ways must be 1.
  *
  * In binary the exponent is 250 ones and then 01. With r = a^(2^n - 1), squaring n times and
  * multiplying by r doubles n; squaring once and multiplying by a adds 1. The bits of 250 say which.
  */
-INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
+INLINE void fe_power_p58_chain(struct fe *r, const struct fe *a, int ways, bool twins)
 {
 	int ones = 1;
 
@@ -170,10 +180,18 @@ INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
 		UNROLL
 		for (int way = 0; way < ways; way++)
 			other[way] = doubles ? r[way] : a[way];
-		fe_square_n_mul(r, r, squarings, other, ways);
+		if (twins)
+			fe_square_n_mul_twins(r, r, squarings, other);
+		else
+			fe_square_n_mul(r, r, squarings, other, ways);
 		ones += squarings;
 		bit -= doubles;
 	}
+}
+
+INLINE void fe_power_p58(struct fe *r, const struct fe *a, int ways)
+{
+	fe_power_p58_chain(r, a, ways, false);
 }
 
 /*

@@ -21,13 +21,13 @@ INLINE lane_mask role_mask(u32 by_role, int member)
 INLINE void team_mul(struct team_fe *r, const struct team_fe *a, const struct team_fe *b)
 {
 	for_each_member(member)
-		fe_mul(&r->of[member], &a->of[member], &b->of[member]);
+		member_mul(&r->of[member], &a->of[member], &b->of[member]);
 }
 
 INLINE void team_carry(struct team_fe *r, int magnitude)
 {
 	for_each_member(member)
-		fe_carry(&r->of[member], &r->of[member], magnitude);
+		member_carry(&r->of[member], &r->of[member], magnitude);
 }
 
 /* a + b, or a - b in the roles that @subtract names. */
@@ -35,19 +35,18 @@ INLINE void team_add(struct team_fe *r, const struct team_fe *a, const struct te
 		     u32 subtract)
 {
 	for_each_member(member)
-		fe_add_or_sub(&r->of[member], &a->of[member], &b->of[member],
-			      role_mask(subtract, member));
+		member_add_or_sub(&r->of[member], &a->of[member], &b->of[member],
+				  role_mask(subtract, member));
 }
 
 /* As team_shuffle(), but the roles that @keep leaves out get zero. */
 INLINE void team_take(struct team_fe *r, const struct team_fe *a, u32 sources, u32 keep)
 {
-	struct fe zero;
+	const struct member_fe zero = { 0 };
 
-	fe_small(&zero, 0);
 	team_shuffle(r, a, sources);
 	for_each_member(member)
-		fe_select(&r->of[member], role_mask(keep, member), &r->of[member], &zero);
+		member_select(&r->of[member], role_mask(keep, member), &r->of[member], &zero);
 }
 
 INLINE void team_small(struct team_fe *r, u32 values)
@@ -55,8 +54,10 @@ INLINE void team_small(struct team_fe *r, u32 values)
 	for_each_member(member) {
 		const w64 words[4] = { role_value(values, member), w64_splat(0), w64_splat(0),
 				       w64_splat(0) };
+		struct fe value;
 
-		fe_unpack(&r->of[member], words);
+		fe_unpack(&value, words);
+		member_from_fe(&r->of[member], &value);
 	}
 }
 
@@ -91,15 +92,15 @@ INLINE void team_double(struct team_fe *point)
 	team_add(&value, &left, &right, 0);
 	team_carry(&value, 2);
 	for_each_member(member)
-		fe_square(&value.of[member], &value.of[member]);
+		member_square(&value.of[member], &value.of[member]);
 
 	/* From the squares of (X, Z, Y, X + Y), by way of (h, 2Z^2, g, h). */
 	team_shuffle(&left, &value, BY_ROLE(0, 1, 0, 0));
 	team_shuffle(&right, &value, BY_ROLE(2, 1, 2, 2));
 	team_add(point, &left, &right, BY_ROLE(0, 0, 1, 0));
 	for_each_member(member)
-		fe_select(&value.of[member], role_mask(BY_ROLE(0, 0, 1, 0), member),
-			  &point->of[member], &value.of[member]);
+		member_select(&value.of[member], role_mask(BY_ROLE(0, 0, 1, 0), member),
+			      &point->of[member], &value.of[member]);
 	team_take(&right, &value, BY_ROLE(3, 2, 0, 0), BY_ROLE(1, 1, 0, 0));
 	team_add(point, point, &right, BY_ROLE(1, 0, 0, 0));
 	team_carry(point, 5);
@@ -115,9 +116,9 @@ INLINE void team_point_add(struct team_fe *point, const struct team_fe *extended
 	team_shuffle(&left, &value, BY_ROLE(2, 1, 1, 2));
 	team_shuffle(&right, &value, BY_ROLE(0, 3, 3, 0));
 	for_each_member(member)
-		fe_add_or_sub(&point->of[member], &left.of[member], &right.of[member],
-			      role_mask(BY_ROLE(1, 1, 0, 0), member) ^
-				      (negative & role_mask(BY_ROLE(0, 1, 1, 0), member)));
+		member_add_or_sub(&point->of[member], &left.of[member], &right.of[member],
+				  role_mask(BY_ROLE(1, 1, 0, 0), member) ^
+					  (negative & role_mask(BY_ROLE(0, 1, 1, 0), member)));
 	team_carry(point, 3);
 }
 
@@ -126,13 +127,15 @@ INLINE void team_to_addend(struct team_fe *addend, struct team_fe *extended,
 			   const struct team_fe *point)
 {
 	struct team_fe scale;
-	struct fe twice_d;
+	struct member_fe twice_d;
+	struct fe constant;
 
-	fe_constant(&twice_d, curve_2d);
+	fe_constant(&constant, curve_2d);
+	member_from_fe(&twice_d, &constant);
 	team_small(&scale, BY_ROLE(1, 2, 1, 0));
 	for_each_member(member)
-		fe_select(&scale.of[member], role_mask(BY_ROLE(0, 0, 0, 1), member), &twice_d,
-			  &scale.of[member]);
+		member_select(&scale.of[member], role_mask(BY_ROLE(0, 0, 0, 1), member), &twice_d,
+			      &scale.of[member]);
 	team_extend(extended, point);
 	team_mul(addend, extended, &scale);
 	team_carry(addend, 1);
@@ -151,6 +154,17 @@ INLINE void team_precompute(struct team_fe multiples[STRAUS_MULTIPLES], struct t
 	}
 }
 
+/* point_decode() for a team in which roles 2 and 3 have the same @words as roles 0 and 1. */
+ROUTINE lane_mask point_decode_twins(struct point *point, const w64 words[4])
+{
+	struct decoding decoding;
+	struct fe uv, power;
+
+	decode_begin(&decoding, &uv, words);
+	fe_power_p58_chain(&power, &uv, 1, true);
+	return decode_end(point, &decoding, &power, w64_bit(words[3], 63));
+}
+
 /* Gives (A's x, R's x, A's y, R's y). Returns the flaws of both points. */
 INLINE w64 team_decode(struct team_fe *coordinates, const struct verify_work *work)
 {
@@ -160,16 +174,17 @@ INLINE w64 team_decode(struct team_fe *coordinates, const struct verify_work *wo
 		const lane_mask takes_r = role_mask(BY_ROLE(0, 1, 0, 1), member);
 		struct point decoded;
 		lane_mask off_curve;
+		struct fe own;
 		w64 words[4];
 
 		UNROLL
 		for (int i = 0; i < 4; i++)
 			words[i] = w64_select(takes_r, work->points[1][i], work->points[0][i]);
-		off_curve = ~point_decode(&decoded, words);
+		off_curve = ~point_decode_twins(&decoded, words);
 		flaws[member] = w64_where(off_curve & ~takes_r, off_curve_flaw(0)) |
 				w64_where(off_curve & takes_r, off_curve_flaw(1));
-		fe_select(&coordinates->of[member], role_mask(BY_ROLE(1, 1, 0, 0), member),
-			  &decoded.e, &decoded.h);
+		fe_select(&own, role_mask(BY_ROLE(1, 1, 0, 0), member), &decoded.e, &decoded.h);
+		member_from_fe(&coordinates->of[member], &own);
 	}
 	return team_or(flaws);
 }
@@ -226,10 +241,11 @@ INLINE void team_subtract_base(struct team_fe *sum, w64 comb, int window, const 
 		struct team_fe addend, extended;
 
 		for_each_member(member) {
-			struct fe *own = &addend.of[member];
+			struct fe own;
 
-			fe_load(own, entry + role_value(part, member) * sizeof(u64[4]));
-			fe_select(own, role_mask(BY_ROLE(0, 1, 0, 0), member), &two, own);
+			fe_load(&own, entry + role_value(part, member) * sizeof(u64[4]));
+			fe_select(&own, role_mask(BY_ROLE(0, 1, 0, 0), member), &two, &own);
+			member_from_fe(&addend.of[member], &own);
 		}
 		team_extend(&extended, sum);
 		team_point_add(sum, &extended, &addend, ~digit.negative);
@@ -255,10 +271,10 @@ INLINE lane_mask team_conclude(struct team_fe *sum, const struct verify_work *wo
 	UNROLL
 	for (int role = 0; role < TEAM_SIZE; role++)
 		team_shuffle(&parts[role], sum, ALL_FROM(role));
-	whole.e = parts[0].of[0];
-	whole.f = parts[1].of[0];
-	whole.g = parts[2].of[0];
-	whole.h = parts[3].of[0];
+	member_to_fe(&whole.e, parts[0].of);
+	member_to_fe(&whole.f, parts[1].of);
+	member_to_fe(&whole.g, parts[2].of);
+	member_to_fe(&whole.h, parts[3].of);
 	return difference_passes(&whole, IS_COFACTORED(batch->policy));
 }
 

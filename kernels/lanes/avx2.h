@@ -10,8 +10,11 @@
 #include "kernels/lanes/vector.h"
 
 #define FE_LIMBS 10
+#define FE_PAIRS (FE_LIMBS / 2)
 #define FE_SLACK_BITS 0
 #define FE_MAX_MUL_MAGNITUDE 3 /* 19 times a limb must fit in 32 bits */
+#define FE_TWINS_HEADER "kernels/lanes/avx2_twins.h"
+#define MEMBER_FE_HEADER "kernels/lanes/avx2_member.h"
 
 INLINE w64 w64_select(lane_mask mask, w64 a, w64 b)
 {
@@ -67,9 +70,15 @@ INLINE void lanes_store(w64 address, const w64 words[4])
 	}
 }
 
+/* Of the low halves. */
+INLINE w64 times_19(w64 a)
+{
+	return w64_mul32(a, w64_splat(19));
+}
+
 INLINE w64 add_times_19(w64 a, w64 carry)
 {
-	return a + w64_mul32(carry, w64_splat(19));
+	return a + times_19(carry);
 }
 
 #include "kernels/lanes/host_memory.h"
@@ -109,15 +118,18 @@ INLINE void fe_carry_columns(struct fe *r, w64 column[10])
 	CHECK(fe_has_magnitude(r, 1));
 }
 
-/* Limb i starts at bit ceil(25.5 i), so a product of two odd limbs must be doubled. */
-ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
+/*
+ * Limb i starts at bit ceil(25.5 i), so a product of two odd limbs must be doubled. Only the low
+ * half of each lane is read. At magnitude 3 the columns are below 2^62.2, and the top one below
+ * 2^57.6.
+ */
+INLINE void accumulate_product(w64 column[10], const struct fe *a, const struct fe *b)
 {
-	w64 column[10] = { 0 }, wrapped[10];
+	w64 wrapped[10];
 
-	CHECK(fe_is_carried(a) && fe_is_carried(b));
 	UNROLL
 	for (int j = 1; j < 10; j++)
-		wrapped[j] = w64_mul32(b->limb[j], w64_splat(19));
+		wrapped[j] = times_19(b->limb[j]);
 	UNROLL
 	for (int i = 0; i < 10; i++) {
 		w64 once = a->limb[i], twice = once + once;
@@ -129,17 +141,15 @@ ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
 			accumulate(&column[(i + j) % 10], i & j & 1 ? twice : once,
 				   i + j < 10 ? b->limb[j] : wrapped[j]);
 	}
-	fe_carry_columns(r, column);
 }
 
-INLINE void fe_square(struct fe *r, const struct fe *a)
+INLINE void accumulate_square(w64 column[10], const struct fe *a)
 {
-	w64 column[10] = { 0 }, wrapped[10];
+	w64 wrapped[10];
 
-	CHECK(fe_is_carried(a));
 	UNROLL
 	for (int j = 5; j < 10; j++)
-		wrapped[j] = w64_mul32(a->limb[j], w64_splat(19));
+		wrapped[j] = times_19(a->limb[j]);
 	UNROLL
 	for (int i = 0; i < 10; i++) {
 		w64 once = a->limb[i], twice = once + once;
@@ -151,6 +161,23 @@ INLINE void fe_square(struct fe *r, const struct fe *a)
 			accumulate(&column[(i + j) % 10], times[(i < j) + (i & j & 1)],
 				   i + j < 10 ? a->limb[j] : wrapped[j]);
 	}
+}
+
+ROUTINE void fe_mul(struct fe *r, const struct fe *a, const struct fe *b)
+{
+	w64 column[10] = { 0 };
+
+	CHECK(fe_is_carried(a) && fe_is_carried(b));
+	accumulate_product(column, a, b);
+	fe_carry_columns(r, column);
+}
+
+INLINE void fe_square(struct fe *r, const struct fe *a)
+{
+	w64 column[10] = { 0 };
+
+	CHECK(fe_is_carried(a));
+	accumulate_square(column, a);
 	fe_carry_columns(r, column);
 }
 

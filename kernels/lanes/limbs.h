@@ -26,6 +26,12 @@ INLINE u64 limb_mask(int i)
 	return (1ULL << limb_width(i)) - 1;
 }
 
+/* Limb @i of the multiple of p that a subtraction adds, which exceeds any limb of magnitude 1. */
+INLINE u64 limb_bias(int i)
+{
+	return (limb_mask(i) - (i ? 0 : 18)) << (FE_SLACK_BITS + 1);
+}
+
 /* The bound has 1/64 to spare, for the last carry of a product. */
 INLINE bool fe_within(const struct fe *a, int magnitude, int slack_bits)
 {
@@ -60,11 +66,8 @@ INLINE void fe_sub(struct fe *r, const struct fe *a, const struct fe *b)
 {
 	CHECK(fe_has_magnitude(b, 1));
 	UNROLL
-	for (int i = 0; i < FE_LIMBS; i++) {
-		u64 p = limb_mask(i) - (i ? 0 : 18);
-
-		r->limb[i] = a->limb[i] + (p << (FE_SLACK_BITS + 1)) - b->limb[i];
-	}
+	for (int i = 0; i < FE_LIMBS; i++)
+		r->limb[i] = a->limb[i] + limb_bias(i) - b->limb[i];
 }
 
 #if LANES > 1
@@ -75,7 +78,7 @@ INLINE void fe_add_or_sub(struct fe *r, const struct fe *a, const struct fe *b, 
 
 	UNROLL
 	for (int i = 0; i < FE_LIMBS; i++) {
-		const u64 p = limb_mask(i) - (i ? 0 : 18), bias = p << (FE_SLACK_BITS + 1);
+		const u64 bias = limb_bias(i);
 
 		CHECK(!lanes_any(subtract & w64_ltu(w64_splat(bias), b->limb[i])));
 		r->limb[i] = a->limb[i] + (flip & (bias + 1)) + (b->limb[i] ^ flip);

@@ -30,8 +30,26 @@
 #define OWN_ROLES BY_ROLE(0, 1, 2, 3)
 #define ALL_FROM(role) BY_ROLE(role, role, role, role)
 
+/*
+ * A member's element is a struct fe, unless the back end has a form that is quicker to shuffle and
+ * add. Each member_ call takes and gives the same magnitudes as its fe_ namesake.
+ */
+#ifdef MEMBER_FE_HEADER
+#include MEMBER_FE_HEADER
+#else
+#define member_fe fe
+#define member_from_fe(r, a) (*(r) = *(a))
+#define member_to_fe(r, a) (*(r) = *(a))
+#define member_mul fe_mul
+#define member_square fe_square
+#define member_add_or_sub fe_add_or_sub
+#define member_select fe_select
+#define member_permute fe_permute
+#define member_carry fe_carry
+#endif
+
 struct team_fe {
-	struct fe of[MEMBERS_HERE];
+	struct member_fe of[MEMBERS_HERE];
 };
 
 #if LANES == 1

@@ -16,21 +16,21 @@ INLINE w64 source_lanes(u32 sources)
 
 INLINE void team_shuffle(struct team_fe *r, const struct team_fe *a, u32 sources)
 {
-	fe_permute(r->of, a->of, source_lanes(sources));
+	member_permute(r->of, a->of, source_lanes(sources));
 }
 
 INLINE void team_shuffle_where(struct team_fe *r, const struct team_fe *a, lane_mask mask,
 			       u32 sources)
 {
-	fe_permute(r->of, a->of, w64_select(mask, source_lanes(sources), lane_numbers()));
+	member_permute(r->of, a->of, w64_select(mask, source_lanes(sources), lane_numbers()));
 }
 
 INLINE void team_look_up(struct team_fe *r, const struct team_fe *table, w64 index)
 {
 	*r = table[LANE(index, 0)];
 	for (int lane = TEAM_SIZE; lane < LANES; lane += TEAM_SIZE)
-		fe_select(r->of, w64_lt(lane_numbers(), w64_splat(lane)), r->of,
-			  table[LANE(index, lane)].of);
+		member_select(r->of, w64_lt(lane_numbers(), w64_splat(lane)), r->of,
+			      table[LANE(index, lane)].of);
 }
 
 INLINE w64 team_or(const w64 values[MEMBERS_HERE])

@@ -11,6 +11,7 @@
 #include "selftests/support/harness.h"
 
 #include "kernels/combined/check.h"
+#include "selftests/lib/balance.h"
 #include "selftests/support/craft.h"
 #include "selftests/support/generate.h"
 
@@ -39,7 +40,7 @@ ssize_t getrandom(void *bytes, size_t size, unsigned int flags)
 /*
  * Each has a context, DISTINCT valid signatures, and a @count of items that is sure to get checks.
  */
-#define CHECK_FIXTURE(name)                                                                      \
+#define CHECK_FIXTURE(name, funded)                                                              \
 	FIXTURE(name)                                                                            \
 	{                                                                                        \
 		struct accel_ctx *ctx;                                                           \
@@ -57,6 +58,8 @@ ssize_t getrandom(void *bytes, size_t size, unsigned int flags)
 		self->on_gpu = !strcmp(variant->backend, "cuda");                                \
 		self->count = prepare(&self->batch, self->on_gpu);                               \
 		OPEN_CONTEXT(&self->ctx, .backend = variant->backend, .threads = !self->on_gpu); \
+		if (funded)                                                                      \
+			fund_cpu_checks(self->ctx);                                              \
 		secrets_drawn = 0;                                                               \
 	}                                                                                        \
 	FIXTURE_TEARDOWN(name)                                                                   \
@@ -80,21 +83,24 @@ static size_t prepare(struct batch *batch, bool on_gpu)
 	return STAND_IN_ITEMS;
 }
 
-CHECK_FIXTURE(on)
+CHECK_FIXTURE(on, true)
 FIXTURE_VARIANT_ADD(on, portable){ "portable" };
 FIXTURE_VARIANT_ADD(on, avx2){ "avx2" };
 FIXTURE_VARIANT_ADD(on, avx512){ "avx512" };
 FIXTURE_VARIANT_ADD(on, cuda){ "cuda" };
 
 /* For what does not depend on the kernels. */
-CHECK_FIXTURE(side)
+CHECK_FIXTURE(side, true)
 FIXTURE_VARIANT_ADD(side, cpu){ "cpu" };
 FIXTURE_VARIANT_ADD(side, cuda){ "cuda" };
 
-CHECK_FIXTURE(host)
+CHECK_FIXTURE(fresh, false)
+FIXTURE_VARIANT_ADD(fresh, cpu){ "cpu" };
+
+CHECK_FIXTURE(host, true)
 FIXTURE_VARIANT_ADD(host, cpu){ "cpu" };
 
-CHECK_FIXTURE(device)
+CHECK_FIXTURE(device, false)
 FIXTURE_VARIANT_ADD(device, cuda){ "cuda" };
 
 /* Verifies the batch over and over, up to @count items. */
@@ -195,23 +201,37 @@ TEST_F(host, bad_traffic_stops_the_checks_and_good_traffic_brings_them_back)
 }
 
 /* Only the first check fails, and the few signers then get combs at once. */
-TEST_F(host, a_first_call_with_a_bad_signature_wastes_little)
+TEST_F(fresh, a_first_call_with_a_bad_signature_wastes_little)
 {
-	const size_t count = SANITIZED ? 2048 : 8192, signers = 8;
+	const size_t count = SANITIZED ? 4096 : 8192, signers = 8;
 	AUTO_FREE struct accel_sig *sigs = zeroed(count, sizeof(*sigs));
 	const struct accel_verify_job job = { .size = sizeof(job), .count = count, .sigs = sigs };
 
 	for (size_t i = 0; i < count; i++)
 		sigs[i] = self->batch.sigs[1 + i % signers];
-	sigs[count / 8].message_length--;
+	sigs[count / 32].message_length--;
 	EXPECT_EQ(1, accel_verify(self->ctx, &job));
-	EXPECT_EQ(2048, counter(self->ctx, "verify_rechecked"));
+	EXPECT_LT(0, counter(self->ctx, "verify_rechecked"));
+	EXPECT_GT(count / 7, counter(self->ctx, "verify_rechecked"));
 	EXPECT_EQ(count,
 		  counter(self->ctx, "verify_known") + counter(self->ctx, "verify_combined"));
 }
 
+/* If that check failed, the call would take half as long again. */
+TEST_F(fresh, a_small_first_call_risks_no_check_but_later_ones_do)
+{
+	size_t calls = 0;
+
+	while (self->batch.count < self->count)
+		batch_add_signed(&self->batch, 0);
+	while (!counter(self->ctx, "verify_combined") && calls++ < 8)
+		EXPECT_TRUE(right_by_pointers(self->ctx, &self->batch, ACCEL_STRICT));
+	EXPECT_LT(1, calls);
+	EXPECT_LT(0, counter(self->ctx, "verify_combined"));
+}
+
 /* Combs would take longer to build than the whole call takes without them. */
-TEST_F(host, a_valid_first_call_is_all_checks)
+TEST_F(fresh, a_valid_first_call_is_all_checks)
 {
 	const size_t count = 8192;
 
@@ -269,9 +289,11 @@ TEST_F(host, each_check_draws_its_own_secret_even_after_a_fork)
 		EXPECT_TRUE(right_over(self->ctx, &self->batch, self->count, ACCEL_STRICT));
 		EXPECT_EQ(call, (unsigned int)secrets_drawn);
 	}
-	if (!fork())
+	if (!fork()) {
+		fund_cpu_checks(self->ctx);
 		_exit(!right_over(self->ctx, &self->batch, self->count, ACCEL_STRICT) ||
 		      secrets_drawn != 3);
+	}
 	ASSERT_LT(0, wait(&status));
 	EXPECT_EQ(0, status);
 }
@@ -339,6 +361,7 @@ TEST_F(side, the_option_and_the_variable_turn_it_off)
 		setenv("ACCEL_COMBINED_CHECK", by_variable ? "0" : "1", true);
 		OPEN_CONTEXT(&ctx, .backend = variant->backend,
 			     .flags = by_variable ? 0 : ACCEL_CTX_NO_COMBINED_CHECK);
+		fund_cpu_checks(ctx);
 		EXPECT_TRUE(right_over(ctx, &self->batch, self->count, ACCEL_STRICT));
 		EXPECT_EQ(0, counter(ctx, "verify_combined"));
 		accel_ctx_destroy(ctx);

@@ -13,6 +13,7 @@ struct simulation {
 	struct method_chooser chooser;
 	double check_pace; /* against 1 for one by one */
 	u32 known_percent;
+	u64 backlog; /* of the call under way */
 	double spent, one_by_one;
 	u64 checks, failures;
 };
@@ -22,7 +23,7 @@ static void start(struct simulation *simulation, double max_correction, u32 over
 	*simulation = (struct simulation){ .check_pace = 1 };
 	method_chooser_init(
 		&simulation->chooser,
-		(struct method_settings){ WORKERS, 8192, MAX_ITEMS, max_correction, overlap });
+		(struct method_settings){ WORKERS, 2048, MAX_ITEMS, max_correction, overlap });
 }
 
 /*
@@ -31,13 +32,15 @@ static void start(struct simulation *simulation, double max_correction, u32 over
  */
 static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bool is_check))
 {
-	const u32 items = MAX(method_max_items(&simulation->chooser), 256);
+	const u32 most = MAX(method_max_items(&simulation->chooser, simulation->backlog), 256);
+	const u32 items = MIN(most, simulation->backlog / WORKERS);
 	const u32 known = items * simulation->known_percent / 100;
 	struct method_decision decisions[WORKERS];
 
 	for (struct method_decision *decision = decisions; decision < decisions + WORKERS;
 	     decision++) {
 		decision->repeats = 0;
+		decision->backlog = simulation->backlog;
 		decision->costs[ONE_BY_ONE] =
 			(u64)known * COST_OF_KNOWN_KEY + (u64)(items - known) * COST_OF_NEW_KEY;
 		decision->waste = decision->costs[COMBINED] =
@@ -53,6 +56,8 @@ static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bo
 
 		ns += !is_check || bad ? (double)decision->costs[ONE_BY_ONE] : 0;
 		method_report(&simulation->chooser, decision, (u64)ns, is_check && bad, bad);
+		method_release(&simulation->chooser, decision);
+		simulation->backlog -= items;
 		simulation->spent += ns;
 		simulation->one_by_one += (double)decision->costs[ONE_BY_ONE];
 		simulation->checks += is_check;
@@ -65,8 +70,10 @@ static double run(struct simulation *simulation, int rounds, u32 (*bad_in)(u32, 
 {
 	simulation->spent = simulation->one_by_one = 0;
 	simulation->checks = simulation->failures = 0;
-	while (rounds--)
+	while (rounds--) {
+		simulation->backlog = ACCEL_MAX_ITEMS;
 		run_round(simulation, bad_in);
+	}
 	return simulation->spent / simulation->one_by_one;
 }
 
@@ -97,8 +104,8 @@ TEST(valid_traffic_soon_gets_the_largest_checks)
 	struct simulation simulation;
 
 	start(&simulation, 1.4, 0);
-	run(&simulation, 3, none);
-	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser));
+	run(&simulation, 6, none);
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, 0));
 	EXPECT_TRUE(run(&simulation, 1000, none) < 0.45);
 }
 
@@ -116,6 +123,43 @@ TEST(no_pattern_of_bad_signatures_costs_five_percent)
 	}
 }
 
+/* From the very first, whatever the size of the calls. */
+TEST(the_calls_so_far_never_cost_eight_percent_more)
+{
+	u32 (*const patterns[])(u32, bool) = { at_random, in_every_check, in_large_checks };
+	struct simulation simulation;
+
+	for (int trial = 0; trial < 3000; trial++) {
+		start(&simulation, 1.4, 0);
+		odds = 10 << random_below(12);
+		for (int call = 0; call < 8; call++) {
+			simulation.backlog = WORKERS * (1 + random_below(64 << random_below(10)));
+			while (simulation.backlog)
+				run_round(&simulation, patterns[trial % ARRAY_SIZE(patterns)]);
+			ASSERT_TRUE(simulation.spent / simulation.one_by_one < 1.08);
+		}
+	}
+}
+
+TEST(checks_under_way_share_what_may_be_risked)
+{
+	struct method_decision first = { .costs = { 3000000, 1000000 },
+					 .waste = 1000000,
+					 .backlog = 10000 };
+	struct method_decision second = first;
+	struct simulation simulation;
+
+	start(&simulation, 1.4, 0);
+	method_choose(&simulation.chooser, &first);
+	method_choose(&simulation.chooser, &second);
+	EXPECT_EQ(COMBINED, first.method);
+	EXPECT_EQ(ONE_BY_ONE, second.method);
+	method_release(&simulation.chooser, &second);
+	method_release(&simulation.chooser, &first);
+	method_choose(&simulation.chooser, &second);
+	EXPECT_EQ(COMBINED, second.method);
+}
+
 TEST(one_bad_signature_in_a_thousand_stops_the_checks)
 {
 	struct simulation simulation;
@@ -126,7 +170,7 @@ TEST(one_bad_signature_in_a_thousand_stops_the_checks)
 	run(&simulation, 1000, at_random);
 	EXPECT_GE(2 * WORKERS, simulation.checks);
 	run(&simulation, 80, none);
-	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser));
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, 0));
 }
 
 TEST(a_rare_bad_signature_leaves_most_of_the_gain)

@@ -185,33 +185,44 @@ TEST(pointers_cannot_come_with_a_buffer_that_is_foreign_or_needs_a_snapshot)
 /* This GPU's first chunk has room for so many signatures, and gets a check with such a backlog. */
 #define MULTIPROCESSORS 72
 #define FIRST_CHUNK 2304
-#define BACKLOG 65536
+#define BACKLOG (1 << 19)
 
 /*
  * Verifies FIRST_CHUNK signatures from the first @signers of @batch. Items that are refused at no
- * cost make up the backlog. Returns how many bytes were copied, or 0 after a wrong verdict.
+ * cost make up the backlog. Returns how many bytes were copied; or 0 after a wrong verdict, or if
+ * @check_counter does not count them all.
  */
-static uint64_t bytes_for_one_check(struct accel_ctx *ctx, const struct batch *batch,
-				    size_t signers)
+static uint64_t bytes_for_a_check(const struct batch *batch, size_t signers,
+				  const char *check_counter)
 {
 	AUTO_FREE struct accel_sig *sigs = zeroed(BACKLOG, sizeof(*sigs));
 	AUTO_FREE uint8_t *expected = memset(zeroed(BACKLOG, 1), ACCEL_OUT_OF_RANGE, BACKLOG);
 	const struct batch all = { BACKLOG, sigs, { expected } };
-	const uint64_t before = bytes_copied();
+	struct accel_ctx *ctx;
+	uint64_t before, copied;
+	bool right;
 
 	for (size_t i = 0; i < FIRST_CHUNK; i++) {
 		sigs[i] = batch->sigs[i % signers];
 		expected[i] = batch->expected[ACCEL_STRICT][i % signers];
 	}
-	return right_by_pointers(ctx, &all, ACCEL_STRICT) ? bytes_copied() - before : 0;
+	if (open_context((struct accel_ctx_opts){ .backend = "cuda",
+						  .threads = 1,
+						  .known_keys = ACCEL_NO_KNOWN_KEYS },
+			 &ctx))
+		return 0;
+	before = bytes_copied();
+	right = right_by_pointers(ctx, &all, ACCEL_STRICT) &&
+		counter(ctx, check_counter) == FIRST_CHUNK;
+	copied = bytes_copied() - before;
+	accel_ctx_destroy(ctx);
+	return right ? copied : 0;
 }
 
 TEST(a_check_uploads_each_key_once_and_a_failed_one_still_finds_it)
 {
 	const size_t few = 100;
 	struct batch batch = { 0 };
-	uint64_t copied[2];
-	struct accel_ctx *ctx;
 
 	NEED_BACKEND("cuda");
 	if (!find_stand_in() || SANITIZED)
@@ -220,16 +231,11 @@ TEST(a_check_uploads_each_key_once_and_a_failed_one_still_finds_it)
 		&(struct stand_in_machine){ .devices = 1, .multiprocessors = MULTIPROCESSORS });
 	while (batch.count < FIRST_CHUNK)
 		batch_add_signed(&batch, 8);
-	OPEN_CONTEXT(&ctx, .backend = "cuda", .threads = 1);
-	copied[0] = bytes_for_one_check(ctx, &batch, FIRST_CHUNK);
-	copied[1] = bytes_for_one_check(ctx, &batch, few);
-	EXPECT_EQ(2 * FIRST_CHUNK, counter(ctx, "verify_combined"));
-	EXPECT_EQ((FIRST_CHUNK - few) * ACCEL_KEY_SIZE, copied[0] - copied[1]);
-
+	EXPECT_EQ((FIRST_CHUNK - few) * ACCEL_KEY_SIZE,
+		  bytes_for_a_check(&batch, FIRST_CHUNK, "verify_combined") -
+			  bytes_for_a_check(&batch, few, "verify_combined"));
 	batch_flip(&batch, few / 2, 8 * (ACCEL_KEY_SIZE + 32));
-	EXPECT_NE(0, bytes_for_one_check(ctx, &batch, few));
-	EXPECT_EQ(FIRST_CHUNK, counter(ctx, "verify_rechecked"));
-	accel_ctx_destroy(ctx);
+	EXPECT_NE(0, bytes_for_a_check(&batch, few, "verify_rechecked"));
 	batch_free(&batch);
 }
 

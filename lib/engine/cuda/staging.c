@@ -48,6 +48,13 @@ void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, c
 	staging->launch_count++;
 }
 
+void staging_upload_only(struct staging *staging, size_t size)
+{
+	staging->used = size;
+	staging->unfilled = (struct region){ 0 };
+	staging->gathered = staging->launch_count = 0;
+}
+
 void staging_leave_unfilled(struct staging *staging, const void *host, size_t size)
 {
 	if (size >= MIN_UNFILLED_BYTES)

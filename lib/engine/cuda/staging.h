@@ -159,6 +159,9 @@ static inline void *staging_results(const struct staging *staging)
 void staging_launch(struct staging *staging, unsigned int kernel, u32 threads, const void *args,
 		    size_t size);
 
+/* Drops what is staged but the first @size bytes that were taken. Nothing may be taken after it. */
+void staging_upload_only(struct staging *staging, size_t size);
+
 /* Says that @size bytes which were taken have not been filled. At most once for a submission. */
 void staging_leave_unfilled(struct staging *staging, const void *host, size_t size);
 

@@ -37,7 +37,9 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 		return pool->sched->cpu->curve->lanes;
 	if (pool->side == SIDE_CPU)
 		return job->type->cpu.max_items ?:
-			       job->type->cpu.max_items_now(pool->sched->cpu_states[job->kind]);
+						  job->type->cpu.max_items_now(
+							  pool->sched->cpu_states[job->kind],
+							  pool->sched->unfinished[SIDE_CPU][job->kind]);
 	/* A GPU that was idle gets small chunks first, to work on while larger ones are packed. */
 	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);

@@ -17,6 +17,8 @@
 
 /* From here on a check is quicker even than combs, so the key cache need not learn its keys. */
 #define MIN_ITEMS_WITHOUT_COMBS 4096
+/* From here on a check of few keys saves enough, against combs, to pay for larger ones. */
+#define MIN_ITEMS_TO_GROW 1024
 
 /* One call of verify_on_cpu(). */
 struct slice {
@@ -45,7 +47,8 @@ static void begin_round(const struct slice *slice)
 					   .key_hashes = scratch->key_hashes,
 					   .room = MIN(scratch->items_left, SMALL_ROUND_ITEMS),
 					   .cache = slice->verifier->keys },
-				 .epoch = key_cache_enter(slice->verifier->keys) };
+				 .epoch = key_cache_enter(slice->verifier->keys),
+				 .decision.backlog = slice->chunk->backlog };
 	round_take_workspace(round, slice->verifier, scratch->items_left);
 	scratch->items_left -= round->load.room;
 	round->check.batch =
@@ -216,13 +219,20 @@ static void report_method(const struct slice *slice)
 			 count_outcomes(round->load.outcomes, round->load.count, FLAW_MISMATCH));
 }
 
-/* The balance may keep a large job's first checks small, but they soon grow. */
+/* The balance may keep a large job's first checks small. */
 static bool has_work_for_large_checks(const struct slice *slice)
 {
 	const u32 share =
 		slice->chunk->pieces[0].job->count / slice->verifier->chooser.settings.workers;
 
-	return MAX(slice->round->total, share) >= MIN_ITEMS_WITHOUT_COMBS;
+	return slice->round->total >= MIN_ITEMS_TO_GROW &&
+	       MAX(slice->round->total, share) >= MIN_ITEMS_WITHOUT_COMBS;
+}
+
+static void release_check(const struct slice *slice)
+{
+	method_release(&slice->verifier->chooser, &slice->round->decision);
+	workspace_release(slice->round->workspace);
 }
 
 static void end_round(const struct slice *slice)
@@ -237,7 +247,7 @@ static void end_round(const struct slice *slice)
 	report_method(slice);
 	if (wants_combs)
 		key_cache_record(slice->verifier->keys, &round->usage);
-	workspace_release(round->workspace);
+	release_check(slice);
 	if (wants_combs)
 		build_due_combs(slice);
 }
@@ -285,7 +295,7 @@ void verify_on_cpu(struct cpu *cpu, void *state, struct chunk *chunk)
 		begin_round(&slice);
 	} else if (all_cancelled(chunk)) {
 		key_cache_leave(slice.verifier->keys, round->epoch);
-		workspace_release(round->workspace);
+		release_check(&slice);
 		return;
 	}
 	do {

@@ -11,8 +11,8 @@
 #define ADDRESS_SPACE_SHARE 8
 
 /*
- * If the first check fails, it wastes a tenth of what 8,192 signatures take without checks. If it
- * passes, what it saved pays for larger ones.
+ * A check of this size has most of the gain, and pays for larger ones if it passes. A larger
+ * overdraft would be too much for a backlog of few keys, which costs less than it was taken to.
  */
 #define FIRST_CHECK_ITEMS 2048
 
@@ -74,10 +74,10 @@ void verify_cpu_after_fork(void *state)
 }
 
 /* Small chunks balance the threads best, so they are large only for the sake of a check. */
-u32 verify_cpu_max_items(const void *state)
+u32 verify_cpu_max_items(const void *state, u64 backlog)
 {
 	const struct cpu_verifier *verifier = state;
 
-	return MAX(verifier->may_combine ? method_max_items(&verifier->chooser) : 0,
+	return MAX(verifier->may_combine ? method_max_items(&verifier->chooser, backlog) : 0,
 		   SMALL_ROUND_ITEMS);
 }

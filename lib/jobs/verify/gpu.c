@@ -57,6 +57,11 @@ static void launch_one_by_one(struct staging *staging, struct chunk *chunk)
 	struct verify_args args = { .scratch = staging->scratch };
 
 	packed->usage = verify_load_key_usage(load);
+	/* Each item was refused or passed over, and has its outcome already. */
+	if (!load->new_count && !load->known_count) {
+		staging_upload_only(staging, 0);
+		return;
+	}
 	if (few && load->new_count)
 		verify_load_treat_as_new(load, load->known_count);
 	chunk->counts[KACCEL_STAT_VERIFY_KNOWN] = load->known_count;
@@ -128,9 +133,7 @@ static bool follow_up(struct staging *staging, struct chunk *chunk)
 	if (!packed->check_is_staged || gpu_check_conclude(staging, chunk))
 		return false;
 	verify_load_look_up(&packed->load, enter_key_cache(staging));
-	staging->used = packed->records_end;
-	staging->unfilled = (struct region){ 0 };
-	staging->gathered = staging->launch_count = 0;
+	staging_upload_only(staging, packed->records_end);
 	launch_one_by_one(staging, chunk);
 	return true;
 }
@@ -149,9 +152,10 @@ static bool commit(struct staging *staging, struct chunk *chunk)
 
 static void end_chunk(struct staging *staging, bool committed)
 {
-	const struct gpu_verifier *verifier = staging->state;
+	struct gpu_verifier *verifier = staging->state;
 	const struct packed_chunk *packed = staging->packed;
 
+	method_release(&verifier->chooser, &packed->decision);
 	if (!packed->holds_epoch)
 		return;
 	if (committed)

@@ -30,7 +30,7 @@ void gpu_check_open(struct staging *staging)
 
 	method_chooser_init(&verifier->chooser,
 			    (struct method_settings){ .workers = MAX_GPU_WORKERS,
-						      .first_items = 2 * items,
+						      .first_items = items,
 						      .max_items = 2 * items,
 						      .max_correction = MAX_CORRECTION,
 						      .overlap = MAX_GPU_WORKERS });
@@ -51,6 +51,7 @@ static bool choose_check(struct staging *staging, const struct chunk *chunk)
 	decision->costs[ONE_BY_ONE] = (u64)items * COST_OF_NEW_KEY;
 	decision->costs[COMBINED] = combined_cost(items, items, packed->policy);
 	decision->waste = decision->costs[COMBINED];
+	decision->backlog = chunk->backlog;
 	method_choose(&verifier->chooser, decision);
 	return decision->method == COMBINED;
 }

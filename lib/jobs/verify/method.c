@@ -7,8 +7,9 @@
 #define WASTE_PER_CHECK 100000
 #define WASTE_PER_ITEM 1000
 
-#define ONE_BY_ONE_EARNS 0.04
+#define VERIFYING_EARNS 0.04 /* of its cost one by one */
 #define CHECK_EARNS 0.75 /* of what it saved */
+#define OVERDRAFT 0.07 /* of the backlog's cost, taken to be all new keys */
 #define MAX_HALVINGS 16
 
 /* The method that loses a close call is still tried for one part in so many, to measure it. */
@@ -22,20 +23,23 @@ static s64 balance_for(const struct method_settings *settings, u32 items)
 
 void method_chooser_init(struct method_chooser *chooser, struct method_settings settings)
 {
-	*chooser =
-		(struct method_chooser){ .settings = settings,
-					 .balance = balance_for(&settings, settings.first_items) };
+	*chooser = (struct method_chooser){ .settings = settings };
 	pthread_mutex_init(&chooser->lock, NULL);
 }
 
-static s64 allowed_waste(const struct method_chooser *chooser)
+/* For all checks together. */
+static s64 allowed_waste(const struct method_chooser *chooser, u64 backlog)
 {
-	return chooser->balance / chooser->settings.workers;
+	const s64 overdraft = MIN((s64)((double)backlog * COST_OF_NEW_KEY * OVERDRAFT),
+				  balance_for(&chooser->settings, chooser->settings.first_items));
+
+	return chooser->balance + (chooser->has_seen_mismatch ? 0 : overdraft);
 }
 
-u32 method_max_items(const struct method_chooser *chooser)
+u32 method_max_items(const struct method_chooser *chooser, u64 backlog)
 {
-	const s64 items = (allowed_waste(chooser) - WASTE_PER_CHECK) / WASTE_PER_ITEM;
+	const s64 share = allowed_waste(chooser, backlog) / chooser->settings.workers;
+	const s64 items = (share - WASTE_PER_CHECK) / WASTE_PER_ITEM;
 
 	return items < MIN_CHECK_ITEMS ? 0 : (u32)MIN(items, chooser->settings.max_items);
 }
@@ -71,14 +75,29 @@ void method_choose(struct method_chooser *chooser, struct method_decision *decis
 
 	decision->method = ONE_BY_ONE;
 	decision->is_sample = true;
-	if ((s64)decision->waste > allowed_waste(chooser) || gain < 1 / limit)
+	decision->at_risk = 0;
+	if (gain < 1 / limit)
 		return;
-	if (gain > limit) {
-		decision->method = COMBINED;
-		return;
-	}
 	pthread_mutex_lock(&chooser->lock);
-	decide_close_call(chooser, decision, gain);
+	if ((s64)(chooser->at_risk + decision->waste) <=
+	    allowed_waste(chooser, decision->backlog)) {
+		if (gain > limit)
+			decision->method = COMBINED;
+		else
+			decide_close_call(chooser, decision, gain);
+	}
+	if (decision->method == COMBINED)
+		decision->at_risk = decision->waste;
+	chooser->at_risk += decision->at_risk;
+	pthread_mutex_unlock(&chooser->lock);
+}
+
+void method_release(struct method_chooser *chooser, const struct method_decision *decision)
+{
+	if (!decision->at_risk)
+		return;
+	pthread_mutex_lock(&chooser->lock);
+	chooser->at_risk -= decision->at_risk;
 	pthread_mutex_unlock(&chooser->lock);
 }
 
@@ -86,13 +105,12 @@ static double earnings(const struct method_decision *decision, bool check_failed
 {
 	const double combs_save = (double)decision->repeats * (COST_OF_NEW_KEY - COST_OF_KNOWN_KEY);
 	const double without_checks = (double)decision->costs[ONE_BY_ONE] - combs_save;
-	const double least = without_checks * ONE_BY_ONE_EARNS;
+	const double saved = without_checks - (double)decision->costs[COMBINED];
+	const double earned = without_checks * VERIFYING_EARNS;
 
 	if (check_failed)
-		return -(double)decision->waste - combs_save;
-	if (decision->method == ONE_BY_ONE)
-		return least;
-	return MAX((without_checks - (double)decision->costs[COMBINED]) * CHECK_EARNS, least);
+		return earned - (double)decision->waste - combs_save;
+	return decision->method == COMBINED && saved > 0 ? earned + saved * CHECK_EARNS : earned;
 }
 
 void method_report(struct method_chooser *chooser, const struct method_decision *decision, u64 ns,
@@ -105,6 +123,8 @@ void method_report(struct method_chooser *chooser, const struct method_decision 
 	pthread_mutex_lock(&chooser->lock);
 	balance = MIN(chooser->balance + (s64)earnings(decision, check_failed), highest);
 	chooser->balance = balance > 0 ? balance >> MIN(mismatches, MAX_HALVINGS) : balance;
+	if (mismatches)
+		chooser->has_seen_mismatch = true;
 	if (decision->is_sample && !check_failed) {
 		double *total_ns = &chooser->paces[decision->method].ns;
 		double *total_cost = &chooser->paces[decision->method].cost;

@@ -4,12 +4,13 @@
  *
  * Speed: a model counts each method's field multiplications, and measured paces correct it.
  *
- * Failures: a failed check wastes time, so checks are paid for from a balance. A check may risk
- * only its worker's share of that. Verifying one by one adds 4% of its cost, a check that passes
- * adds most of what it saved, and one that fails takes what it wasted. So whatever the pattern of
- * bad signatures, the total time is at most 4% more than without checks, plus the opening balance.
- * Each bad signature also halves the balance, so traffic that is steadily bad tries no checks at
- * all.
+ * Failures: a failed check wastes time, so the checks under way may together risk no more than a
+ * balance, which starts at 0. Verifying adds 4% of its cost one by one, a check that passes also
+ * adds most of what it saved, and one that fails takes what it wasted. Each bad signature halves
+ * the balance, so traffic that is steadily bad tries no checks at all. Until the first one, the
+ * balance may be overdrawn by 7% of the work that is waiting. So whatever the pattern of bad
+ * signatures, the calls so far have taken at most 7% longer than without checks, and in the long
+ * run 4%.
  *
  * Large checks teach the key cache nothing, while without them a key that repeats would soon have a
  * comb. So savings and waste are reckoned as if each repeat had been verified with one.
@@ -37,7 +38,8 @@ enum method {
 
 struct method_settings {
 	u32 workers; /* how many checks may run at once */
-	u32 first_items, max_items; /* of a check, with the opening balance and with the highest */
+	u32 first_items,
+		max_items; /* of a check, with the highest overdraft and the highest balance */
 	double max_correction; /* the most by which measurements may shift the model's ratio */
 	/*
 	 * How many chunks share the hardware so closely that each one's time depends on the others'
@@ -48,9 +50,13 @@ struct method_settings {
 
 struct method_chooser {
 	struct method_settings settings;
-	_Atomic s64 balance; /* written under the lock */
+
+	/* Written under the lock. */
+	_Atomic s64 balance;
+	atomic_bool has_seen_mismatch;
 
 	pthread_mutex_t lock;
+	u64 at_risk; /* the waste of the checks under way, if all should fail */
 	struct {
 		double ns, cost;
 	} paces[METHODS];
@@ -62,18 +68,23 @@ struct method_decision {
 	u64 costs[METHODS];
 	u64 waste; /* how much longer it takes than one by one, if a check fails */
 	u32 repeats; /* signatures with no comb, whose key an earlier one has too */
+	u64 backlog; /* all unfinished signatures, with these */
 
 	enum method method;
+	u64 at_risk; /* its part of the chooser's */
 	bool is_sample; /* its time will say something about its method's pace */
 };
 
 void method_chooser_init(struct method_chooser *chooser, struct method_settings settings);
 
-/* The largest check that the balance allows, or 0 if that is below MIN_CHECK_ITEMS. */
-u32 method_max_items(const struct method_chooser *chooser);
+/* The largest check that all workers can afford at once, or 0 if that is below MIN_CHECK_ITEMS. */
+u32 method_max_items(const struct method_chooser *chooser, u64 backlog);
 
-/* Takes the costs and the waste of @decision, and sets the rest. */
+/* Takes the first members of @decision, and sets the others. */
 void method_choose(struct method_chooser *chooser, struct method_decision *decision);
+
+/* Must follow each method_choose(), once the batch has been reported or abandoned. */
+void method_release(struct method_chooser *chooser, const struct method_decision *decision);
 
 /*
  * After the batch. @check_failed is whether a check was made and failed, and @mismatches counts the

@@ -15,6 +15,7 @@ KSELFTEST := $(DEPS)/linux/tools/testing/selftests
 # The harness has no prototypes for fixtures, leaves parameters unused, and compares unlike types.
 FLAGS_selftests := -I. -isystem $(KSELFTEST) -Wno-missing-prototypes -Wno-unused-parameter \
 	-Wno-sign-compare
+FLAGS_selftests/support/balance.c := $(if $(NVCC),-DHAVE_CUDA -isystem $(CUDA_HOME)/include)
 TEST_LDLIBS := -lsodium -lcrypto -lgmp
 export ACCEL_PYTHON ?= $(abspath $(DEPS))/venv/bin/python
 NO_GPU_TESTS := selftests/kmod/% selftests/ptx/%

@@ -51,7 +51,10 @@ struct accel_sign_job {
 	accel_describe_items_fn describe;
 	void *describe_arg;
 	uint8_t *signatures; /* @count times ACCEL_SIGNATURE_SIZE bytes */
-	/* Optional: a GPU reads the messages that lie in it in place. It must need no snapshot. */
+	/*
+	 * Optional: a GPU reads the messages that lie in it in place. An imported buffer is
+	 * refused, since its producer can write to it; give a snapshot of it.
+	 */
 	struct accel_buf *buf;
 };
 

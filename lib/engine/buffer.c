@@ -190,7 +190,9 @@ static bool has_huge_pages(int fd)
 int accel_buf_import(struct accel_ctx *ctx, int fd, const struct accel_buf_opts *opts,
 		     struct accel_buf **buf)
 {
-	struct accel_buf draft = { .ctx = ctx, .from_module = is_module_buffer(fd) };
+	struct accel_buf draft = { .ctx = ctx,
+				   .from_module = is_module_buffer(fd),
+				   .imported = true };
 	struct accel_buf_opts options;
 	int seals, error = read_options(&options, opts, ACCEL_BUF_IN_PLACE, buf);
 	struct stat status;

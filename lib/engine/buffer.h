@@ -17,7 +17,7 @@ struct accel_buf {
 	struct descriptor file;
 	bool from_module;
 	bool borrowed; /* @data is the caller's to unmap */
-	bool needs_snapshot;
+	bool imported, needs_snapshot;
 	struct pin pin;
 };
 

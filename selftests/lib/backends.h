@@ -5,7 +5,7 @@
 
 #include "selftests/support/harness.h"
 
-#include "selftests/lib/balance.h"
+#include "selftests/support/balance.h"
 
 FIXTURE(on)
 {
@@ -38,7 +38,7 @@ FIXTURE_SETUP(on)
 {
 	NEED_BACKEND(variant->backend);
 	OPEN_CONTEXT(&self->ctx, .backend = variant->backend);
-	fund_cpu_checks(self->ctx);
+	fund_checks(self->ctx);
 	self->backend = variant->backend;
 	self->slow = is_slow(variant->backend);
 	self->large = large_gpu_batch(variant->backend);

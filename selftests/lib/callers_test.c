@@ -84,7 +84,7 @@ TEST(combined_checks_move_between_threads)
 	struct accel_ctx *ctx;
 
 	OPEN_CONTEXT(&ctx, .backend = "cpu", .threads = 2);
-	fund_cpu_checks(ctx);
+	fund_checks(ctx);
 	for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
 		callers[i].ctx = ctx;
 		while (callers[i].workload.batch.count < 300)

@@ -11,7 +11,7 @@
 #include "selftests/support/harness.h"
 
 #include "kernels/combined/check.h"
-#include "selftests/lib/balance.h"
+#include "selftests/support/balance.h"
 #include "selftests/support/craft.h"
 #include "selftests/support/generate.h"
 
@@ -59,7 +59,7 @@ ssize_t getrandom(void *bytes, size_t size, unsigned int flags)
 		self->count = prepare(&self->batch, self->on_gpu);                               \
 		OPEN_CONTEXT(&self->ctx, .backend = variant->backend, .threads = !self->on_gpu); \
 		if (funded)                                                                      \
-			fund_cpu_checks(self->ctx);                                              \
+			fund_checks(self->ctx);                                                  \
 		secrets_drawn = 0;                                                               \
 	}                                                                                        \
 	FIXTURE_TEARDOWN(name)                                                                   \
@@ -100,7 +100,7 @@ FIXTURE_VARIANT_ADD(fresh, cpu){ "cpu" };
 CHECK_FIXTURE(host, true)
 FIXTURE_VARIANT_ADD(host, cpu){ "cpu" };
 
-CHECK_FIXTURE(device, false)
+CHECK_FIXTURE(device, true)
 FIXTURE_VARIANT_ADD(device, cuda){ "cuda" };
 
 /* Verifies the batch over and over, up to @count items. */
@@ -230,6 +230,18 @@ TEST_F(fresh, a_small_first_call_risks_no_check_but_later_ones_do)
 	EXPECT_LT(0, counter(self->ctx, "verify_combined"));
 }
 
+TEST_F(fresh, a_lone_caller_without_threads_shares_the_balance_with_nobody)
+{
+	const size_t count = 8192;
+	struct accel_ctx *ctx;
+
+	OPEN_CONTEXT(&ctx, .backend = variant->backend, .threads = 64,
+		     .flags = ACCEL_CTX_NO_THREADS);
+	EXPECT_TRUE(right_over(ctx, &self->batch, count, ACCEL_STRICT));
+	EXPECT_LT(count / 2, counter(ctx, "verify_combined"));
+	accel_ctx_destroy(ctx);
+}
+
 /* Combs would take longer to build than the whole call takes without them. */
 TEST_F(fresh, a_valid_first_call_is_all_checks)
 {
@@ -290,7 +302,7 @@ TEST_F(host, each_check_draws_its_own_secret_even_after_a_fork)
 		EXPECT_EQ(call, (unsigned int)secrets_drawn);
 	}
 	if (!fork()) {
-		fund_cpu_checks(self->ctx);
+		fund_checks(self->ctx);
 		_exit(!right_over(self->ctx, &self->batch, self->count, ACCEL_STRICT) ||
 		      secrets_drawn != 3);
 	}
@@ -361,7 +373,7 @@ TEST_F(side, the_option_and_the_variable_turn_it_off)
 		setenv("ACCEL_COMBINED_CHECK", by_variable ? "0" : "1", true);
 		OPEN_CONTEXT(&ctx, .backend = variant->backend,
 			     .flags = by_variable ? 0 : ACCEL_CTX_NO_COMBINED_CHECK);
-		fund_cpu_checks(ctx);
+		fund_checks(ctx);
 		EXPECT_TRUE(right_over(ctx, &self->batch, self->count, ACCEL_STRICT));
 		EXPECT_EQ(0, counter(ctx, "verify_combined"));
 		accel_ctx_destroy(ctx);
@@ -432,6 +444,7 @@ TEST_F(device, a_gpu_that_fails_only_this_known_answer_test_goes_on_one_by_one)
 		stand_in->inject(
 			&(struct stand_in_fault){ .effect = STAND_IN_SKIP_KERNEL, .kernel = name });
 		OPEN_CONTEXT(&ctx, .backend = "cuda");
+		fund_checks(ctx);
 		EXPECT_EQ(++faults, logged(ACCEL_LOG_WARNING));
 		if (faults == 1) {
 			EXPECT_TRUE(right_over(ctx, &self->batch, self->count, ACCEL_STRICT));
@@ -471,6 +484,7 @@ TEST_F(device, a_gpu_that_is_lost_between_its_two_submissions_leaves_the_work_to
 
 		stand_in->inject(&(struct stand_in_fault){ .effect = STAND_IN_SOUND });
 		OPEN_CONTEXT(&ctx, .backend = "cuda", .threads = 1);
+		fund_checks(ctx);
 		stand_in->inject(&(struct stand_in_fault){
 			.effect = STAND_IN_FAIL_ONCE, .call = "cuMemcpyHtoD", .after = after });
 		EXPECT_TRUE(right_over(ctx, &self->batch, 2 * self->count, ACCEL_STRICT));

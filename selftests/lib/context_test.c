@@ -240,7 +240,6 @@ TEST_F(context, malformed_verify_jobs_are_refused)
 
 	EXPECT_EQ(-EINVAL, accel_verify(self->ctx, NULL));
 	EXPECT_REFUSED(-EINVAL, accel_verify, sigs, NULL);
-	EXPECT_REFUSED(-EINVAL, accel_verify, buf, buf);
 	EXPECT_REFUSED(-EINVAL, accel_verify, offsets, offsets);
 	EXPECT_REFUSED(-EINVAL, accel_verify, policy, ACCEL_SIMD0376 + 1);
 	EXPECT_REFUSED(-EINVAL, accel_verify, reserved, 1);

@@ -132,7 +132,7 @@ TEST_F(on, odd_signatures_under_keys_that_get_tables_in_a_failed_check)
 		struct accel_ctx *ctx;
 
 		OPEN_CONTEXT(&ctx, .backend = variant->backend, .threads = 1);
-		fund_cpu_checks(ctx);
+		fund_checks(ctx);
 		EXPECT_TRUE(right_by_pointers(ctx, &self->batch, policy));
 		EXPECT_EQ(self->batch.count, counter(ctx, "verify_rechecked"));
 		EXPECT_LE(signers * 16, counter(ctx, "verify_known"));

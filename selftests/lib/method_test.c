@@ -32,7 +32,8 @@ static void start(struct simulation *simulation, double max_correction, u32 over
  */
 static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bool is_check))
 {
-	const u32 most = MAX(method_max_items(&simulation->chooser, simulation->backlog), 256);
+	const struct method_demand demand = { simulation->backlog, WORKERS };
+	const u32 most = MAX(method_max_items(&simulation->chooser, demand), 256);
 	const u32 items = MIN(most, simulation->backlog / WORKERS);
 	const u32 known = items * simulation->known_percent / 100;
 	struct method_decision decisions[WORKERS];
@@ -40,7 +41,7 @@ static void run_round(struct simulation *simulation, u32 (*bad_in)(u32 items, bo
 	for (struct method_decision *decision = decisions; decision < decisions + WORKERS;
 	     decision++) {
 		decision->repeats = 0;
-		decision->backlog = simulation->backlog;
+		decision->demand = demand;
 		decision->costs[ONE_BY_ONE] =
 			(u64)known * COST_OF_KNOWN_KEY + (u64)(items - known) * COST_OF_NEW_KEY;
 		decision->waste = decision->costs[COMBINED] =
@@ -77,6 +78,7 @@ static double run(struct simulation *simulation, int rounds, u32 (*bad_in)(u32, 
 	return simulation->spent / simulation->one_by_one;
 }
 
+static const struct method_demand idle = { 0, WORKERS };
 static u32 odds;
 
 static u32 none(u32 items, bool is_check)
@@ -105,7 +107,7 @@ TEST(valid_traffic_soon_gets_the_largest_checks)
 
 	start(&simulation, 1.4, 0);
 	run(&simulation, 6, none);
-	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, 0));
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, idle));
 	EXPECT_TRUE(run(&simulation, 1000, none) < 0.45);
 }
 
@@ -145,7 +147,7 @@ TEST(checks_under_way_share_what_may_be_risked)
 {
 	struct method_decision first = { .costs = { 3000000, 1000000 },
 					 .waste = 1000000,
-					 .backlog = 10000 };
+					 .demand = { 10000, 1 } };
 	struct method_decision second = first;
 	struct simulation simulation;
 
@@ -170,7 +172,7 @@ TEST(one_bad_signature_in_a_thousand_stops_the_checks)
 	run(&simulation, 1000, at_random);
 	EXPECT_GE(2 * WORKERS, simulation.checks);
 	run(&simulation, 80, none);
-	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, 0));
+	EXPECT_EQ(MAX_ITEMS, method_max_items(&simulation.chooser, idle));
 }
 
 TEST(a_rare_bad_signature_leaves_most_of_the_gain)

@@ -182,6 +182,26 @@ TEST(pointers_cannot_come_with_a_buffer_that_is_foreign_or_needs_a_snapshot)
 	accel_ctx_destroy(ctx);
 }
 
+/* A message that changed while it was signed would give the key away. */
+TEST(signing_refuses_an_imported_buffer_even_from_a_trusted_producer)
+{
+	const struct accel_buf_opts trust = { sizeof(trust), .flags = ACCEL_BUF_IN_PLACE };
+	struct accel_sign_job job = { .size = sizeof(job) };
+	struct accel_buf *produced;
+	struct accel_ctx *ctx;
+
+	silence_log();
+	OPEN_CONTEXT(&ctx, .backend = "cpu");
+	ASSERT_EQ(0, accel_buf_alloc(ctx, 1, NULL, &produced));
+	ASSERT_EQ(0, accel_buf_import(ctx, accel_buf_fd(produced), &trust, &job.buf));
+	EXPECT_EQ(-EINVAL, accel_sign(ctx, &job));
+	accel_buf_free(job.buf);
+	job.buf = produced;
+	EXPECT_EQ(0, accel_sign(ctx, &job));
+	accel_buf_free(produced);
+	accel_ctx_destroy(ctx);
+}
+
 /* This GPU's first chunk has room for so many signatures, and gets a check with such a backlog. */
 #define MULTIPROCESSORS 72
 #define FIRST_CHUNK 2304

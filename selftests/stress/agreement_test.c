@@ -5,7 +5,7 @@
 
 #include "selftests/support/harness.h"
 
-#include "selftests/lib/balance.h"
+#include "selftests/support/balance.h"
 #include "selftests/support/generate.h"
 
 #define MAX_BATCH_BITS 16
@@ -52,8 +52,8 @@ FIXTURE_SETUP(agreement)
 			continue;
 		OPEN_CONTEXT(&self->contexts[i], .backend = backend_name(i),
 			     .known_keys = KNOWN_KEYS);
-		fund_cpu_checks(self->contexts[i]);
 		accel_ctx_start_gpus(self->contexts[i]);
+		fund_checks(self->contexts[i]);
 	}
 }
 

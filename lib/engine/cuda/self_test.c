@@ -31,7 +31,7 @@ static bool run_on_cpu(struct sched *sched, struct chunk *chunk)
 
 int self_test_run(struct self_test *test, struct job *job, enum side side)
 {
-	struct chunk chunk = { .backlog = test->backlog };
+	struct chunk chunk = { .backlog = test->backlog, .workers = 1 };
 
 	chunk_add(&chunk, job, 0, job->count);
 	if (!(side == SIDE_CPU ? run_on_cpu(&test->ctx->sched, &chunk) :

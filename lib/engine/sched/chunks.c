@@ -27,6 +27,13 @@ static u64 slice_cost(const struct sched *sched, unsigned int kind)
 	return 1 + (u64)(SLICE_NS / average_of(&sched->cpu_pool.unit[kind]));
 }
 
+/* With the one that is about to claim. Without threads of its own, a pool has one for each caller.
+ */
+static u32 count_workers(const struct worker_pool *pool)
+{
+	return MAX(pool->size, pool->busy + 1);
+}
+
 static u32 max_items(const struct worker_pool *pool, const struct range *range)
 {
 	const struct job *job = range->job;
@@ -39,7 +46,8 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 		return job->type->cpu.max_items ?:
 						  job->type->cpu.max_items_now(
 							  pool->sched->cpu_states[job->kind],
-							  pool->sched->unfinished[SIDE_CPU][job->kind]);
+							  pool->sched->unfinished[SIDE_CPU][job->kind],
+							  count_workers(pool));
 	/* A GPU that was idle gets small chunks first, to work on while larger ones are packed. */
 	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);
@@ -133,6 +141,7 @@ static void cut_chunk(struct worker *worker, struct range *range, bool may_merge
 	chunk->skips_kernels = first->skips_kernels;
 	chunk->backlog = sched->unfinished[pool->side][first->kind] /
 			 (pool->side == SIDE_GPU ? sched->gpu_count : 1);
+	chunk->workers = count_workers(pool);
 
 	for (int seen = 0; range && seen < MERGE_WINDOW; seen++, range = next) {
 		next = run_queue_after(range);

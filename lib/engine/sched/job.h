@@ -122,6 +122,7 @@ struct chunk {
 	u32 items;
 	u64 cost, longest; /* the cost of all its items, and of the costliest */
 	u64 backlog; /* the cost of all unfinished work of this kind, for each device of its side */
+	u32 workers; /* how many share that backlog */
 	u64 counts[KACCEL_STAT_COUNT]; /* added to the context's counters when it completes */
 
 	u32 submissions; /* to a GPU, so far */

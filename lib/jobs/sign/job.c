@@ -115,6 +115,9 @@ int sign_job_create(struct accel_ctx *ctx, const struct accel_sign_job *theirs, 
 	if (args.count && (!args.keys || !args.signatures || !args.items == !args.describe))
 		return log_error(&ctx->log, -EINVAL,
 				 "a sign job needs keys, signatures, and either items or describe");
+	if (args.buf && args.buf->imported)
+		return log_error(&ctx->log, -EINVAL,
+				 "cannot sign from an imported buffer: take a snapshot");
 	error = buffer_check_direct_use(ctx, args.buf) ?:
 			job_create(ctx, &sign_job_type, args.count, sizeof(struct sign_job), job);
 	if (error)

@@ -48,7 +48,8 @@ static void begin_round(const struct slice *slice)
 					   .room = MIN(scratch->items_left, SMALL_ROUND_ITEMS),
 					   .cache = slice->verifier->keys },
 				 .epoch = key_cache_enter(slice->verifier->keys),
-				 .decision.backlog = slice->chunk->backlog };
+				 .decision.demand = { slice->chunk->backlog,
+						      slice->chunk->workers } };
 	round_take_workspace(round, slice->verifier, scratch->items_left);
 	scratch->items_left -= round->load.room;
 	round->check.batch =
@@ -222,8 +223,7 @@ static void report_method(const struct slice *slice)
 /* The balance may keep a large job's first checks small. */
 static bool has_work_for_large_checks(const struct slice *slice)
 {
-	const u32 share =
-		slice->chunk->pieces[0].job->count / slice->verifier->chooser.settings.workers;
+	const u32 share = slice->chunk->pieces[0].job->count / slice->chunk->workers;
 
 	return slice->round->total >= MIN_ITEMS_TO_GROW &&
 	       MAX(slice->round->total, share) >= MIN_ITEMS_WITHOUT_COMBS;

@@ -71,7 +71,7 @@ struct verify_scratch {
 void *verify_cpu_open(const struct accel_ctx_opts *opts);
 void verify_cpu_close(void *state);
 void verify_cpu_after_fork(void *state);
-u32 verify_cpu_max_items(const void *state, u64 backlog);
+u32 verify_cpu_max_items(const void *state, u64 backlog, u32 workers);
 
 /* cpu_check.c: gives the round a workspace and its arrays, if it could have a check. */
 bool round_take_workspace(struct round *round, struct cpu_verifier *verifier, u32 items_left);

@@ -25,7 +25,7 @@ bool round_take_workspace(struct round *round, struct cpu_verifier *verifier, u3
 
 	if (!verifier->may_combine || items_left < MIN_CHECK_ITEMS)
 		return false;
-	room = method_max_items(&verifier->chooser, round->decision.backlog);
+	room = method_max_items(&verifier->chooser, round->decision.demand);
 	round->workspace = room ? workspace_take(&verifier->workspaces) : NULL;
 	if (!round->workspace)
 		return false;

@@ -46,7 +46,7 @@ void *verify_cpu_open(const struct accel_ctx_opts *opts)
 	}
 	verifier->may_combine = !(opts->flags & ACCEL_CTX_NO_COMBINED_CHECK);
 	method_chooser_init(&verifier->chooser,
-			    (struct method_settings){ .workers = opts->threads,
+			    (struct method_settings){ .max_workers = opts->threads,
 						      .first_items = FIRST_CHECK_ITEMS,
 						      .max_items = verifier->workspaces.max_items,
 						      .max_correction = MAX_CORRECTION });
@@ -74,10 +74,11 @@ void verify_cpu_after_fork(void *state)
 }
 
 /* Small chunks balance the threads best, so they are large only for the sake of a check. */
-u32 verify_cpu_max_items(const void *state, u64 backlog)
+u32 verify_cpu_max_items(const void *state, u64 backlog, u32 workers)
 {
 	const struct cpu_verifier *verifier = state;
+	const struct method_demand demand = { backlog, workers };
 
-	return MAX(verifier->may_combine ? method_max_items(&verifier->chooser, backlog) : 0,
+	return MAX(verifier->may_combine ? method_max_items(&verifier->chooser, demand) : 0,
 		   SMALL_ROUND_ITEMS);
 }

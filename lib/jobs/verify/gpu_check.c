@@ -29,7 +29,7 @@ void gpu_check_open(struct staging *staging)
 	const u32 items = MIN(staging->size / STAGING_PER_ITEM, MAX_VERIFY_RECORDS);
 
 	method_chooser_init(&verifier->chooser,
-			    (struct method_settings){ .workers = MAX_GPU_WORKERS,
+			    (struct method_settings){ .max_workers = MAX_GPU_WORKERS,
 						      .first_items = items,
 						      .max_items = 2 * items,
 						      .max_correction = MAX_CORRECTION,
@@ -51,7 +51,7 @@ static bool choose_check(struct staging *staging, const struct chunk *chunk)
 	decision->costs[ONE_BY_ONE] = (u64)items * COST_OF_NEW_KEY;
 	decision->costs[COMBINED] = combined_cost(items, items, packed->policy);
 	decision->waste = decision->costs[COMBINED];
-	decision->backlog = chunk->backlog;
+	decision->demand = (struct method_demand){ chunk->backlog, chunk->workers };
 	method_choose(&verifier->chooser, decision);
 	return decision->method == COMBINED;
 }

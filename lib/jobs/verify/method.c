@@ -7,6 +7,9 @@
 #define WASTE_PER_CHECK 100000
 #define WASTE_PER_ITEM 1000
 
+/* A worker's first check also meets page faults and cold caches. */
+#define COST_OF_FIRST_USE 100000
+
 #define VERIFYING_EARNS 0.04 /* of its cost one by one */
 #define CHECK_EARNS 0.75 /* of what it saved */
 #define OVERDRAFT 0.07 /* of the backlog's cost, taken to be all new keys */
@@ -16,9 +19,9 @@
 #define TRIAL_PERIOD 128
 #define PACE_MEMORY 0.875
 
-static s64 balance_for(const struct method_settings *settings, u32 items)
+static s64 most_waste(u32 items)
 {
-	return settings->workers * (WASTE_PER_CHECK + (s64)items * WASTE_PER_ITEM);
+	return WASTE_PER_CHECK + (s64)items * WASTE_PER_ITEM;
 }
 
 void method_chooser_init(struct method_chooser *chooser, struct method_settings settings)
@@ -27,18 +30,25 @@ void method_chooser_init(struct method_chooser *chooser, struct method_settings 
 	pthread_mutex_init(&chooser->lock, NULL);
 }
 
-/* For all checks together. */
-static s64 allowed_waste(const struct method_chooser *chooser, u64 backlog)
+static s64 overdraft(const struct method_chooser *chooser, struct method_demand demand)
 {
-	const s64 overdraft = MIN((s64)((double)backlog * COST_OF_NEW_KEY * OVERDRAFT),
-				  balance_for(&chooser->settings, chooser->settings.first_items));
+	const double each = (double)demand.backlog / demand.workers * COST_OF_NEW_KEY * OVERDRAFT;
 
-	return chooser->balance + (chooser->has_seen_mismatch ? 0 : overdraft);
+	if (chooser->has_seen_mismatch || each < COST_OF_FIRST_USE)
+		return 0;
+	return demand.workers *
+	       MIN((s64)each - COST_OF_FIRST_USE, most_waste(chooser->settings.first_items));
 }
 
-u32 method_max_items(const struct method_chooser *chooser, u64 backlog)
+/* For all checks together. */
+static s64 allowed_waste(const struct method_chooser *chooser, struct method_demand demand)
 {
-	const s64 share = allowed_waste(chooser, backlog) / chooser->settings.workers;
+	return chooser->balance + overdraft(chooser, demand);
+}
+
+u32 method_max_items(const struct method_chooser *chooser, struct method_demand demand)
+{
+	const s64 share = allowed_waste(chooser, demand) / demand.workers;
 	const s64 items = (share - WASTE_PER_CHECK) / WASTE_PER_ITEM;
 
 	return items < MIN_CHECK_ITEMS ? 0 : (u32)MIN(items, chooser->settings.max_items);
@@ -79,8 +89,7 @@ void method_choose(struct method_chooser *chooser, struct method_decision *decis
 	if (gain < 1 / limit)
 		return;
 	pthread_mutex_lock(&chooser->lock);
-	if ((s64)(chooser->at_risk + decision->waste) <=
-	    allowed_waste(chooser, decision->backlog)) {
+	if ((s64)(chooser->at_risk + decision->waste) <= allowed_waste(chooser, decision->demand)) {
 		if (gain > limit)
 			decision->method = COMBINED;
 		else
@@ -117,7 +126,8 @@ void method_report(struct method_chooser *chooser, const struct method_decision 
 		   bool check_failed, u32 mismatches)
 {
 	/* With room for the largest checks after one bad signature has halved it. */
-	const s64 highest = 2 * balance_for(&chooser->settings, chooser->settings.max_items);
+	const s64 highest =
+		2 * most_waste(chooser->settings.max_items) * chooser->settings.max_workers;
 	s64 balance;
 
 	pthread_mutex_lock(&chooser->lock);

@@ -37,7 +37,7 @@ enum method {
 };
 
 struct method_settings {
-	u32 workers; /* how many checks may run at once */
+	u32 max_workers; /* that the highest balance is to pay for at once */
 	u32 first_items,
 		max_items; /* of a check, with the highest overdraft and the highest balance */
 	double max_correction; /* the most by which measurements may shift the model's ratio */
@@ -46,6 +46,11 @@ struct method_settings {
 	 * methods. A method is then measured only over runs that are longer than that.
 	 */
 	u32 overlap;
+};
+
+struct method_demand {
+	u64 backlog; /* all unfinished signatures */
+	u32 workers; /* that share them */
 };
 
 struct method_chooser {
@@ -68,7 +73,7 @@ struct method_decision {
 	u64 costs[METHODS];
 	u64 waste; /* how much longer it takes than one by one, if a check fails */
 	u32 repeats; /* signatures with no comb, whose key an earlier one has too */
-	u64 backlog; /* all unfinished signatures, with these */
+	struct method_demand demand;
 
 	enum method method;
 	u64 at_risk; /* its part of the chooser's */
@@ -78,7 +83,7 @@ struct method_decision {
 void method_chooser_init(struct method_chooser *chooser, struct method_settings settings);
 
 /* The largest check that all workers can afford at once, or 0 if that is below MIN_CHECK_ITEMS. */
-u32 method_max_items(const struct method_chooser *chooser, u64 backlog);
+u32 method_max_items(const struct method_chooser *chooser, struct method_demand demand);
 
 /* Takes the first members of @decision, and sets the others. */
 void method_choose(struct method_chooser *chooser, struct method_decision *decision);

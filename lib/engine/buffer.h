@@ -40,8 +40,7 @@ static inline struct accel_buf *buffer_get_for_job(struct accel_buf *buf)
 	return buffer_get(buf);
 }
 
-/* For a job that points into @buf, and so can have no snapshot. NULL is allowed. It logs why not.
- */
+/* Logs and returns -EINVAL unless a job of @ctx may point straight into @buf, which may be NULL. */
 int buffer_check_direct_use(struct accel_ctx *ctx, const struct accel_buf *buf);
 
 /* begin() makes an empty snapshot. add() copies a span into it, unless that is outside @buf. */

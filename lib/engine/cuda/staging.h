@@ -165,8 +165,7 @@ void staging_upload_only(struct staging *staging, size_t size);
 /* Says that @size bytes which were taken have not been filled. At most once for a submission. */
 void staging_leave_unfilled(struct staging *staging, const void *host, size_t size);
 
-/* Makes room for @count calls of staging_gather(), unless that has been done. False if it cannot.
- */
+/* Makes room, once, for @count calls of staging_gather(). False if there is none. */
 bool staging_reserve_gathers(struct staging *staging, u32 count);
 
 /*

@@ -27,8 +27,7 @@ static u64 slice_cost(const struct sched *sched, unsigned int kind)
 	return 1 + (u64)(SLICE_NS / average_of(&sched->cpu_pool.unit[kind]));
 }
 
-/* With the one that is about to claim. Without threads of its own, a pool has one for each caller.
- */
+/* Counts the one about to claim a chunk. In a pool without threads, each caller is a worker. */
 static u32 count_workers(const struct worker_pool *pool)
 {
 	return MAX(pool->size, pool->busy + 1);

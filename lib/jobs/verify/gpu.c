@@ -124,8 +124,7 @@ static void pack(struct staging *staging, struct chunk *chunk)
 	launch_one_by_one(staging, chunk);
 }
 
-/* After a check that failed. The keys and messages are still on the device, so only the records go
- * again. */
+/* After a failed check. Keys and messages are still on the device, so only the records go again. */
 static bool follow_up(struct staging *staging, struct chunk *chunk)
 {
 	struct packed_chunk *packed = staging->packed;

@@ -26,7 +26,7 @@ struct cpu_job_ops {
 	u32 width; /* how many units the kernels work on side by side; 0: the CPU's lanes */
 	u32 grain; /* a chunk's cost is rounded up to this many times @item_cost; 0: the lanes */
 	u32 max_items; /* in a chunk */
-	/* Instead, if that varies. It is called under the lock. The last two are as a chunk's. */
+	/* Instead, if that varies. Called under the lock, with a chunk's @backlog and @workers. */
 	u32 (*max_items_now)(const void *state, u64 backlog, u32 workers);
 	bool can_pause; /* run() calls chunk_pause(), so its chunks may be longer than a slice */
 	size_t scratch; /* bytes that run() needs at @chunk->scratch, since stacks can be small */

@@ -32,8 +32,7 @@
  */
 enum purposeful_run {
 	LOW_RUN = 1, /* each parameter with a stated range is at its low end */
-	RAGGED_RUN, /* each condition that can tell threads apart does, as in a last, partial tile
-		     */
+	RAGGED_RUN, /* each condition that can split the threads does, as in a partial tile */
 	HIGH_RUN,
 };
 

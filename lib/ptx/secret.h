@@ -31,8 +31,7 @@ struct taint {
 	struct range range; /* its offsets in them or, if there are none, its value */
 	const struct trace *secret; /* how one that it may depend on got here */
 	uint8_t growths; /* how often the range has been due for widening */
-	bool may_be_foreign; /* it may be a pointer of unknown origin, such as one that was loaded
-			      */
+	bool may_be_foreign; /* it may be a pointer of unknown origin, such as a loaded one */
 	bool may_be_index; /* it may be no pointer at all, even if it has regions */
 	bool is_set;
 };

@@ -15,8 +15,11 @@ static void keep(struct tracker *tracker, const struct symbol *variable, int64_t
 			.variable = variable,
 			.first = MAX_OFFSET,
 			.source = { store->secret, store->source->site, .source = &kept->source },
-			.store = { store->secret, store->site, &kept->source, &kept->source,
-				   &kept->source },
+			.store = { .secret = store->secret,
+				   .site = store->site,
+				   .previous = &kept->source,
+				   .last_hop = &kept->source,
+				   .source = &kept->source },
 		};
 		PUSH(arena, tracker->kept->all, kept);
 	}

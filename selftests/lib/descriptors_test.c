@@ -38,8 +38,7 @@ FIXTURE_TEARDOWN(handles)
 	workload_free(&self->work);
 }
 
-/* It waits for the GPU to start, since no program can close what another thread is still opening.
- */
+/* Waits for the GPU to start, since no program can close what another thread is still opening. */
 static bool open_handles(FIXTURE_DATA(handles) * self, const char *backend)
 {
 	const struct accel_event_opts overflows = { sizeof(overflows), .threshold = NS_PER_S };

@@ -6,9 +6,8 @@
 
 #define ITEMS 12
 #define MESSAGE_LENGTH 2001
-#define OUTSIDE                                                                          \
-	2 /* the last so many messages: one crosses the buffer's end, and one is past it \
-	   */
+/* The last so many messages are not in the buffer: one crosses its end, and one is past it. */
+#define OUTSIDE 2
 
 /* Messages at odd addresses, in memory of which only the start is a buffer. */
 struct messages {

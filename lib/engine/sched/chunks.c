@@ -33,6 +33,17 @@ static u32 count_workers(const struct worker_pool *pool)
 	return MAX(pool->size, pool->busy + 1);
 }
 
+static u32 max_cpu_items(const struct worker_pool *pool, const struct job *job)
+{
+	const struct cpu_job_ops *ops = &job->type->cpu;
+	const struct sched *sched = pool->sched;
+
+	if (ops->max_items)
+		return ops->max_items;
+	return ops->max_items_now(sched->cpu_states[job->kind],
+				  sched->unfinished[SIDE_CPU][job->kind], count_workers(pool));
+}
+
 static u32 max_items(const struct worker_pool *pool, const struct range *range)
 {
 	const struct job *job = range->job;
@@ -42,11 +53,7 @@ static u32 max_items(const struct worker_pool *pool, const struct range *range)
 	if (range->kind == RANGE_LONG)
 		return pool->sched->cpu->curve->lanes;
 	if (pool->side == SIDE_CPU)
-		return job->type->cpu.max_items ?:
-						  job->type->cpu.max_items_now(
-							  pool->sched->cpu_states[job->kind],
-							  pool->sched->unfinished[SIDE_CPU][job->kind],
-							  count_workers(pool));
+		return max_cpu_items(pool, job);
 	/* A GPU that was idle gets small chunks first, to work on while larger ones are packed. */
 	gpu = container_of(pool, const struct gpu_pool, pool);
 	quarters = MIN(1 + gpu->burst / CHUNKS_PER_GROWTH, 4);

@@ -55,7 +55,7 @@ static int take_snapshot(const struct accel_verify_job *args, struct accel_buf *
 {
 	int error = snapshot_begin(args->buf, copy);
 
-	for (size_t i = 0; !error && args->offsets && i < args->count; i++) {
+	for (size_t i = 0; !error && i < args->count; i++) {
 		struct accel_sig_offsets at = args->offsets[i];
 
 		snapshot_add(*copy, args->buf, at.key, ACCEL_KEY_SIZE);

@@ -37,9 +37,9 @@ enum method {
 };
 
 struct method_settings {
-	u32 max_workers; /* that the highest balance is to pay for at once */
-	u32 first_items,
-		max_items; /* of a check, with the highest overdraft and the highest balance */
+	u32 max_workers; /* the balance can grow to pay for a check on each of so many at once */
+	u32 first_items; /* the largest check that the overdraft pays for */
+	u32 max_items; /* the largest check of all */
 	double max_correction; /* the most by which measurements may shift the model's ratio */
 	/*
 	 * How many chunks share the hardware so closely that each one's time depends on the others'
@@ -48,9 +48,10 @@ struct method_settings {
 	u32 overlap;
 };
 
+/* The work that is waiting, which sets the overdraft. */
 struct method_demand {
 	u64 backlog; /* all unfinished signatures */
-	u32 workers; /* that share them */
+	u32 workers; /* how many threads share them */
 };
 
 struct method_chooser {
@@ -76,7 +77,7 @@ struct method_decision {
 	struct method_demand demand;
 
 	enum method method;
-	u64 at_risk; /* its part of the chooser's */
+	u64 at_risk; /* what it has added to the chooser's @at_risk */
 	bool is_sample; /* its time will say something about its method's pace */
 };
 
@@ -85,7 +86,7 @@ void method_chooser_init(struct method_chooser *chooser, struct method_settings 
 /* The largest check that all workers can afford at once, or 0 if that is below MIN_CHECK_ITEMS. */
 u32 method_max_items(const struct method_chooser *chooser, struct method_demand demand);
 
-/* Takes the first members of @decision, and sets the others. */
+/* Reads the costs, waste and demand of @decision, and sets the members after them. */
 void method_choose(struct method_chooser *chooser, struct method_decision *decision);
 
 /* Must follow each method_choose(), once the batch has been reported or abandoned. */

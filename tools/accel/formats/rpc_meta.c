@@ -8,8 +8,12 @@
 /* clang-format on */
 
 #define NAME(member) #member,
-#define IS_SPELLED(member) \
-	(key->length == strlen(#member) && !memcmp(key->text, #member, strlen(#member))) ||
+#define IS_SPELLED(member) is_spelled(key, #member) ||
+
+static inline bool is_spelled(const struct token *token, const char *text)
+{
+	return token->length == strlen(text) && !memcmp(token->text, text, strlen(text));
+}
 
 /* A node's own spelling is tried first, since every transaction has a dozen of these. */
 bool is_nodes_member(const struct token *key)
@@ -55,8 +59,7 @@ void take_stray_transactions(struct batch *batch, const struct token *meta)
 
 	for (const struct token *token = key; token < end; token++) {
 		/* In jsonParsed, this holds what the node has decoded of an instruction's bytes. */
-		if (token->type == TOKEN_STRING && token->length == strlen("parsed") &&
-		    !memcmp(token->text, "parsed", token->length) && token + 1 < end) {
+		if (token->type == TOKEN_STRING && is_spelled(token, "parsed") && token + 1 < end) {
 			token += token[1].span;
 			continue;
 		}

@@ -20,8 +20,7 @@ struct __attribute__((packed)) record {
 struct __attribute__((packed)) place {
 	const struct input *file;
 	uint64_t offset;
-	uint64_t head; /* the start of the shred's signature, which shows if the file is overwritten
-			*/
+	uint64_t head; /* the start of the signature, to show if the file is overwritten */
 };
 
 static uint64_t head_of(const void *packet, size_t length)

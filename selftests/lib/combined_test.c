@@ -230,6 +230,43 @@ TEST_F(fresh, a_small_first_call_risks_no_check_but_later_ones_do)
 	EXPECT_LT(0, counter(self->ctx, "verify_combined"));
 }
 
+/* Whether @ctx makes a check within @limit signatures, in calls of @size. */
+static bool comes_to_check(struct accel_ctx *ctx, const struct batch *batch, size_t size,
+			   size_t limit)
+{
+	for (size_t done = 0; done < limit && !counter(ctx, "verify_combined"); done += size)
+		if (!right_over(ctx, batch, size, ACCEL_STRICT))
+			return false;
+	return counter(ctx, "verify_combined");
+}
+
+/* The balance must keep growing, however the scheduler and the rounds cut a call up. */
+TEST_F(fresh, calls_of_any_size_earn_their_checks)
+{
+	const size_t largest = 2200, step = SANITIZED ? largest : 137;
+	struct batch bad = { 0 };
+
+	while (self->batch.count < largest)
+		batch_add_signed(&self->batch, 0);
+	while (bad.count < 128)
+		batch_add_signed(&bad, 1);
+	batch_flip(&bad, 0, 8 * (ACCEL_KEY_SIZE + 32));
+	for (size_t size = 600; size < largest; size += step) {
+		for (unsigned int threads = 1; threads <= (size < 1200 ? 1 : 2); threads++) {
+			struct accel_ctx *ctx;
+
+			/* Few combs keep the keys new, and a bad signature ends the overdraft. */
+			OPEN_CONTEXT(&ctx, .backend = variant->backend, .threads = threads,
+				     .known_keys = 1);
+			EXPECT_TRUE(right_over(ctx, &bad, threads * bad.count, ACCEL_STRICT));
+			EXPECT_TRUE(comes_to_check(ctx, &self->batch, size, threads * 10000))
+			TH_LOG("calls of %zu on %u threads", size, threads);
+			accel_ctx_destroy(ctx);
+		}
+	}
+	batch_free(&bad);
+}
+
 TEST_F(fresh, a_lone_caller_without_threads_shares_the_balance_with_nobody)
 {
 	const size_t count = 8192;

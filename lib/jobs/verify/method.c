@@ -51,7 +51,7 @@ u32 method_max_items(const struct method_chooser *chooser, struct method_demand 
 	const s64 share = allowed_waste(chooser, demand) / demand.workers;
 	const s64 items = (share - WASTE_PER_CHECK) / WASTE_PER_ITEM;
 
-	return items < MIN_CHECK_ITEMS ? 0 : (u32)MIN(items, chooser->settings.max_items);
+	return items < 2 * MIN_CHECK_ITEMS ? 0 : (u32)MIN(items, chooser->settings.max_items);
 }
 
 /* How much slower a unit of the model is in a check than one by one. 1 until both are measured. */

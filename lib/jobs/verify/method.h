@@ -10,7 +10,7 @@
  * the balance, so traffic that is steadily bad tries no checks at all. Until the first one, the
  * balance may be overdrawn by 7% of the work that is waiting. So whatever the pattern of bad
  * signatures, the calls so far have taken at most 7% longer than without checks, and in the long
- * run 4%.
+ * run 4%, provided that the waiting items were signatures and not out of range.
  *
  * Large checks teach the key cache nothing, while without them a key that repeats would soon have a
  * comb. So savings and waste are reckoned as if each repeat had been verified with one.
@@ -83,7 +83,10 @@ struct method_decision {
 
 void method_chooser_init(struct method_chooser *chooser, struct method_settings settings);
 
-/* The largest check that all workers can afford at once, or 0 if that is below MIN_CHECK_ITEMS. */
+/*
+ * The largest check that all workers can afford at once, or 0 if that is below twice
+ * MIN_CHECK_ITEMS. A batch that is cut to fit it then has no part too small to earn anything.
+ */
 u32 method_max_items(const struct method_chooser *chooser, struct method_demand demand);
 
 /* Reads the costs, waste and demand of @decision, and sets the members after them. */

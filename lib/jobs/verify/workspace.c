@@ -39,6 +39,19 @@ void workspaces_after_fork(struct workspaces *all)
 		all->list[i].taken = false;
 }
 
+/*
+ * It starts with small pages, since a first check is small. In a virtual machine that hands free
+ * memory back to its host, touching a huge page can take 2 ms, which is longer than that check.
+ */
+static u8 *map_workspace(size_t size)
+{
+	u8 *bytes = map_huge_pages(size, 0);
+
+	if (bytes)
+		madvise(bytes, MIN(size, HUGE_PAGE_SIZE), MADV_NOHUGEPAGE);
+	return bytes;
+}
+
 /* The first that is free, so that no more are mapped than have been needed at once. */
 struct workspace *workspace_take(struct workspaces *all)
 {
@@ -46,7 +59,7 @@ struct workspace *workspace_take(struct workspaces *all)
 	     workspace++) {
 		if (workspace->taken || atomic_exchange(&workspace->taken, true))
 			continue;
-		workspace->bytes = workspace->bytes ?: map_huge_pages(all->size, 0);
+		workspace->bytes = workspace->bytes ?: map_workspace(all->size);
 		if (workspace->bytes)
 			return workspace;
 		workspace_release(workspace);

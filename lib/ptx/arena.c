@@ -71,7 +71,7 @@ void ptx_recycle(struct arena *arena)
 		struct arena_chunk *chunk = arena->chunks;
 
 		arena->chunks = chunk->next;
-		if (CHUNK_SIZE && chunk->size == CHUNK_SIZE) {
+		if (CHUNK_SIZE > 0 && chunk->size == CHUNK_SIZE) {
 			chunk->next = arena->spares;
 			arena->spares = chunk;
 		} else {

@@ -19,7 +19,7 @@ clone() {
 
 demo() {
 	in_root make -C /src setup demo >out
-	expect_match '^Found records: +[0-9]' out
+	expect_match '^Found: +[0-9]+:[0-9]' out
 	in_root /src/build/bin/accel info >out
 	expect_match 'without (CUDA|nvcc)' out
 }

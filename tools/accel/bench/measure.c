@@ -4,8 +4,11 @@
 #include "bytes.h"
 #include "threads.h"
 
-/* With three calls the median leaves out a cold first one. A slow point cannot afford them. */
-#define MIN_CALLS 3
+/*
+ * A context's first call makes only small checks, and its second first touches the memory for large
+ * ones. With five calls the median leaves out both. A slow point cannot afford that many.
+ */
+#define MIN_CALLS 5
 #define MAX_OVERRUN 5
 
 static double rate_of(const struct sample *sample)

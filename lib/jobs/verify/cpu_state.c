@@ -16,8 +16,7 @@
  */
 #define FIRST_CHECK_ITEMS 2048
 
-/* The model is good to about a fifth here, while other programs can disturb a measurement far more.
- */
+/* The model is good to about a fifth here. Other programs can disturb a measurement far more. */
 #define MAX_CORRECTION 1.4
 
 /* The combs take memory only once they are built. */

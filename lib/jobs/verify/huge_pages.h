@@ -10,8 +10,8 @@
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 /*
- * Anonymous memory for munmap() to free, or NULL. It starts on a huge page, since faults on small
- * ones can take a quarter of a first call.
+ * Anonymous memory for munmap() to free, or NULL. It is aligned so that all of it can be in huge
+ * pages, since faults on small ones can take a quarter of a first call.
  */
 static inline void *map_huge_pages(size_t size, int flags)
 {

@@ -5,8 +5,8 @@
 #include "threads.h"
 
 /*
- * A context's first call makes only small checks, and its second first touches the memory for large
- * ones. With five calls the median leaves out both. A slow point cannot afford that many.
+ * A context's first call starts with small checks, and its second can still meet page faults. With
+ * five calls the median leaves out both. A slow point cannot afford that many.
  */
 #define MIN_CALLS 5
 #define MAX_OVERRUN 5
